@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.25)
+project(kernelgate VERSION 0.1.0 LANGUAGES CXX)
+
+option(KERNELGATE_WERROR "Treat warnings as errors" ON)
+option(KERNELGATE_TESTS "Build the tests" ON)
+set(KERNELGATE_CUDA_HOME /usr/local/cuda CACHE PATH "A CUDA 13 toolkit")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Without NDEBUG, as the distributions build Abseil and gRPC: their layouts depend on it.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(absl REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+if(NOT EXISTS ${KERNELGATE_CUDA_HOME}/include/nvrtc.h)
+  message(FATAL_ERROR "No CUDA headers in ${KERNELGATE_CUDA_HOME}. `make` finds or installs them.")
+endif()
+
+include(cmake/layout.cmake)
+include(cmake/protos.cmake)
+
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${KERNELGATE_CUDA_HOME}/include)
+add_compile_options(-Wall -Wextra -Wpedantic $<$<BOOL:${KERNELGATE_WERROR}>:-Werror>)
+
+# A static library of every .cc file in a folder, but for programs' main files.
+function(kernelgate_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LINKS")
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX "main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${arg_LINKS})
+endfunction()
+
+kernelgate_library(base FOLDERS base
+  LINKS absl::statusor absl::strings absl::str_format absl::synchronization absl::time
+        OpenSSL::Crypto protobuf::libprotobuf Threads::Threads ${CMAKE_DL_LIBS})
+kernelgate_library(proto FOLDERS proto LINKS base messages)
+kernelgate_library(sandbox FOLDERS sandbox LINKS base PkgConfig::seccomp)
+kernelgate_library(devices FOLDERS devices devices/cuda devices/emulator LINKS proto sandbox)
+kernelgate_library(compiler FOLDERS compiler LINKS devices)
+kernelgate_library(tasks FOLDERS tasks LINKS proto)
+kernelgate_library(graders FOLDERS graders LINKS compiler tasks)
+kernelgate_library(db FOLDERS db LINKS proto SQLite::SQLite3)
+kernelgate_library(server FOLDERS server LINKS db graders rpc ${GRPC_REFLECTION})
+kernelgate_library(cli FOLDERS clients/cli LINKS server)
+# The emulator sets the host's rounding mode, and must not have operations fused behind its back.
+set_source_files_properties(devices/emulator/real_instructions.cc
+  PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
+
+kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
+kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
+kernelgate_program(kernelgate-worker libexec/kernelgate workers/main.cc LINKS compiler)
+target_compile_definitions(kernelgate PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
+add_dependencies(kernelgate kernelgate-jail kernelgate-worker)
+install(TARGETS kernelgate DESTINATION bin)
+install(TARGETS kernelgate-jail kernelgate-worker DESTINATION libexec/kernelgate)
+
+if(KERNELGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

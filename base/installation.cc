@@ -1,0 +1,24 @@
+#include "base/installation.h"
+
+#include <system_error>
+
+#include "base/files.h"
+
+namespace kernelgate {
+
+absl::StatusOr<Installation> Installation::Find() {
+  std::error_code error;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
+  if (error) return absl::FailedPreconditionError("cannot read /proc/self/exe: " + error.message());
+  const Installation installation(program.parent_path().parent_path());
+  for (const auto& part : {installation.jail(), installation.worker(), installation.headers(),
+                           installation.references(), installation.tasks()}) {
+    if (!Exists(part)) {
+      return absl::FailedPreconditionError(part.string() +
+                                           " is missing; keep bin/ beside libexec/ and share/");
+    }
+  }
+  return installation;
+}
+
+}  // namespace kernelgate

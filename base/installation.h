@@ -1,0 +1,33 @@
+// Where kernelgate's own files are. The build folder and the archive have the same layout.
+
+#ifndef KERNELGATE_BASE_INSTALLATION_H_
+#define KERNELGATE_BASE_INSTALLATION_H_
+
+#include <filesystem>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace kernelgate {
+
+class Installation {
+ public:
+  // The installation around the running program, which must be in its bin/.
+  static absl::StatusOr<Installation> Find();
+
+  const std::filesystem::path& root() const { return root_; }
+  std::filesystem::path jail() const { return root_ / "libexec/kernelgate/kernelgate-jail"; }
+  std::filesystem::path worker() const { return root_ / "libexec/kernelgate/kernelgate-worker"; }
+  std::filesystem::path libraries() const { return root_ / "lib/kernelgate"; }
+  std::filesystem::path headers() const { return root_ / "share/kernelgate/include"; }
+  std::filesystem::path references() const { return root_ / "share/kernelgate/references"; }
+  std::filesystem::path tasks() const { return root_ / "share/kernelgate/tasks"; }
+
+ private:
+  explicit Installation(std::filesystem::path root) : root_(std::move(root)) {}
+  std::filesystem::path root_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_BASE_INSTALLATION_H_

@@ -1,0 +1,83 @@
+#include "base/text.h"
+
+#include <cxxabi.h>
+#include <google/protobuf/stubs/common.h>
+#include <openssl/sha.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+
+namespace kernelgate {
+namespace {
+
+// The length of the printable character that starts `bytes`, or 0 if there is none.
+size_t PrintableLength(absl::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes[0]);
+  if (lead < 0x80) return (lead >= ' ' && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
+  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (length > bytes.size()) return 0;
+  if (lead == 0xc2 && static_cast<unsigned char>(bytes[1]) < 0xa0) return 0;  // C1 controls.
+  // Protobuf's own test, because protobuf is what would refuse the text.
+  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(), static_cast<int>(length))
+             ? length
+             : 0;
+}
+
+}  // namespace
+
+std::string Printable(absl::string_view bytes, size_t max_bytes) {
+  std::string text;
+  while (!bytes.empty() && text.size() < max_bytes) {
+    const size_t length = PrintableLength(bytes);
+    absl::StrAppend(&text, length == 0 ? "\uFFFD" : bytes.substr(0, length));
+    bytes.remove_prefix(length == 0 ? 1 : length);
+  }
+  if (!bytes.empty()) absl::StrAppend(&text, " [", bytes.size(), " more bytes]");
+  return text;
+}
+
+std::string WithCommas(int64_t number) {
+  std::string text = absl::StrCat(number);
+  const int first_digit = number < 0 ? 1 : 0;
+  for (int at = static_cast<int>(text.size()) - 3; at > first_digit; at -= 3)
+    text.insert(at, 1, ',');
+  return text;
+}
+
+std::string FormatMicroseconds(double microseconds) {
+  double value = microseconds;
+  const char* unit = "µs";
+  for (const char* larger : {"ms", "s"}) {
+    if (value < 999.5) break;
+    value /= 1000;
+    unit = larger;
+  }
+  return absl::StrFormat("%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+}
+
+std::string Sha256(absl::string_view bytes) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return absl::BytesToHexString(digest);
+}
+
+std::string Demangle(const std::string& symbol) {
+  // Demangling can take exponential time in the length, and symbols come from submissions.
+  if (!absl::StartsWith(symbol, "_Z") || symbol.size() > 160) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> full(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (full == nullptr) return symbol;
+  const std::string name = absl::StrReplaceAll(full.get(), {{"(anonymous namespace)::", ""}});
+  const absl::string_view bare = absl::StripPrefix(name, "void ");
+  return std::string(bare.substr(0, bare.find('(')));
+}
+
+}  // namespace kernelgate

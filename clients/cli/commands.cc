@@ -1,0 +1,203 @@
+#include "clients/cli/commands.h"
+
+#include <google/protobuf/util/json_util.h>
+#include <grpcpp/grpcpp.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "clients/cli/report.h"
+#include "clients/cli/terminal.h"
+#include "compiler/source.h"
+#include "kernelgate/v1/service.grpc.pb.h"
+#include "server/doctor.h"
+
+namespace kernelgate::cli {
+namespace {
+
+using Stub = v1::GraderService::Stub;
+
+ExitCode Fail(const absl::Status& status) {
+  std::cerr << Style::For(stderr).Paint(Tone::kBad, "kernelgate:") << " "
+            << Printable(status.message()) << "\n";
+  return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? kWrongUsage : kNotGraded;
+}
+
+ExitCode ExitCodeOf(v1::Verdict verdict) {
+  if (verdict == v1::VERDICT_PASSED) return kSuccess;
+  return verdict == v1::VERDICT_UNSUPPORTED ? kNotGraded : kGateFailed;
+}
+
+// Makes one call, to the named server or to a private one.
+absl::Status Call(const Arguments& arguments,
+                  const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
+  std::unique_ptr<Server> local;
+  if (arguments.server.empty()) {
+    absl::StatusOr<std::unique_ptr<Server>> started = Server::Start(arguments.local);
+    if (!started.ok()) return started.status();
+    local = *std::move(started);
+  }
+  Stub stub(local ? local->LocalChannel()
+                  : grpc::CreateChannel(arguments.server, grpc::InsecureChannelCredentials()));
+  grpc::ClientContext context;
+  const grpc::Status status = call(stub, &context);
+  const bool unavailable = !local && status.error_code() == grpc::StatusCode::UNAVAILABLE;
+  return {static_cast<absl::StatusCode>(status.error_code()),
+          (unavailable ? "the server at " + arguments.server + " is unavailable: " : "") +
+              status.error_message()};
+}
+
+// Returns `code` if the result reached standard output.
+ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
+               const std::string& text, ExitCode code = kSuccess) {
+  std::string json;
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  if (arguments.json &&
+      !google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
+    return Fail(absl::InternalError("cannot write the result as JSON"));
+  }
+  std::cout << (arguments.json ? json : text) << std::flush;
+  return std::cout ? code : Fail(SystemError("cannot write the result"));
+}
+
+grpc::Status GradeWithProgress(Stub& stub, grpc::ClientContext* context,
+                               const v1::GradeSourceRequest& request, const ProgressLine& line,
+                               v1::Grade& grade) {
+  const auto reader = stub.GradeSourceWithProgress(context, request);
+  v1::GradeUpdate update;
+  while (reader->Read(&update)) {
+    if (update.has_grade()) grade = update.grade();
+    if (!update.has_progress()) continue;
+    const v1::Progress& step = update.progress();
+    const double within_gate = static_cast<double>(step.done()) / std::max(step.total(), 1);
+    line.Show((static_cast<int>(step.gate()) - 1 + within_gate) / 3,
+              absl::StrCat("gate ", step.gate(), ": ", Printable(step.activity())));
+  }
+  return reader->Finish();
+}
+
+bool IsLocal(const std::string& address) {
+  return absl::StartsWith(address, "127.") || absl::StartsWith(address, "localhost:") ||
+         absl::StartsWith(address, "[::1]:") || absl::StartsWith(address, "unix:");
+}
+
+}  // namespace
+
+ExitCode Serve(const Arguments& arguments) {
+  // Before any thread starts, so that all inherit the mask.
+  sigset_t stop;
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGINT);
+  sigaddset(&stop, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+
+  if (arguments.local.listen.empty()) return Fail(absl::InvalidArgumentError("--listen is empty"));
+  if (!IsLocal(arguments.local.listen) && !arguments.allow_remote) {
+    return Fail(absl::InvalidArgumentError(
+        "\"" + arguments.local.listen +
+        "\" is not a loopback HOST:PORT or unix:PATH. The server has no authentication; to let "
+        "other machines reach it all the same, add --allow-unauthenticated"));
+  }
+  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(arguments.local);
+  if (!server.ok()) return Fail(server.status());
+  std::cout << "listening on " << (*server)->address() << " · " << (*server)->environment().device()
+            << " · " << arguments.local.database.string() << std::endl;
+  int received = 0;
+  sigwait(&stop, &received);
+  return kSuccess;
+}
+
+ExitCode Grade(const Arguments& arguments) {
+  // One byte past the limit is enough for the server to refuse it.
+  const absl::StatusOr<std::string> source =
+      ReadFile(arguments.file == "-" ? "/dev/stdin" : arguments.file, kMaxSourceBytes + 1);
+  if (!source.ok()) return Fail(absl::InvalidArgumentError(source.status().message()));
+  v1::GradeSourceRequest request;
+  request.set_task(Printable(arguments.task));
+  request.set_source(*source);
+  request.set_file_name(Printable(arguments.file));
+  v1::Grade grade;
+  absl::Status status;
+  {
+    const ProgressLine line;
+    line.Show(0, "starting");
+    status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+      return GradeWithProgress(stub, context, request, line, grade);
+    });
+  }
+  if (!status.ok()) return Fail(status);
+  return Print(arguments, grade, FormatGrade(grade, Style::For(stdout)),
+               ExitCodeOf(grade.verdict()));
+}
+
+ExitCode Tasks(const Arguments& arguments) {
+  v1::ListTasksResponse list;
+  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+    return stub.ListTasks(context, {}, &list);
+  });
+  if (!status.ok()) return Fail(status);
+  return Print(arguments, list, FormatTasks(list));
+}
+
+ExitCode Show(const Arguments& arguments) {
+  v1::GetGradeRequest request;
+  request.set_id(arguments.grade);
+  v1::Grade grade;
+  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+    return stub.GetGrade(context, request, &grade);
+  });
+  if (!status.ok()) return Fail(status);
+  const Style style = Style::For(stdout);
+  return Print(arguments, grade,
+               FormatGrade(grade, style) +
+                   (grade.trials().empty() ? "" : "\n" + FormatTrials(grade, style)));
+}
+
+ExitCode Prompt(const Arguments& arguments) {
+  v1::GetTaskRequest request;
+  request.set_name(Printable(arguments.task));
+  v1::Task task;
+  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+    return stub.GetTask(context, request, &task);
+  });
+  if (!status.ok()) return Fail(status);
+  return Print(arguments, task, task.prompt());
+}
+
+ExitCode Replay(const Arguments& arguments) {
+  v1::ReplayTrialRequest request;
+  request.set_grade_id(arguments.grade);
+  if (arguments.trial) request.set_trial_number(*arguments.trial);
+  if (arguments.seed) request.set_seed(*arguments.seed);
+  v1::ReplayTrialResponse replay;
+  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+    return stub.ReplayTrial(context, request, &replay);
+  });
+  if (!status.ok()) return Fail(status);
+  return Print(arguments, replay, FormatReplay(replay, Style::For(stdout)),
+               ExitCodeOf(replay.replayed().verdict()));
+}
+
+ExitCode Doctor(const Arguments& arguments) {
+  const Style style = Style::For(stdout);
+  std::vector<std::vector<std::string>> table;
+  ExitCode code = kSuccess;
+  for (const Checkup& checkup : RunDoctor(arguments.local)) {
+    const Tone tone = checkup.state == Checkup::State::kGood   ? Tone::kGood
+                      : checkup.state == Checkup::State::kNote ? Tone::kNote
+                                                               : Tone::kBad;
+    if (tone == Tone::kBad) code = kNotGraded;
+    table.push_back({style.Mark(tone) + " " + checkup.subject, checkup.detail});
+  }
+  std::cout << Tabulate(table, "ll", "");
+  return code;
+}
+
+}  // namespace kernelgate::cli

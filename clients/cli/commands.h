@@ -1,0 +1,38 @@
+// The program's commands. Each prints its result and returns the exit code.
+
+#ifndef KERNELGATE_CLIENTS_CLI_COMMANDS_H_
+#define KERNELGATE_CLIENTS_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "server/server.h"
+
+namespace kernelgate::cli {
+
+enum ExitCode { kSuccess = 0, kGateFailed = 1, kWrongUsage = 2, kNotGraded = 3 };
+
+struct Arguments {
+  std::string server;  // If empty, a private server is started with `local`.
+  ServerOptions local;
+  bool allow_remote = false;
+  bool json = false;
+  std::string task;
+  std::string file;
+  int64_t grade = 0;
+  std::optional<int32_t> trial;
+  std::optional<int64_t> seed;
+};
+
+ExitCode Serve(const Arguments& arguments);
+ExitCode Grade(const Arguments& arguments);
+ExitCode Tasks(const Arguments& arguments);
+ExitCode Show(const Arguments& arguments);
+ExitCode Prompt(const Arguments& arguments);
+ExitCode Replay(const Arguments& arguments);
+ExitCode Doctor(const Arguments& arguments);
+
+}  // namespace kernelgate::cli
+
+#endif  // KERNELGATE_CLIENTS_CLI_COMMANDS_H_

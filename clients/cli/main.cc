@@ -1,0 +1,105 @@
+// The command line's grammar.
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <map>
+
+#include "clients/cli/commands.h"
+
+namespace kernelgate::cli {
+namespace {
+
+void AddLocalOptions(CLI::App& command, Arguments& arguments) {
+  static const auto* const kDevices =
+      new std::map<std::string, DeviceChoice>{{"auto", DeviceChoice::kAuto},
+                                              {"cuda", DeviceChoice::kCuda},
+                                              {"emulator", DeviceChoice::kEmulator}};
+  command.add_option("--db", arguments.local.database, "The SQLite database")
+      ->type_name("FILE")
+      ->default_str(arguments.local.database.string())
+      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+  command
+      .add_option_function<std::string>(
+          "--device",
+          [&arguments](const std::string& name) { arguments.local.device = kDevices->at(name); },
+          "What to grade on; auto takes a GPU if there is one")
+      ->check(CLI::IsMember(*kDevices));
+}
+
+void AddClientOptions(CLI::App& command, Arguments& arguments) {
+  AddLocalOptions(command, arguments);
+  command
+      .add_option("--server", arguments.server,
+                  "A running server; without it a private one is started")
+      ->type_name("ADDRESS")
+      ->excludes("--db", "--device");
+  command.add_flag("--json", arguments.json, "Print the API's message as JSON");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Grades GPU kernels: do they compile, are they right, and how fast are they?",
+               "kernelgate");
+  app.set_version_flag("--version", "kernelgate " KERNELGATE_VERSION);
+  app.footer("Exit codes: 0 passed, 1 a gate failed, 2 wrong usage, 3 not graded.");
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  std::map<const CLI::App*, ExitCode (*)(const Arguments&)> actions;
+  const auto add = [&](const char* name, const char* help, auto action,
+                       auto add_options) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help);
+    add_options(command, arguments);
+    actions[&command] = action;
+    return command;
+  };
+
+  CLI::App& grade = add("grade", "Grade one CUDA file", Grade, AddClientOptions);
+  grade.add_option("TASK", arguments.task, "A task's name")->required();
+  grade.add_option("FILE", arguments.file, "The source, or - for standard input")->required();
+
+  add("tasks", "List the tasks", Tasks, AddClientOptions);
+  add("prompt", "Print a task's prompt", Prompt, AddClientOptions)
+      .add_option("TASK", arguments.task, "A task's name")
+      ->required();
+  add("show", "Print a stored grade with its trials", Show, AddClientOptions)
+      .add_option("GRADE", arguments.grade, "A grade's number")
+      ->required();
+
+  CLI::App& replay = add("replay", "Run one stored trial again", Replay, AddClientOptions);
+  replay.add_option("GRADE", arguments.grade, "A grade's number")->required();
+  replay.add_option("--trial", arguments.trial, "The trial's number; the last one by default");
+  replay.add_option("--seed", arguments.seed, "The trial's seed")->excludes("--trial");
+
+  CLI::App& serve = add("serve", "Run the gRPC service", Serve, AddLocalOptions);
+  std::string listen = kDefaultAddress;
+  serve.add_option("--listen", listen, "HOST:PORT or unix:PATH")
+      ->type_name("ADDRESS")
+      ->capture_default_str();
+  serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
+                 "Allow an address beyond loopback");
+
+  add("doctor", "Check that this machine can grade", Doctor, AddLocalOptions);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kWrongUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return kWrongUsage;
+  }
+  if (serve.parsed()) arguments.local.listen = listen;
+  return actions.at(app.get_subcommands().front())(arguments);
+}
+
+}  // namespace
+}  // namespace kernelgate::cli
+
+int main(int argc, char** argv) {
+  try {
+    return kernelgate::cli::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kernelgate: %s\n", error.what());
+    return kernelgate::cli::kNotGraded;
+  }
+}

@@ -1,0 +1,165 @@
+#include "clients/cli/report.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "proto/describe.h"
+
+namespace kernelgate::cli {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+Tone ToneOf(v1::Verdict verdict) {
+  if (verdict == v1::VERDICT_PASSED) return Tone::kGood;
+  return verdict == v1::VERDICT_UNSUPPORTED ? Tone::kNote : Tone::kBad;
+}
+
+std::string Indented(absl::string_view text) {
+  std::string indented;
+  for (const absl::string_view line :
+       absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
+    absl::StrAppend(&indented, line.empty() ? "" : "  ", line, "\n");
+  }
+  return indented;
+}
+
+std::vector<std::string> Heading(std::vector<std::string> cells, const Style& style) {
+  for (std::string& cell : cells) cell = style.Paint(Tone::kFaint, cell);
+  return cells;
+}
+
+std::string Where(const v1::Environment& environment) {
+  if (environment.driver().empty()) return environment.device();
+  return absl::StrCat(environment.device(), " (driver ", environment.driver(), ")");
+}
+
+std::string Gates(const v1::Grade& grade, const Style& style) {
+  Table table;
+  for (const v1::GateResult& gate : grade.gates()) {
+    const bool skipped = gate.state() == v1::GateResult::STATE_SKIPPED;
+    const bool passed = gate.state() == v1::GateResult::STATE_PASSED;
+    const std::string name =
+        absl::AsciiStrToLower(absl::StripPrefix(v1::Gate_Name(gate.gate()), "GATE_"));
+    table.push_back(
+        {style.Mark(skipped  ? Tone::kFaint
+                    : passed ? Tone::kGood
+                             : Tone::kBad) +
+             " " + name,
+         skipped ? "" : style.Paint(Tone::kFaint, absl::StrFormat("%.2f s", gate.seconds())),
+         gate.summary()});
+  }
+  return Tabulate(table, "lrl");
+}
+
+std::string Spread(const v1::Estimate& time) {
+  const double widest =
+      std::max(time.high_us() - time.median_us(), time.median_us() - time.low_us());
+  return absl::StrFormat("±%.1f%%", 100 * widest / time.median_us());
+}
+
+std::string Times(double speedup) {
+  return absl::StrFormat("%.*f×", speedup < 10 ? 2 : 1, speedup);
+}
+
+std::string Percent(double share) {
+  return absl::StrFormat("%.*f%%", share < 0.1 ? 1 : 0, 100 * share);
+}
+
+std::string Cases(const v1::Timing& timing, const Style& style) {
+  const bool one_distribution =
+      std::all_of(timing.cases().begin(), timing.cases().end(), [&timing](const auto& one) {
+        return one.problem().distribution() == timing.cases(0).problem().distribution();
+      });
+  Table table = {
+      Heading({"case", "median", "95%", timing.baseline(), "speedup", "floor", "share"}, style)};
+  for (const v1::CaseTiming& one : timing.cases()) {
+    table.push_back({DescribeShape(one.problem()) +
+                         (one_distribution ? "" : " " + one.problem().distribution()),
+                     style.Paint(Tone::kBold, FormatMicroseconds(one.time().median_us())),
+                     Spread(one.time()), FormatMicroseconds(one.baseline_time().median_us()),
+                     Times(one.speedup()), FormatMicroseconds(one.floor_us()),
+                     Percent(one.floor_share())});
+  }
+  return Tabulate(table, "lrrrrrr");
+}
+
+std::string Outcome(const v1::Grade& grade, const Style& style) {
+  std::string text = style.Paint(ToneOf(grade.verdict()), DescribeVerdict(grade.verdict()));
+  const v1::Timing& timing = grade.timing();
+  if (grade.has_timing()) {
+    return absl::StrCat(text, "  ", FormatMicroseconds(timing.time().median_us()), " ",
+                        Spread(timing.time()), ", ", Times(timing.speedup()), " the speed of ",
+                        timing.baseline(), ", ", Percent(timing.floor_share()),
+                        " of the floor's (geometric means)\n");
+  }
+  if (grade.message().empty()) return text + "  on small shapes, not timed\n";
+  if (grade.trials().empty()) return absl::StrCat(text, "  ", grade.message(), "\n");
+  const v1::Trial& trial = *grade.trials().rbegin();
+  return absl::StrCat(text, "  at ", DescribeProblem(trial.problem()), "\n",
+                      Indented(trial.message()));
+}
+
+std::string Result(const v1::Trial& trial, const Style& style) {
+  std::string text = style.Paint(ToneOf(trial.verdict()), DescribeVerdict(trial.verdict()));
+  if (trial.verdict() != v1::VERDICT_PASSED) return absl::StrCat(text, "  ", trial.message());
+  absl::StrAppendFormat(&text, "  largest error %.2f noise scales", trial.max_error());
+  return trial.has_time_us() ? text + ", " + FormatMicroseconds(trial.time_us()) : text;
+}
+
+}  // namespace
+
+std::string FormatGrade(const v1::Grade& grade, const Style& style) {
+  std::string text =
+      absl::StrCat(style.Paint(Tone::kBold, grade.task()), " · ", grade.file_name(), " · ",
+                   Where(grade.environment()), "\n\n", Gates(grade, style), "\n");
+  if (!grade.diagnostics().empty()) absl::StrAppend(&text, Indented(grade.diagnostics()), "\n");
+  if (!grade.output().empty()) {
+    absl::StrAppend(&text, style.Paint(Tone::kFaint, "  The kernels printed:"), "\n",
+                    Indented(grade.output()), "\n");
+  }
+  if (grade.has_timing()) absl::StrAppend(&text, Cases(grade.timing(), style), "\n");
+  std::string footer = absl::StrFormat("grade %d in %.2f s", grade.id(), grade.seconds());
+  if (grade.verdict() != v1::VERDICT_PASSED && !grade.trials().empty()) {
+    absl::StrAppend(&footer, " · `kernelgate replay ", grade.id(), "` runs seed ",
+                    grade.trials().rbegin()->seed(), " again");
+  }
+  return absl::StrCat(text, Outcome(grade, style), style.Paint(Tone::kFaint, footer), "\n");
+}
+
+std::string FormatTrials(const v1::Grade& grade, const Style& style) {
+  Table table = {Heading(
+      {"trial", "gate", "problem", "seed", "checked", "max z", "rms z", "time", ""}, style)};
+  for (const v1::Trial& trial : grade.trials()) {
+    const bool passed = trial.verdict() == v1::VERDICT_PASSED;
+    table.push_back(
+        {absl::StrCat(trial.number()), absl::StrCat(trial.gate()), DescribeProblem(trial.problem()),
+         absl::StrCat(trial.seed()), WithCommas(trial.checked_elements()),
+         absl::StrFormat("%.3g", trial.max_error()), absl::StrFormat("%.2g", trial.rms_error()),
+         trial.has_time_us() ? FormatMicroseconds(trial.time_us()) : "-",
+         passed ? "" : style.Paint(ToneOf(trial.verdict()), DescribeVerdict(trial.verdict()))});
+  }
+  return Tabulate(table, "rrlrrrrrl");
+}
+
+std::string FormatReplay(const v1::ReplayTrialResponse& replay, const Style& style) {
+  const v1::Trial& trial = replay.original();
+  return absl::StrCat("trial ", trial.number(), " · ", DescribeProblem(trial.problem()), " · seed ",
+                      trial.seed(), "\n\nstored, on ", Where(replay.original_environment()), "\n",
+                      Indented(Result(trial, style)), "now, on ", Where(replay.environment()), "\n",
+                      Indented(Result(replay.replayed(), style)));
+}
+
+std::string FormatTasks(const v1::ListTasksResponse& list) {
+  Table table;
+  for (const v1::Task& task : list.tasks()) {
+    table.push_back({task.name(), task.definition().family(), task.definition().summary()});
+  }
+  return Tabulate(table, "lll", "");
+}
+
+}  // namespace kernelgate::cli

@@ -1,0 +1,30 @@
+# The build folder is laid out like an installation, so programs find their files the same way in
+# both. base/installation.h is the other side of this.
+
+set(share ${PROJECT_BINARY_DIR}/share/kernelgate)
+file(MAKE_DIRECTORY ${share})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/include ${share}/include SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/references ${share}/references SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tasks ${share}/tasks SYMBOLIC)
+file(CREATE_LINK ${KERNELGATE_CUDA_HOME} ${share}/cuda SYMBOLIC)
+
+install(DIRECTORY compiler/include references examples DESTINATION share/kernelgate)
+install(DIRECTORY tasks DESTINATION share/kernelgate
+        FILES_MATCHING PATTERN "*.cu" PATTERN "*.textproto")
+install(DIRECTORY proto/kernelgate/v1 DESTINATION share/kernelgate/proto/kernelgate)
+install(DIRECTORY docs DESTINATION .)
+install(FILES README.md DESTINATION .)
+
+# A program in `folder` that prefers the libraries in lib/kernelgate, where `make dist` puts them.
+function(kernelgate_program name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINKS")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${arg_LINKS})
+  file(RELATIVE_PATH libraries /${folder} /lib/kernelgate)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN/${libraries}")
+  # RPATH, unlike RUNPATH, also applies to the libraries' own dependencies.
+  target_link_options(${name} PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)
+endfunction()

@@ -1,0 +1,26 @@
+# Generated code. `messages` needs only Protocol Buffers, so that the workers do not load gRPC.
+
+set(proto_root ${PROJECT_SOURCE_DIR}/proto)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${proto_root} ${proto_root}/*.proto)
+list(TRANSFORM protos PREPEND ${proto_root}/ OUTPUT_VARIABLE proto_paths)
+list(TRANSFORM protos REPLACE "(.*)\\.proto" "${generated}/\\1.pb.cc" OUTPUT_VARIABLE sources)
+list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
+
+add_custom_command(
+  OUTPUT ${sources} ${headers}
+  COMMAND protobuf::protoc -I${proto_root} --cpp_out=${generated} ${proto_paths}
+  DEPENDS ${proto_paths} VERBATIM)
+add_library(messages STATIC ${sources})
+target_include_directories(messages SYSTEM PUBLIC ${generated})
+target_link_libraries(messages PUBLIC protobuf::libprotobuf)
+
+set(service ${generated}/kernelgate/v1/service.grpc.pb)
+add_custom_command(
+  OUTPUT ${service}.cc ${service}.h
+  COMMAND protobuf::protoc -I${proto_root} --plugin=protoc-gen-grpc=${GRPC_PLUGIN}
+          --grpc_out=${generated} ${proto_root}/kernelgate/v1/service.proto
+  DEPENDS ${proto_paths} VERBATIM)
+add_library(rpc STATIC ${service}.cc)
+target_link_libraries(rpc PUBLIC messages PkgConfig::grpc)

@@ -1,0 +1,197 @@
+#include "compiler/compiler.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "compiler/entry_point.h"
+#include "compiler/source_lines.h"
+
+namespace kernelgate {
+namespace {
+
+using sandbox::Ending;
+
+constexpr char kControlPtx[] =
+    ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n";
+
+// Whether the input drove the process to this end, rather than the machine or an operator.
+bool IsDueToInput(const sandbox::Result& result) {
+  switch (result.ending) {
+    case Ending::kCrashed:
+    case Ending::kCpuTimeLimit:
+    case Ending::kMemoryLimit:
+    case Ending::kOutputLimit:
+    case Ending::kFileSizeLimit:
+      return true;
+    default:
+      return false;
+  }
+}
+
+absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
+                           const sandbox::Limits& limits) {
+  return absl::InternalError(
+      Printable(absl::StrCat(what, " ", Describe(result, limits), "\n", result.output), 2048));
+}
+
+// Sends a worker its one request. If the input ends the worker, the reply holds that as a fault.
+template <typename Reply>
+absl::StatusOr<Reply> RunJob(const sandbox::Sandbox& sandbox, const sandbox::Command& command,
+                             const std::string& request, absl::string_view what,
+                             v1::Verdict verdict, std::string* output = nullptr) {
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<sandbox::Child> child, sandbox.Start(command));
+  const absl::Status sent = child->channel().Send(request);
+  absl::StatusOr<Reply> reply = sent.ok() ? child->channel().ReceiveAs<Reply>() : sent;
+  if (output != nullptr) *output = child->Output();
+  if (reply.ok() || !absl::IsUnavailable(reply.status())) return reply;
+  const sandbox::Result& result = child->Wait();
+  if (!IsDueToInput(result)) return GraderFailure(what, result, command.limits);
+  Reply ended;
+  *ended.mutable_fault() =
+      MakeFault(verdict, absl::StrCat(what, " ", Describe(result, command.limits)));
+  return ended;
+}
+
+}  // namespace
+
+Compiler::Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installation& installation,
+                   worker::Target target, CompilerLimits limits)
+    : sandbox_(std::move(sandbox)),
+      toolchain_(std::move(toolchain)),
+      installation_(installation),
+      target_(std::move(target)),
+      limits_(limits) {}
+
+absl::StatusOr<Compilation> Compiler::Compile(const Source& source,
+                                              const std::filesystem::path& headers,
+                                              const std::vector<std::string>& options) const {
+  worker::CompileRequest request;
+  request.set_nvrtc_library(toolchain_.nvrtc);
+  request.set_source(source.text);
+  request.set_file_name(source.file_name);
+  for (const std::string& option : options) request.add_options(option);
+  request.add_options("-arch=" +
+                      absl::StrReplaceAll(target_.architecture(), {{"sm_", "compute_"}}));
+  request.add_options("-std=c++20");
+  request.add_options("-no-cache");  // NVRTC's cache would open the GPU driver.
+  for (const auto& folder : {headers, toolchain_.include, toolchain_.include / "cccl"}) {
+    request.add_options("-I" + folder.string());
+  }
+
+  sandbox::Command command = sandbox_.WorkerCommand("compile");
+  command.limits = limits_.compile;
+  const std::filesystem::path libraries = toolchain_.nvrtc.parent_path();
+  command.environment = {"LD_LIBRARY_PATH=" + libraries.string()};
+  command.policy.readable.insert(command.policy.readable.end(),
+                                 {headers, toolchain_.include, libraries});
+  KG_ASSIGN_OR_RETURN(worker::CompileReply reply,
+                      RunJob<worker::CompileReply>(sandbox_, command, request.SerializeAsString(),
+                                                   "the compiler", v1::VERDICT_COMPILE_ERROR));
+  if (!reply.error().empty()) return absl::InternalError("NVRTC: " + Printable(reply.error()));
+
+  Compilation compilation = {FindingIn(reply), reply.log(), Printable(reply.compiler(), 64),
+                             std::move(*reply.mutable_whole_ptx()),
+                             std::move(*reply.mutable_code())};
+  if (!compilation.finding) KG_RETURN_IF_ERROR(Assemble(compilation));
+  compilation.diagnostics = Printable(absl::StripAsciiWhitespace(compilation.diagnostics));
+  return compilation;
+}
+
+absl::StatusOr<sandbox::Result> Compiler::RunPtxas(const std::string& ptx,
+                                                   std::string& cubin) const {
+  KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  KG_RETURN_IF_ERROR(WriteFile(folder.path() / "kernels.ptx", ptx));
+  sandbox::Command command;
+  command.program = toolchain_.ptxas;
+  command.arguments = {"-arch=" + target_.architecture(), "kernels.ptx", "-o", "kernels.cubin"};
+  command.environment = {"TMPDIR=" + folder.path().string()};
+  command.directory = folder.path();
+  command.policy.writable = {folder.path()};
+  command.limits = limits_.compile;
+  KG_ASSIGN_OR_RETURN(sandbox::Result result, sandbox_.Run(command));
+  if (result.succeeded()) {
+    KG_ASSIGN_OR_RETURN(cubin, ReadFile(folder.path() / "kernels.cubin"));
+  }
+  return result;
+}
+
+absl::Status Compiler::Assemble(Compilation& compilation) const {
+  KG_ASSIGN_OR_RETURN(const sandbox::Result result,
+                      RunPtxas(compilation.code.ptx(), *compilation.code.mutable_cubin()));
+  compilation.diagnostics += WithSourceLines(result.output, compilation.code.ptx());
+  if (result.succeeded()) return absl::OkStatus();
+  if (IsDueToInput(result)) {
+    compilation.finding =
+        MakeFault(v1::VERDICT_COMPILE_ERROR, "ptxas " + Describe(result, limits_.compile));
+    return absl::OkStatus();
+  }
+  // ptxas exits alike on bad input and on a full disk. A control tells which it was.
+  std::string ignored;
+  KG_ASSIGN_OR_RETURN(const sandbox::Result control, RunPtxas(kControlPtx, ignored));
+  if (result.ending != Ending::kExited || !control.succeeded()) {
+    return GraderFailure("ptxas", result, limits_.compile);
+  }
+  compilation.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, "the kernels do not assemble");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Compilation> Compiler::CompileSubmission(const Source& source,
+                                                        const std::vector<std::string>& types,
+                                                        const std::string& declaration) const {
+  const Source whole = {source.text + EntryPointSource(types, declaration), source.file_name};
+  // The first two options compile the launcher as device code, with its launches as calls.
+  KG_ASSIGN_OR_RETURN(Compilation compilation,
+                      Compile(whole, installation_.headers(),
+                              {"-default-device", "-ewp", "-lineinfo", "-device-int128",
+                               "--pre-include=kernelgate/prelude.h"}));
+  const bool refused_by_nvrtc =
+      compilation.finding && compilation.whole_ptx.empty() && !compilation.diagnostics.empty();
+  if (const auto feature = refused_by_nvrtc ? source.HostOnlyFeature() : std::nullopt) {
+    compilation.finding = MakeFault(
+        v1::VERDICT_UNSUPPORTED,
+        absl::StrCat("the file uses `", *feature, "`, which NVRTC cannot compile; do without it"));
+  }
+  return compilation;
+}
+
+absl::StatusOr<Compilation> Compiler::CompileTrusted(const Source& source) const {
+  // Without fused multiply-adds, a seed gives the same inputs on every device.
+  KG_ASSIGN_OR_RETURN(Compilation compilation,
+                      Compile(source, installation_.references(), {"-fmad=false"}));
+  if (!compilation.finding) return compilation;
+  return absl::InternalError(absl::StrCat(source.file_name, ": ",
+                                          Printable(compilation.finding->message()), "\n",
+                                          compilation.diagnostics));
+}
+
+absl::StatusOr<Recording> Compiler::Record(
+    const Compilation& compilation, const std::vector<worker::RecordRequest::Call>& calls) const {
+  worker::RecordRequest request;
+  request.set_whole_ptx(compilation.whole_ptx);
+  request.set_cubin(compilation.code.cubin());
+  *request.mutable_target() = target_;
+  request.mutable_calls()->Add(calls.begin(), calls.end());
+  sandbox::Command command = sandbox_.WorkerCommand("record");
+  command.limits = limits_.record;
+  std::string output;
+  KG_ASSIGN_OR_RETURN(const worker::RecordReply reply,
+                      RunJob<worker::RecordReply>(sandbox_, command, request.SerializeAsString(),
+                                                  "solve", v1::VERDICT_LAUNCH_ERROR, &output));
+
+  Recording recording = {FindingIn(reply), {reply.plans().begin(), reply.plans().end()}};
+  if (!recording.finding && recording.plans.size() != calls.size()) {
+    return absl::InternalError("the recorder returned the wrong number of plans");
+  }
+  if (recording.finding && !output.empty()) {
+    // An error-check macro prints its reason just before it exits.
+    constexpr size_t kTail = 512;
+    absl::StrAppend(
+        recording.finding->mutable_message(), "\nsolve printed: ",
+        absl::StripAsciiWhitespace(output.substr(output.size() - std::min(output.size(), kTail))));
+  }
+  return recording;
+}
+
+}  // namespace kernelgate

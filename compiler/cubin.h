@@ -1,0 +1,23 @@
+// What each kernel of a cubin needs from the device.
+
+#ifndef KERNELGATE_COMPILER_CUBIN_H_
+#define KERNELGATE_COMPILER_CUBIN_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace kernelgate {
+
+struct KernelResources {
+  uint64_t registers = 0;  // For each thread.
+  uint64_t static_shared_bytes = 0;
+};
+
+// By symbol. Whatever cannot be read is left out.
+std::map<std::string, KernelResources> ReadKernelResources(std::string_view cubin);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_CUBIN_H_

@@ -1,0 +1,36 @@
+#include "compiler/entry_point.h"
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+
+namespace kernelgate {
+
+std::string EntryPointSource(const std::vector<std::string>& types,
+                             const std::string& declaration) {
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const std::string& type : types) {
+    arguments.push_back(absl::StrCat("__kg_", arguments.size()));
+    parameters.push_back(absl::StrCat(type, " ", arguments.back()));
+  }
+  // A qualified name falls back on a using-directive only when there is no direct declaration,
+  // which is how a missing `solve` gets a message of its own. The messages are macros so that the
+  // compiler's quotation of the line does not repeat them.
+  return absl::Substitute(R"(
+
+#line 1 "kernelgate"
+#define KG_NO_SOLVE "the file has no function named solve. It must define: $0"
+#define KG_WRONG_SOLVE "solve has the wrong signature. It must be: $0"
+using namespace __kg_fallback;
+using __kg_solve = __kg::Solve<decltype(&::solve), void (*)($1)>;
+static_assert(__kg_solve::kDefined, KG_NO_SOLVE);
+static_assert(__kg_solve::kMatches || !__kg_solve::kDefined, KG_WRONG_SOLVE);
+extern "C" __global__ void $2($3) { __kg_solve::Call<&::solve>($4); }
+)",
+                          absl::CEscape(declaration), absl::StrJoin(types, ", "), kEntryPoint,
+                          absl::StrJoin(parameters, ", "), absl::StrJoin(arguments, ", "));
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,315 @@
+// The CUDA runtime as a launcher sees it. Each call forwards to a hook that the recorder answers.
+//
+// NVRTC already declares many of these names, for device code and with other defaults, so macros
+// redirect them to the definitions here. No call fails: the recorder halts at a bad request.
+
+#pragma once
+
+extern "C" {
+void* __kg_allocate(size_t bytes);
+void __kg_memset(void* address, int value, size_t bytes, cudaStream_t stream);
+void __kg_copy(void* destination, const void* source, size_t bytes, cudaStream_t stream);
+char* __kg_variable(const void* symbol);
+cudaStream_t __kg_create_stream(int blocking);
+cudaEvent_t __kg_create_event();
+void __kg_record_event(cudaEvent_t event, cudaStream_t stream);
+void __kg_wait_for_event(cudaStream_t stream, cudaEvent_t event);
+void __kg_synchronize_stream(cudaStream_t stream);
+void __kg_synchronize_event(cudaEvent_t event);
+void __kg_synchronize_device();
+size_t __kg_describe_device(char* name);
+int __kg_device_attribute(int attribute);
+int __kg_function_attribute(const void* kernel, int attribute);
+void __kg_set_function_attribute(const void* kernel, int attribute, int value);
+int __kg_occupancy(const void* kernel, int threads, size_t shared_bytes);
+void __kg_set_launch_attributes(int cooperative, dim3 cluster);
+uint64_t __kg_parameter_offset(const void* kernel, int index);
+}
+
+namespace __kg {
+
+template <typename A, typename B>
+struct Same {
+  static constexpr bool value = false;
+};
+template <typename A>
+struct Same<A, A> {
+  static constexpr bool value = true;
+};
+
+// Its arguments are evaluated for their effects.
+template <typename... Ignored>
+cudaError_t Succeed(const Ignored&...) {
+  return cudaSuccess;
+}
+
+// Errors.
+
+inline cudaError_t GetLastError() { return cudaSuccess; }
+inline const char* GetErrorString(cudaError_t error) {
+  return error == cudaSuccess ? "no error" : "an error";
+}
+
+// Memory.
+
+template <typename T>
+cudaError_t Malloc(T** pointer, size_t bytes, cudaStream_t = 0) {
+  return Succeed(*pointer = static_cast<T*>(__kg_allocate(bytes)));
+}
+template <typename T>
+cudaError_t MallocHost(T** pointer, size_t bytes, unsigned = 0) {
+  return Succeed(*pointer = static_cast<T*>(malloc(bytes)));
+}
+inline cudaError_t MemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream = 0) {
+  __kg_memset(address, value, bytes, stream);
+  return cudaSuccess;
+}
+inline cudaError_t MemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind,
+                               cudaStream_t stream = 0) {
+  __kg_copy(to, from, bytes, stream);
+  return cudaSuccess;
+}
+inline cudaError_t Memcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind) {
+  __kg_copy(to, from, bytes, 0);
+  __kg_synchronize_stream(0);
+  return cudaSuccess;
+}
+template <typename T>
+cudaError_t GetSymbolAddress(void** pointer, const T& symbol) {
+  return Succeed(*pointer = __kg_variable((const void*)&symbol));
+}
+template <typename T>
+cudaError_t MemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                                cudaMemcpyKind kind = cudaMemcpyDefault, cudaStream_t stream = 0) {
+  return MemcpyAsync(__kg_variable((const void*)&symbol) + offset, from, bytes, kind, stream);
+}
+template <typename T>
+cudaError_t MemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                           cudaMemcpyKind kind = cudaMemcpyDefault) {
+  return Memcpy(__kg_variable((const void*)&symbol) + offset, from, bytes, kind);
+}
+template <typename T>
+cudaError_t MemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                             cudaMemcpyKind kind = cudaMemcpyDefault) {
+  return Memcpy(to, __kg_variable((const void*)&symbol) + offset, bytes, kind);
+}
+
+// Streams and events.
+
+inline cudaError_t StreamCreate(cudaStream_t* stream, unsigned flags = 0, int /*priority*/ = 0) {
+  return Succeed(*stream = __kg_create_stream((flags & cudaStreamNonBlocking) == 0));
+}
+inline cudaError_t EventCreate(cudaEvent_t* event, unsigned = 0) {
+  return Succeed(*event = __kg_create_event());
+}
+inline cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream = 0, unsigned = 0) {
+  __kg_record_event(event, stream);
+  return cudaSuccess;
+}
+inline cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
+  __kg_wait_for_event(stream, event);
+  return cudaSuccess;
+}
+inline cudaError_t StreamSynchronize(cudaStream_t stream) {
+  __kg_synchronize_stream(stream);
+  return cudaSuccess;
+}
+inline cudaError_t EventSynchronize(cudaEvent_t event) {
+  __kg_synchronize_event(event);
+  return cudaSuccess;
+}
+inline cudaError_t DeviceSynchronize() {
+  __kg_synchronize_device();
+  return cudaSuccess;
+}
+inline cudaError_t Free(void* address) {
+  return address == nullptr ? cudaSuccess : DeviceSynchronize();
+}
+
+// The device.
+
+inline cudaError_t GetDevice(int* device) { return Succeed(*device = 0); }
+inline cudaError_t GetDeviceCount(int* count) { return Succeed(*count = 1); }
+inline cudaError_t DeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  return Succeed(*value = __kg_device_attribute(attribute));
+}
+inline cudaError_t GetDeviceProperties(cudaDeviceProp* p, int) {
+  memset(p, 0, sizeof *p);
+  p->totalGlobalMem = __kg_describe_device(p->name);
+  p->major = __kg_device_attribute(cudaDevAttrComputeCapabilityMajor);
+  p->minor = __kg_device_attribute(cudaDevAttrComputeCapabilityMinor);
+  p->multiProcessorCount = __kg_device_attribute(cudaDevAttrMultiProcessorCount);
+  p->warpSize = __kg_device_attribute(cudaDevAttrWarpSize);
+  p->maxThreadsPerBlock = __kg_device_attribute(cudaDevAttrMaxThreadsPerBlock);
+  p->maxThreadsPerMultiProcessor = __kg_device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+  p->maxBlocksPerMultiProcessor = __kg_device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor);
+  for (int axis = 0; axis < 3; ++axis) {
+    p->maxThreadsDim[axis] = __kg_device_attribute(cudaDevAttrMaxBlockDimX + axis);
+    p->maxGridSize[axis] = __kg_device_attribute(cudaDevAttrMaxGridDimX + axis);
+  }
+  p->sharedMemPerBlock = __kg_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock);
+  p->sharedMemPerBlockOptin = __kg_device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  p->sharedMemPerMultiprocessor =
+      __kg_device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  p->reservedSharedMemPerBlock = __kg_device_attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+  p->totalConstMem = __kg_device_attribute(cudaDevAttrTotalConstantMemory);
+  p->regsPerBlock = __kg_device_attribute(cudaDevAttrMaxRegistersPerBlock);
+  p->regsPerMultiprocessor = __kg_device_attribute(cudaDevAttrMaxRegistersPerMultiprocessor);
+  p->l2CacheSize = __kg_device_attribute(cudaDevAttrL2CacheSize);
+  p->memoryBusWidth = __kg_device_attribute(cudaDevAttrGlobalMemoryBusWidth);
+  p->cooperativeLaunch = __kg_device_attribute(cudaDevAttrCooperativeLaunch);
+  p->clusterLaunch = __kg_device_attribute(cudaDevAttrClusterLaunch);
+  return cudaSuccess;
+}
+
+// Kernels. Function attributes are asked for by the driver's numbers.
+
+enum { kMaxThreads = 0, kSharedBytes = 1, kRegisters = 4, kMaxDynamicSharedBytes = 8 };
+
+template <typename Kernel>
+cudaError_t FuncSetAttribute(Kernel kernel, cudaFuncAttribute attribute, int value) {
+  __kg_set_function_attribute((const void*)kernel, attribute, value);
+  return cudaSuccess;
+}
+template <typename Kernel>
+cudaError_t FuncGetAttributes(cudaFuncAttributes* a, Kernel kernel) {
+  memset(a, 0, sizeof *a);
+  a->maxThreadsPerBlock = __kg_function_attribute((const void*)kernel, kMaxThreads);
+  a->sharedSizeBytes = __kg_function_attribute((const void*)kernel, kSharedBytes);
+  a->numRegs = __kg_function_attribute((const void*)kernel, kRegisters);
+  a->maxDynamicSharedSizeBytes =
+      __kg_function_attribute((const void*)kernel, kMaxDynamicSharedBytes);
+  a->ptxVersion = a->binaryVersion = __CUDA_ARCH__ / 10;
+  return cudaSuccess;
+}
+template <typename Kernel>
+cudaError_t MaxActiveBlocks(int* blocks, Kernel kernel, int threads, size_t shared_bytes,
+                            unsigned = 0) {
+  return Succeed(*blocks = __kg_occupancy((const void*)kernel, threads, shared_bytes));
+}
+template <typename Kernel>
+cudaError_t MaxPotentialBlockSize(int* grid, int* block, Kernel kernel, size_t shared_bytes = 0,
+                                  int limit = 0) {
+  int threads = __kg_function_attribute((const void*)kernel, kMaxThreads);
+  if (limit > 0 && limit < threads) threads = limit;
+  int best = 0;
+  for (*grid = *block = 0; threads > 0; threads = (threads - 1) / 32 * 32) {
+    const int blocks = __kg_occupancy((const void*)kernel, threads, shared_bytes);
+    if (blocks * threads <= best) continue;
+    best = blocks * threads;
+    *block = threads;
+    *grid = blocks * __kg_device_attribute(cudaDevAttrMultiProcessorCount);
+  }
+  return cudaSuccess;
+}
+
+template <typename Kernel>
+cudaError_t LaunchKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
+                         size_t shared_bytes = 0, cudaStream_t stream = 0) {
+  char* buffer =
+      static_cast<char*>(cudaGetParameterBufferV2((void*)kernel, grid, block, shared_bytes));
+  for (int i = 0; const uint64_t place = __kg_parameter_offset((const void*)kernel, i); ++i) {
+    memcpy(buffer + static_cast<uint32_t>(place), arguments[i], place >> 32);
+  }
+  return cudaLaunchDeviceV2(buffer, stream);
+}
+template <typename Kernel>
+cudaError_t LaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
+                                    size_t shared_bytes = 0, cudaStream_t stream = 0) {
+  __kg_set_launch_attributes(1, dim3(0, 0, 0));
+  return LaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+// Other attributes are hints. A programmatic dependent launch becomes an ordinary dependency.
+template <typename... Parameters, typename... Arguments>
+cudaError_t LaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                           Arguments&&... arguments) {
+  int cooperative = 0;
+  dim3 cluster(0, 0, 0);
+  for (unsigned i = 0; i < config->numAttrs; ++i) {
+    const cudaLaunchAttribute& attribute = config->attrs[i];
+    if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative;
+    if (attribute.id == cudaLaunchAttributeClusterDimension) {
+      const auto& size = attribute.val.clusterDim;
+      cluster = dim3(size.x, size.y, size.z);
+    }
+  }
+  __kg_set_launch_attributes(cooperative, cluster);
+  kernel<<<config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream>>>(
+      arguments...);
+  return cudaSuccess;
+}
+
+template <typename... Ignored>
+cudaError_t Unsupported(const char* what, const Ignored&...) {
+  __kg_unsupported(what);
+  return cudaErrorNotSupported;
+}
+
+}  // namespace __kg
+
+#undef cudaEventRecord
+#undef cudaEventRecordWithFlags
+#undef cudaLaunchCooperativeKernel
+#undef cudaLaunchKernel
+#undef cudaMallocAsync
+#undef cudaFreeAsync
+#undef cudaStreamSynchronize
+#undef cudaStreamWaitEvent
+
+#define cudaGetLastError __kg::GetLastError
+#define cudaPeekAtLastError __kg::GetLastError
+#define cudaGetErrorString __kg::GetErrorString
+#define cudaGetErrorName __kg::GetErrorString
+
+#define cudaMalloc __kg::Malloc
+#define cudaMallocAsync __kg::Malloc
+#define cudaMallocHost __kg::MallocHost
+#define cudaHostAlloc __kg::MallocHost
+#define cudaFree __kg::Free
+#define cudaFreeAsync __kg::Succeed
+#define cudaFreeHost __kg::Succeed
+#define cudaMemset __kg::MemsetAsync
+#define cudaMemsetAsync __kg::MemsetAsync
+#define cudaMemcpy __kg::Memcpy
+#define cudaMemcpyAsync __kg::MemcpyAsync
+#define cudaGetSymbolAddress __kg::GetSymbolAddress
+#define cudaMemcpyToSymbol __kg::MemcpyToSymbol
+#define cudaMemcpyToSymbolAsync __kg::MemcpyToSymbolAsync
+#define cudaMemcpyFromSymbol __kg::MemcpyFromSymbol
+
+#define cudaStreamCreate __kg::StreamCreate
+#define cudaStreamCreateWithFlags __kg::StreamCreate
+#define cudaStreamCreateWithPriority __kg::StreamCreate
+#define cudaStreamDestroy __kg::Succeed
+#define cudaStreamWaitEvent __kg::StreamWaitEvent
+#define cudaStreamSynchronize __kg::StreamSynchronize
+#define cudaEventCreate __kg::EventCreate
+#define cudaEventCreateWithFlags __kg::EventCreate
+#define cudaEventDestroy __kg::Succeed
+#define cudaEventRecord __kg::EventRecord
+#define cudaEventRecordWithFlags __kg::EventRecord
+#define cudaEventSynchronize __kg::EventSynchronize
+#define cudaDeviceSynchronize __kg::DeviceSynchronize
+
+#define cudaGetDevice __kg::GetDevice
+#define cudaSetDevice __kg::Succeed
+#define cudaGetDeviceCount __kg::GetDeviceCount
+#define cudaDeviceGetAttribute __kg::DeviceGetAttribute
+#define cudaGetDeviceProperties __kg::GetDeviceProperties
+
+#define cudaFuncSetAttribute __kg::FuncSetAttribute
+#define cudaFuncGetAttributes __kg::FuncGetAttributes
+#define cudaFuncSetCacheConfig __kg::Succeed
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor __kg::MaxActiveBlocks
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags __kg::MaxActiveBlocks
+#define cudaOccupancyMaxPotentialBlockSize __kg::MaxPotentialBlockSize
+#define cudaLaunchKernel __kg::LaunchKernel
+#define cudaLaunchCooperativeKernel __kg::LaunchCooperativeKernel
+#define cudaLaunchKernelEx __kg::LaunchKernelEx
+
+// These compile, so that a main() may use them, and stop a launcher that calls them.
+#define cudaDeviceReset() __kg::Unsupported("cudaDeviceReset")
+#define cudaDeviceSetLimit(...) __kg::Unsupported("cudaDeviceSetLimit", __VA_ARGS__)
+#define cudaEventElapsedTime(...) __kg::Unsupported("cudaEventElapsedTime", __VA_ARGS__)
+#define cudaMallocManaged(...) __kg::Unsupported("cudaMallocManaged", __VA_ARGS__)
+#define cudaMemGetInfo(...) __kg::Unsupported("cudaMemGetInfo", __VA_ARGS__)

@@ -1,0 +1,79 @@
+// The recording runtime: the other end of the hooks in include/kernelgate/runtime.h.
+
+#ifndef KERNELGATE_COMPILER_RECORDER_H_
+#define KERNELGATE_COMPILER_RECORDER_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/cubin.h"
+#include "compiler/stream_order.h"
+#include "devices/emulator/machine.h"
+#include "kernelgate/worker/worker.pb.h"
+
+namespace kernelgate {
+
+// Records one call of `solve`. A request that CUDA would refuse halts the launcher with a message,
+// where CUDA would return a code that is easily ignored. The references must outlive it.
+class Recorder {
+ public:
+  Recorder(emulator::Machine& machine, const worker::Target& target,
+           const std::map<std::string, KernelResources>& resources);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  // The stream that `solve` is given.
+  uint64_t stream() const { return stream_; }
+  const worker::Plan& plan() const { return plan_; }
+
+  std::optional<uint64_t> Handle(emulator::HostCall& call);
+
+ private:
+  using Call = emulator::HostCall;
+  using Launch = worker::Plan::Launch;
+
+  std::optional<uint64_t> HandleOrdering(Call& call);
+  uint64_t AllocateHost(Call& call, uint64_t bytes);
+  uint64_t AllocateDevice(Call& call);
+  uint64_t Memset(Call& call);
+  uint64_t Copy(Call& call);
+  uint64_t ExposeVariable(Call& call);
+  uint64_t BeginLaunch(Call& call);
+  uint64_t FinishLaunch(Call& call);
+  uint64_t SetLaunchAttributes(Call& call);
+  uint64_t ParameterOffset(Call& call);
+  uint64_t SetFunctionAttribute(Call& call);
+  uint64_t GetFunctionAttribute(Call& call);
+  uint64_t GetDeviceAttribute(Call& call);
+  uint64_t Occupancy(Call& call);
+
+  // The kernel in the call's first argument. If it is none, halts and gives null.
+  const emulator::Function* KernelArgument(Call& call);
+  KernelResources ResourcesOf(const emulator::Function& kernel) const;
+  uint64_t MaxThreads(const emulator::Function& kernel) const;
+  uint64_t MaxDynamicSharedBytes(const emulator::Function& kernel);
+  bool IsOnDevice(uint64_t address) const;
+  void AddStep(Call& call, uint64_t stream, worker::Plan::Step step);
+
+  emulator::Machine& machine_;
+  const worker::Target& target_;
+  const std::map<std::string, KernelResources>& resources_;
+  StreamOrder order_;
+  const uint64_t stream_ = order_.CreateStream(true);
+  worker::Plan plan_;
+  uint64_t recorded_bytes_ = 0;
+
+  std::map<uint64_t, std::string> heap_;  // By address.
+  uint64_t heap_bytes_ = 0;
+  // Launches whose parameters are being written, by the address of the parameters.
+  std::map<uint64_t, Launch> pending_;
+  Launch next_attributes_;
+  std::map<const emulator::Function*, std::map<int32_t, int32_t>> function_attributes_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_RECORDER_H_

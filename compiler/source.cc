@@ -1,0 +1,97 @@
+#include "compiler/source.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+
+namespace kernelgate {
+namespace {
+
+// PowerShell and Notepad write UTF-16.
+absl::StatusOr<std::string> FromUtf16(std::string bytes) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    return absl::InvalidArgumentError("the source is UTF-16; save it as UTF-8");
+  }
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left != 0) return absl::InvalidArgumentError("the source is not valid UTF-16 text");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+std::string PlainFileName(absl::string_view path) {
+  std::string name(path.substr(path.find_last_of("/\\") + 1).substr(0, 100));
+  std::replace_if(
+      name.begin(), name.end(),
+      [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; }, '_');
+  if (name.empty() || name == "-") return "solution.cu";
+  return absl::EndsWith(name, ".cu") ? name : name + ".cu";
+}
+
+bool IsIdentifierCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
+std::string WithoutCommentsAndStrings(absl::string_view text) {
+  std::string code;
+  while (!text.empty()) {
+    const absl::string_view close = absl::StartsWith(text, "//")   ? "\n"
+                                    : absl::StartsWith(text, "/*") ? "*/"
+                                    : text[0] == '"'               ? "\""
+                                                                   : "";
+    code += close.empty() ? text[0] : ' ';
+    const size_t end = close.empty() ? 1 : text.find(close, close.size());
+    text.remove_prefix(end == text.npos ? text.size() : end + close.size());
+  }
+  return code;
+}
+
+}  // namespace
+
+absl::StatusOr<Source> Source::FromBytes(absl::string_view bytes, absl::string_view file_name) {
+  if (bytes.size() > kMaxSourceBytes) {
+    return absl::InvalidArgumentError("the source is larger than the limit of 1 MiB");
+  }
+  std::string text(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
+  if (absl::StartsWith(bytes, "\xff\xfe") || absl::StartsWith(bytes, "\xfe\xff")) {
+    KG_ASSIGN_OR_RETURN(text, FromUtf16(std::string(bytes)));
+  }
+  if (absl::StrContains(text, '\0')) {
+    return absl::InvalidArgumentError("the source is a binary file, not CUDA text");
+  }
+  if (absl::StripAsciiWhitespace(text).empty()) {
+    return absl::InvalidArgumentError("the source is empty");
+  }
+  return Source{absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}),
+                PlainFileName(file_name)};
+}
+
+std::optional<std::string> Source::HostOnlyFeature() const {
+  const std::string code = WithoutCommentsAndStrings(text);
+  for (const absl::string_view feature :
+       {"std::vector", "std::string", "std::map", "std::unordered_map", "std::function",
+        "std::mutex", "std::call_once", "std::chrono", "throw", "thrust::", "cub::Device",
+        "cutlass::", "cute::", "CUtensorMap"}) {
+    for (size_t at = code.find(feature.data()); at != code.npos;
+         at = code.find(feature.data(), at + 1)) {
+      const bool starts_word = at == 0 || !IsIdentifierCharacter(code[at - 1]);
+      const bool ends_word =
+          feature != "throw" || !IsIdentifierCharacter(code[at + feature.size()]);
+      if (starts_word && ends_word) return std::string(feature);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace kernelgate

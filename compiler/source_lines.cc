@@ -1,0 +1,51 @@
+#include "compiler/source_lines.h"
+
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace kernelgate {
+namespace {
+
+std::vector<absl::string_view> Words(absl::string_view line) {
+  return absl::StrSplit(line, absl::ByAnyChar(" \t\","), absl::SkipEmpty());
+}
+
+}  // namespace
+
+std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {
+  if (log.empty()) return "";
+  const std::vector<absl::string_view> lines = absl::StrSplit(ptx, '\n');
+  std::vector<absl::string_view> file;  // .file NUMBER NAME
+  for (const absl::string_view line : lines) {
+    if (absl::StartsWith(line, ".file") && absl::EndsWith(line, ".cu\"")) file = Words(line);
+  }
+  if (file.size() != 3) return std::string(log);
+
+  std::vector<absl::string_view> source_lines = {""};  // By line of the PTX, from 1.
+  for (const absl::string_view line : lines) {
+    const std::vector<absl::string_view> words = Words(line);  // .loc FILE LINE COLUMN
+    const bool moves = words.size() > 2 && words[0] == ".loc" && words[1] == file[1];
+    source_lines.push_back(moves ? words[2] : source_lines.back());
+  }
+
+  std::string text;
+  for (const absl::string_view message : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
+    const std::pair<absl::string_view, absl::string_view> parts = absl::StrSplit(
+        absl::StripPrefix(message, "ptxas kernels.ptx, line "), absl::MaxSplits(';', 1));
+    size_t number = 0;
+    if (absl::SimpleAtoi(parts.first, &number) && number < source_lines.size() &&
+        !source_lines[number].empty()) {
+      absl::StrAppend(&text, file[2], "(", source_lines[number], "):", parts.second, "\n");
+    } else {
+      absl::StrAppend(&text, message, "\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace kernelgate

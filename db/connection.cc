@@ -1,0 +1,94 @@
+#include "db/connection.h"
+
+#include <sqlite3.h>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+namespace kernelgate::db {
+namespace {
+
+constexpr int kBusyTimeoutMs = 10'000;
+
+// The value must outlive the statement.
+int Bind(sqlite3_stmt* statement, int index, const Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) {
+    return sqlite3_bind_int64(statement, index, *integer);
+  }
+  if (const auto* real = std::get_if<double>(&value)) {
+    return sqlite3_bind_double(statement, index, *real);
+  }
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return sqlite3_bind_text64(statement, index, text->data(), text->size(), nullptr, SQLITE_UTF8);
+  }
+  if (const auto* blob = std::get_if<Blob>(&value)) {
+    return sqlite3_bind_blob64(statement, index, blob->bytes.data(), blob->bytes.size(), nullptr);
+  }
+  return sqlite3_bind_null(statement, index);
+}
+
+}  // namespace
+
+absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
+  sqlite3* handle = nullptr;
+  const int result =
+      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+  Connection connection(Handle(handle, sqlite3_close), path.string());
+  if (result != SQLITE_OK) return connection.LastError();
+  sqlite3_busy_timeout(handle, kBusyTimeoutMs);
+  return connection;
+}
+
+absl::Status Connection::LastError() const {
+  const std::string message = absl::StrCat(name_, ": ", sqlite3_errmsg(handle_.get()));
+  return sqlite3_errcode(handle_.get()) == SQLITE_BUSY ? absl::UnavailableError(message)
+                                                       : absl::InternalError(message);
+}
+
+absl::Status Connection::RunScript(const std::string& sql) {
+  const int result = sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr);
+  return result == SQLITE_OK ? absl::OkStatus() : LastError();
+}
+
+absl::StatusOr<std::vector<Row>> Connection::Query(const char* sql,
+                                                   const std::vector<Value>& values) {
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr) != SQLITE_OK)
+    return LastError();
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  int index = 0;
+  for (const Value& value : values) {
+    if (Bind(statement, ++index, value) != SQLITE_OK) return LastError();
+  }
+  std::vector<Row> rows;
+  int result = SQLITE_OK;
+  while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+    Row& row = rows.emplace_back(sqlite3_column_count(statement));
+    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
+      const auto* data = static_cast<const char*>(sqlite3_column_blob(statement, i));
+      if (data != nullptr) row[i].assign(data, sqlite3_column_bytes(statement, i));
+    }
+  }
+  if (result != SQLITE_DONE) return LastError();
+  return rows;
+}
+
+absl::StatusOr<int64_t> Connection::QueryInteger(const char* sql,
+                                                 const std::vector<Value>& values) {
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, Query(sql, values));
+  int64_t number = 0;
+  if (rows.size() == 1 && absl::SimpleAtoi(rows[0][0], &number)) return number;
+  return absl::InternalError(absl::StrCat(name_, ": no number from ", sql));
+}
+
+absl::Status Connection::Transact(const std::function<absl::Status()>& body) {
+  KG_RETURN_IF_ERROR(RunScript("BEGIN IMMEDIATE"));
+  absl::Status status = body();
+  if (status.ok()) status = RunScript("COMMIT");
+  // This fails where SQLite has rolled back by itself.
+  if (!status.ok()) RunScript("ROLLBACK").IgnoreError();
+  return status;
+}
+
+}  // namespace kernelgate::db

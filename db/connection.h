@@ -1,0 +1,57 @@
+// A thin layer over SQLite, in which every value is a bound parameter.
+
+#ifndef KERNELGATE_DB_CONNECTION_H_
+#define KERNELGATE_DB_CONNECTION_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+struct sqlite3;
+
+namespace kernelgate::db {
+
+struct Blob {
+  std::string bytes;
+};
+using Null = std::monostate;
+using Value = std::variant<Null, int64_t, double, std::string, Blob>;
+
+// Each column as SQLite's bytes for it, so numbers come as text. NULL is empty.
+using Row = std::vector<std::string>;
+
+// Not thread-safe.
+class Connection {
+ public:
+  // Creates the file if there is none.
+  static absl::StatusOr<Connection> Open(const std::filesystem::path& path);
+
+  // Statements without parameters, separated by semicolons.
+  absl::Status RunScript(const std::string& sql);
+
+  absl::StatusOr<std::vector<Row>> Query(const char* sql, const std::vector<Value>& values = {});
+  // For a statement that gives one number.
+  absl::StatusOr<int64_t> QueryInteger(const char* sql, const std::vector<Value>& values = {});
+
+  // Commits if `body` succeeds, and otherwise leaves the database as it was.
+  absl::Status Transact(const std::function<absl::Status()>& body);
+
+ private:
+  using Handle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
+  Connection(Handle handle, std::string name)
+      : handle_(std::move(handle)), name_(std::move(name)) {}
+  absl::Status LastError() const;
+
+  Handle handle_;
+  std::string name_;
+};
+
+}  // namespace kernelgate::db
+
+#endif  // KERNELGATE_DB_CONNECTION_H_

@@ -1,0 +1,76 @@
+#include "db/migrations.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+namespace kernelgate::db {
+namespace {
+
+constexpr int64_t kApplicationId = 0x4b475445;  // "KGTE"
+
+constexpr char kMigration1[] = R"sql(
+CREATE TABLE submissions (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  created_at TEXT NOT NULL,       -- RFC 3339, UTC
+  task TEXT NOT NULL,
+  file_name TEXT NOT NULL,
+  source BLOB NOT NULL,           -- as it was sent
+  source_sha256 TEXT NOT NULL,
+  error TEXT                      -- why there is no grade, if the grader failed
+) STRICT;
+
+CREATE TABLE grades (
+  submission_id INTEGER PRIMARY KEY REFERENCES submissions (id),
+  task_version TEXT NOT NULL,
+  device TEXT NOT NULL,
+  driver TEXT NOT NULL,
+  compile_route TEXT NOT NULL,
+  protocol_version INTEGER NOT NULL,
+  verdict TEXT NOT NULL,
+  time_us REAL,
+  speedup REAL,
+  grade BLOB NOT NULL             -- kernelgate.v1.Grade, without its trials
+) STRICT;
+
+CREATE TABLE trials (
+  submission_id INTEGER NOT NULL REFERENCES grades (submission_id),
+  number INTEGER NOT NULL,
+  gate INTEGER NOT NULL,
+  problem TEXT NOT NULL,
+  seed INTEGER NOT NULL,
+  verdict TEXT NOT NULL,
+  time_us REAL,
+  max_error REAL NOT NULL,
+  trial BLOB NOT NULL,            -- kernelgate.v1.Trial
+  PRIMARY KEY (submission_id, number)
+) STRICT, WITHOUT ROWID;
+)sql";
+
+}  // namespace
+
+std::vector<std::string> Migrations() { return {kMigration1}; }
+
+absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations) {
+  return connection.Transact([&]() -> absl::Status {
+    KG_ASSIGN_OR_RETURN(const int64_t owner, connection.QueryInteger("PRAGMA application_id"));
+    KG_ASSIGN_OR_RETURN(const size_t version, connection.QueryInteger("PRAGMA user_version"));
+    KG_ASSIGN_OR_RETURN(const int64_t objects,
+                        connection.QueryInteger("SELECT count(*) FROM sqlite_schema"));
+    if (owner != kApplicationId && (owner != 0 || version != 0 || objects != 0)) {
+      return absl::FailedPreconditionError("the database belongs to another program");
+    }
+    if (version > migrations.size()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the database has schema ", version,
+                       ", from a newer kernelgate; this one reads up to ", migrations.size()));
+    }
+    for (size_t done = version; done < migrations.size(); ++done) {
+      KG_RETURN_IF_ERROR(
+          connection.RunScript(absl::StrCat(migrations[done], "; PRAGMA user_version = ", done + 1,
+                                            "; PRAGMA application_id = ", kApplicationId)));
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace kernelgate::db

@@ -1,0 +1,23 @@
+// The schema, as numbered steps.
+
+#ifndef KERNELGATE_DB_MIGRATIONS_H_
+#define KERNELGATE_DB_MIGRATIONS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "db/connection.h"
+
+namespace kernelgate::db {
+
+// Migration n is element n - 1. Released ones never change; a new schema is a new element.
+std::vector<std::string> Migrations();
+
+// Applies those that the database lacks, all or none. FAILED_PRECONDITION, with nothing changed,
+// for a database of a newer release or of another program.
+absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations);
+
+}  // namespace kernelgate::db
+
+#endif  // KERNELGATE_DB_MIGRATIONS_H_

@@ -1,0 +1,18 @@
+// An NVIDIA GPU as a device.
+
+#ifndef KERNELGATE_DEVICES_CUDA_CUDA_DEVICE_H_
+#define KERNELGATE_DEVICES_CUDA_CUDA_DEVICE_H_
+
+#include <memory>
+
+#include "devices/device.h"
+
+namespace kernelgate {
+
+// The first GPU that CUDA_VISIBLE_DEVICES leaves. UNAVAILABLE if there is none that CUDA 13 can
+// use.
+absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice();
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_CUDA_CUDA_DEVICE_H_

@@ -1,0 +1,114 @@
+#include "devices/cuda/cuda_player.h"
+
+#include "base/status_macros.h"
+#include "devices/cuda/driver.h"
+#include "devices/cuda/timed_graph.h"
+#include "devices/harness.h"
+#include "devices/layout.h"
+#include "devices/plan.h"
+
+namespace kernelgate {
+namespace {
+
+// Frees nothing at its end: it lasts as long as its process.
+class CudaPlayer : public Player {
+ public:
+  absl::Status Start(const worker::RunnerRequest::Start& start) override {
+    KG_ASSIGN_OR_RETURN(driver_, cuda::Driver::Open(start.driver_library()));
+    CUdeviceptr arena = 0;
+    KG_RETURN_IF_ERROR(
+        KG_CUDA(driver_, cuMemAddressReserve, &arena, kArenaBytes, 0, kArenaAddress, 0));
+    if (arena != kArenaAddress) return absl::InternalError("the buffers' addresses are taken");
+
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuStreamCreate, &stopwatch_.stream, CU_STREAM_DEFAULT));
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuEventCreate, &stopwatch_.start, CU_EVENT_DEFAULT));
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuEventCreate, &stopwatch_.stop, CU_EVENT_DEFAULT));
+    KG_RETURN_IF_ERROR(
+        KG_CUDA(driver_, cuModuleLoadData, &stopwatch_.harness, start.harness().cubin().data()));
+
+    // Evicting by reading leaves L2 clean. Writing would leave write-backs for the kernel to pay.
+    int cache_bytes = 0;
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuDeviceGetAttribute, &cache_bytes,
+                               CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, driver_.device));
+    const uint64_t bytes = 3 * static_cast<uint64_t>(cache_bytes);
+    CUdeviceptr ballast = 0;
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemAlloc, &ballast, bytes));
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemsetD32, ballast, 0, bytes / 4));
+    stopwatch_.eviction = ReadLaunch(ballast, bytes);
+    return KG_CUDA(driver_, cuCtxSynchronize);
+  }
+
+  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+    code_ = code;
+    KG_RETURN_IF_ERROR(Unload());
+    return std::nullopt;
+  }
+
+  absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+                    const std::vector<ScopedFd>& descriptors) override {
+    graph_.reset();
+    for (const worker::Mapping& old : bound_.mappings()) {
+      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemUnmap, MappedAddress(old), old.mapped_bytes()));
+    }
+    bound_ = bind;
+    for (int i = 0; i < bind.mappings_size(); ++i) {
+      const worker::Mapping& mapping = bind.mappings(i);
+      CUmemGenericAllocationHandle handle = 0;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a descriptor as a pointer.
+      void* descriptor = reinterpret_cast<void*>(static_cast<intptr_t>(descriptors[i].get()));
+      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemImportFromShareableHandle, &handle, descriptor,
+                                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
+      KG_RETURN_IF_ERROR(
+          driver_.Map(handle, MappedAddress(mapping), mapping.mapped_bytes(), mapping.writable()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<PlayResult> Play() override {
+    const absl::Status prepared = Prepare();
+    const absl::StatusOr<double> time = prepared.ok() ? graph_->Run() : prepared;
+    if (time.ok()) return PlayResult{std::nullopt, *time};
+    const bool faulted = absl::IsAborted(time.status());
+    if (!faulted && !absl::IsInvalidArgument(time.status())) return time.status();
+    return PlayResult{MakeFault(faulted ? v1::VERDICT_RUNTIME_ERROR : v1::VERDICT_LAUNCH_ERROR,
+                                std::string(time.status().message())),
+                      std::nullopt};
+  }
+
+ private:
+  absl::Status Unload() {
+    graph_.reset();
+    if (module_ == nullptr) return absl::OkStatus();
+    return KG_CUDA(driver_, cuModuleUnload, std::exchange(module_, nullptr));
+  }
+
+  // A module with variables is loaded anew for each play. That resets even those that have no name
+  // to look them up by, such as ones declared in inline PTX.
+  absl::Status Prepare() {
+    if (code_.has_variables()) KG_RETURN_IF_ERROR(Unload());
+    if (module_ == nullptr) {
+      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module_, code_.cubin().data()));
+    }
+    if (graph_ != nullptr) return absl::OkStatus();
+    const worker::Plan plan = RelocateVariables(bound_.plan(), [this](const std::string& name) {
+      CUdeviceptr address = 0;
+      driver_.cuModuleGetGlobal(&address, nullptr, module_, name.c_str());
+      return address;
+    });
+    KG_ASSIGN_OR_RETURN(graph_, cuda::TimedGraph::Build(driver_, stopwatch_, module_, plan));
+    return absl::OkStatus();
+  }
+
+  cuda::Driver driver_;
+  cuda::Stopwatch stopwatch_;
+  worker::Code code_;
+  CUmodule module_ = nullptr;
+  worker::RunnerRequest::Bind bound_;
+  std::unique_ptr<cuda::TimedGraph> graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<Player> MakeCudaPlayer() { return std::make_unique<CudaPlayer>(); }
+
+}  // namespace kernelgate

@@ -1,0 +1,16 @@
+// Plays plans on an NVIDIA GPU, in a context of its own.
+
+#ifndef KERNELGATE_DEVICES_CUDA_CUDA_PLAYER_H_
+#define KERNELGATE_DEVICES_CUDA_CUDA_PLAYER_H_
+
+#include <memory>
+
+#include "devices/player.h"
+
+namespace kernelgate {
+
+std::unique_ptr<Player> MakeCudaPlayer();
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_CUDA_CUDA_PLAYER_H_

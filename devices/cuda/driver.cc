@@ -1,0 +1,82 @@
+#include "devices/cuda/driver.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/shared_library.h"
+#include "base/status_macros.h"
+
+// cuda.h renames functions to their current version by macro, so the name is quoted only after it
+// has been expanded.
+#define KG_QUOTE(name) #name
+
+namespace kernelgate::cuda {
+
+absl::StatusOr<Driver> Driver::Open(const std::string& library) {
+  const absl::StatusOr<SharedLibrary> opened = SharedLibrary::Open(library);
+  if (!opened.ok()) return absl::UnavailableError("no NVIDIA driver (" + library + ")");
+  Driver driver;
+  KG_RETURN_IF_ERROR(opened->Bind("cuDriverGetVersion", driver.cuDriverGetVersion));
+  int version = 0;
+  if (driver.cuDriverGetVersion(&version) == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000) {
+    return absl::UnavailableError(absl::StrCat("the NVIDIA driver is for CUDA ", version / 1000,
+                                               "; CUDA 13 needs driver 580 or later"));
+  }
+  absl::Status status;
+#define KG_BIND(function) status.Update(opened->Bind(KG_QUOTE(function), driver.function));
+  KG_CUDA_FUNCTIONS(KG_BIND)
+#undef KG_BIND
+  KG_RETURN_IF_ERROR(status);
+
+  const CUresult started = driver.cuInit(0);
+  if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) {
+    return absl::UnavailableError("the NVIDIA driver sees no GPU");
+  }
+  KG_RETURN_IF_ERROR(driver.Check("cuInit", started));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuDeviceGet, &driver.device, 0));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuDevicePrimaryCtxRetain, &driver.context, driver.device));
+  KG_RETURN_IF_ERROR(driver.MakeCurrent());
+  return driver;
+}
+
+absl::Status Driver::Check(const char* function, CUresult result) const {
+  if (result == CUDA_SUCCESS) return absl::OkStatus();
+  const char* name = "unknown error";
+  const char* text = name;
+  cuGetErrorName(result, &name);
+  cuGetErrorString(result, &text);
+  const std::string message =
+      absl::StrCat(absl::NullSafeStringView(text), " (", absl::NullSafeStringView(name), ")");
+  switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+      return absl::AbortedError(message + ": a kernel went out of bounds, or wrote to an input");
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+      return absl::AbortedError(message);
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_NOT_FOUND:
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+      return absl::InvalidArgumentError(absl::StrCat(function, ": ", message));
+    default:
+      return absl::InternalError(absl::StrCat(function, ": ", message));
+  }
+}
+
+absl::Status Driver::Map(CUmemGenericAllocationHandle handle, CUdeviceptr address, size_t bytes,
+                         bool writable) const {
+  const absl::Status mapped = KG_CUDA(*this, cuMemMap, address, bytes, 0, handle, 0);
+  cuMemRelease(handle);
+  KG_RETURN_IF_ERROR(mapped);
+  CUmemAccessDesc access = {};
+  access.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  access.location.id = device;
+  access.flags = writable ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_READ;
+  return KG_CUDA(*this, cuMemSetAccess, address, bytes, &access, 1);
+}
+
+}  // namespace kernelgate::cuda

@@ -1,0 +1,160 @@
+#include "devices/cuda/timed_graph.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "devices/plan.h"
+
+namespace kernelgate::cuda {
+namespace {
+
+// The driver reserves this for every thread that could be resident. Without a limit, a kernel could
+// run the GPU out of memory and have that taken for the grader's failure.
+constexpr int kMaxLocalBytes = 32 << 10;
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(const Driver& driver,
+                                                              const Stopwatch& stopwatch,
+                                                              CUmodule module,
+                                                              const worker::Plan& plan) {
+  std::unique_ptr<TimedGraph> graph(new TimedGraph(driver, stopwatch));
+  KG_RETURN_IF_ERROR(graph->Assemble(module, plan));
+  return graph;
+}
+
+TimedGraph::~TimedGraph() {
+  if (executable_ != nullptr) driver_.cuGraphExecDestroy(executable_);
+  if (graph_ != nullptr) driver_.cuGraphDestroy(graph_);
+  for (const CUdeviceptr address : staged_) driver_.cuMemFree(address);
+}
+
+absl::Status TimedGraph::Assemble(CUmodule module, const worker::Plan& plan) {
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphCreate, &graph_, 0));
+  KG_ASSIGN_OR_RETURN(CUgraphNode eviction, Add(stopwatch_.harness, stopwatch_.eviction, {}));
+  CUgraphNode start = nullptr;
+  KG_RETURN_IF_ERROR(
+      KG_CUDA(driver_, cuGraphAddEventRecordNode, &start, graph_, &eviction, 1, stopwatch_.start));
+
+  Nodes nodes;
+  Nodes loose_ends = {start};
+  for (const worker::Plan::Step& step : plan.steps()) {
+    Nodes after;
+    for (const uint32_t earlier : std::set(step.after().begin(), step.after().end())) {
+      after.push_back(nodes[earlier]);
+    }
+    if (after.empty()) after = {start};
+    KG_ASSIGN_OR_RETURN(CUgraphNode node, step.has_launch()   ? Add(module, step.launch(), after)
+                                          : step.has_memset() ? Add(step.memset(), after)
+                                                              : Add(step.copy(), after));
+    for (CUgraphNode joined : after) std::erase(loose_ends, joined);
+    nodes.push_back(node);
+    loose_ends.push_back(node);
+  }
+
+  CUgraphNode stop = nullptr;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphAddEventRecordNode, &stop, graph_, loose_ends.data(),
+                             loose_ends.size(), stopwatch_.stop));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphInstantiateWithFlags, &executable_, graph_, 0));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphUpload, executable_, stopwatch_.stream));
+  return KG_CUDA(driver_, cuCtxSynchronize);
+}
+
+absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const worker::Plan::Launch& launch,
+                                            const Nodes& after) {
+  CUDA_KERNEL_NODE_PARAMS kernel = {};
+  KG_RETURN_IF_ERROR(
+      KG_CUDA(driver_, cuModuleGetFunction, &kernel.func, module, launch.kernel().c_str()));
+  int local_bytes = 0;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuFuncGetAttribute, &local_bytes,
+                             CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel.func));
+  if (local_bytes > kMaxLocalBytes) {
+    return absl::InvalidArgumentError(absl::StrCat("a kernel uses ", local_bytes,
+                                                   " bytes of local memory a thread; the limit is ",
+                                                   kMaxLocalBytes));
+  }
+  for (const auto& [attribute, value] : launch.function_attributes()) {
+    // A function has one value for the whole graph, and earlier launches may need a larger one.
+    const auto name = static_cast<CUfunction_attribute>(attribute);
+    int least = value;
+    if (name == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuFuncGetAttribute, &least, name, kernel.func));
+    }
+    KG_RETURN_IF_ERROR(
+        KG_CUDA(driver_, cuFuncSetAttribute, kernel.func, name, std::max(value, least)));
+  }
+  kernel.gridDimX = launch.grid().x();
+  kernel.gridDimY = launch.grid().y();
+  kernel.gridDimZ = launch.grid().z();
+  kernel.blockDimX = launch.block().x();
+  kernel.blockDimY = launch.block().y();
+  kernel.blockDimZ = launch.block().z();
+  kernel.sharedMemBytes = launch.shared_bytes();
+  PackedParameters parameters(launch.parameters());
+  kernel.extra = parameters.extra();
+  CUgraphNode node = nullptr;
+  KG_RETURN_IF_ERROR(
+      KG_CUDA(driver_, cuGraphAddKernelNode, &node, graph_, after.data(), after.size(), &kernel));
+
+  CUkernelNodeAttrValue value = {};
+  if (launch.cooperative()) {
+    value.cooperative = 1;
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphKernelNodeSetAttribute, node,
+                               CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value));
+  }
+  if (Volume(launch.cluster()) > 0) {
+    value.clusterDim = {launch.cluster().x(), launch.cluster().y(), launch.cluster().z()};
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphKernelNodeSetAttribute, node,
+                               CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value));
+  }
+  return node;
+}
+
+absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Memset& memset,
+                                            const Nodes& after) {
+  CUDA_MEMSET_NODE_PARAMS fill = {};
+  fill.dst = memset.address();
+  fill.value = memset.value() & 0xff;
+  fill.elementSize = 1;
+  fill.width = memset.bytes();
+  fill.height = 1;
+  CUgraphNode node = nullptr;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphAddMemsetNode, &node, graph_, after.data(),
+                             after.size(), &fill, driver_.context));
+  return node;
+}
+
+absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Copy& copy, const Nodes& after) {
+  CUDA_MEMCPY3D transfer = {};
+  transfer.srcDevice = copy.source();
+  if (copy.has_data()) {
+    // The launcher's data waits on the device, so that no host memory is mapped for kernels.
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemAlloc, &transfer.srcDevice, copy.bytes()));
+    staged_.push_back(transfer.srcDevice);
+    KG_RETURN_IF_ERROR(
+        KG_CUDA(driver_, cuMemcpyHtoD, transfer.srcDevice, copy.data().data(), copy.bytes()));
+  }
+  transfer.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+  transfer.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+  transfer.dstDevice = copy.destination();
+  transfer.WidthInBytes = copy.bytes();
+  transfer.Height = 1;
+  transfer.Depth = 1;
+  CUgraphNode node = nullptr;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphAddMemcpyNode, &node, graph_, after.data(),
+                             after.size(), &transfer, driver_.context));
+  return node;
+}
+
+absl::StatusOr<double> TimedGraph::Run() {
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphLaunch, executable_, stopwatch_.stream));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuCtxSynchronize));
+  float milliseconds = 0;
+  KG_RETURN_IF_ERROR(
+      KG_CUDA(driver_, cuEventElapsedTime, &milliseconds, stopwatch_.start, stopwatch_.stop));
+  return 1e3 * milliseconds;
+}
+
+}  // namespace kernelgate::cuda

@@ -1,0 +1,62 @@
+// A plan as one CUDA graph: evict L2, start event, the plan's steps, stop event.
+//
+// The host has queued all of it before the eviction ends, so no launch gap is timed, and every step
+// is joined before the stop event, so no work escapes it.
+
+#ifndef KERNELGATE_DEVICES_CUDA_TIMED_GRAPH_H_
+#define KERNELGATE_DEVICES_CUDA_TIMED_GRAPH_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "devices/cuda/driver.h"
+#include "kernelgate/worker/worker.pb.h"
+
+namespace kernelgate::cuda {
+
+// What all graphs of a runner share.
+struct Stopwatch {
+  CUstream stream = nullptr;
+  CUevent start = nullptr;
+  CUevent stop = nullptr;
+  CUmodule harness = nullptr;
+  worker::Plan::Launch eviction;  // A kernel of `harness`.
+};
+
+// The driver, the stopwatch and the module must outlive it.
+class TimedGraph {
+ public:
+  // INVALID_ARGUMENT where the device refuses a step.
+  static absl::StatusOr<std::unique_ptr<TimedGraph>> Build(const Driver& driver,
+                                                           const Stopwatch& stopwatch,
+                                                           CUmodule module,
+                                                           const worker::Plan& plan);
+  TimedGraph(const TimedGraph&) = delete;
+  TimedGraph& operator=(const TimedGraph&) = delete;
+  ~TimedGraph();
+
+  // Returns the microseconds between the events, once the whole context is idle.
+  absl::StatusOr<double> Run();
+
+ private:
+  using Nodes = std::vector<CUgraphNode>;
+
+  TimedGraph(const Driver& driver, const Stopwatch& stopwatch)
+      : driver_(driver), stopwatch_(stopwatch) {}
+  absl::Status Assemble(CUmodule module, const worker::Plan& plan);
+  absl::StatusOr<CUgraphNode> Add(CUmodule module, const worker::Plan::Launch& launch,
+                                  const Nodes& after);
+  absl::StatusOr<CUgraphNode> Add(const worker::Plan::Memset& memset, const Nodes& after);
+  absl::StatusOr<CUgraphNode> Add(const worker::Plan::Copy& copy, const Nodes& after);
+
+  const Driver& driver_;
+  const Stopwatch& stopwatch_;
+  CUgraph graph_ = nullptr;
+  CUgraphExec executable_ = nullptr;
+  std::vector<CUdeviceptr> staged_;
+};
+
+}  // namespace kernelgate::cuda
+
+#endif  // KERNELGATE_DEVICES_CUDA_TIMED_GRAPH_H_

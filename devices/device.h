@@ -1,0 +1,80 @@
+// A device as the judge sees it. Only trusted code runs through this interface; a submission's
+// code runs in a Runner.
+
+#ifndef KERNELGATE_DEVICES_DEVICE_H_
+#define KERNELGATE_DEVICES_DEVICE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "devices/runner.h"
+#include "kernelgate/worker/worker.pb.h"
+#include "sandbox/sandbox.h"
+
+namespace kernelgate {
+
+// Device memory that can be shared with a runner. Must not outlive its device.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual uint64_t address() const = 0;  // For the judge's own kernels.
+  virtual uint64_t bytes() const = 0;
+  virtual int descriptor() const = 0;
+};
+
+struct BlockShape {
+  uint32_t x = 1;
+  uint32_t y = 1;
+};
+
+// A loaded module. Must not outlive its device.
+class Program {
+ public:
+  virtual ~Program() = default;
+  // Queues a launch behind the device's earlier work.
+  virtual absl::Status Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
+                              std::string parameters) = 0;
+};
+
+// From the data sheet: what no kernel can exceed.
+struct Peaks {
+  double bytes_per_second = 0;
+  double operations_per_second = 0;  // Dense bf16 on tensor cores.
+  double cache_bytes = 0;
+};
+
+// The const methods and StartRunner are thread-safe. The others, and those of the device's memory
+// and programs, may be called from any thread but only one at a time.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const worker::Target& target() const = 0;
+  // The fields that describe the device.
+  virtual v1::Environment environment() const = 0;
+  // Absent for a device whose time means nothing.
+  virtual std::optional<Peaks> peaks() const = 0;
+  // What sizes of memory are multiples of.
+  virtual uint64_t granularity() const = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Program>> Load(const worker::Code& code) = 0;
+  virtual absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) = 0;
+  virtual absl::Status Upload(uint64_t address, const void* data, uint64_t bytes) = 0;
+  // These two wait for all earlier work.
+  virtual absl::Status Download(void* data, uint64_t address, uint64_t bytes) = 0;
+  virtual absl::Status Synchronize() = 0;
+
+  // Starts a fresh jailed process for this device, and waits until it is ready.
+  virtual absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
+                                                              const worker::Code& harness) = 0;
+
+  bool is_emulator() const { return environment().device_kind() == v1::DEVICE_KIND_EMULATOR; }
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_DEVICE_H_

@@ -1,0 +1,59 @@
+// Runs one block: its warps in turns, its shared memory and its barriers.
+
+#ifndef KERNELGATE_DEVICES_EMULATOR_BLOCK_RUNNER_H_
+#define KERNELGATE_DEVICES_EMULATOR_BLOCK_RUNNER_H_
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "devices/emulator/warp_runner.h"
+
+namespace kernelgate::emulator {
+
+// Reusable for block after block. The constructor's references must outlive it.
+class BlockRunner {
+ public:
+  // Only the launch's extents and shared memory are taken from `launch`.
+  BlockRunner(const Kernel& kernel, const HostFunctions& host, AddressSpace& global,
+              const ThreadPosition& launch);
+  BlockRunner(const BlockRunner&) = delete;
+  BlockRunner& operator=(const BlockRunner&) = delete;
+
+  void Start(const Extent& block_index);
+
+  // Gives the warps turns until the block ends or about `steps` are done. Returns the steps taken.
+  int64_t Run(int64_t steps);
+
+  bool finished() const;
+  // During the last Run, a warp may have been waiting for another block.
+  bool polled() const { return polled_; }
+
+  const std::optional<Stop>& stop() const { return stop_; }
+  // Where it stopped, or else where it last ran.
+  int source_line() const { return warps_[current_].source_line(); }
+  std::string DescribeThread();
+
+ private:
+  struct Rendezvous {
+    uint32_t arrived = 0;   // In threads, a whole warp at a time.
+    uint32_t expected = 0;  // Zero for the whole block.
+    std::vector<WarpRunner*> waiting;
+  };
+
+  // Returns whether any warp was let go.
+  bool ServeBarriers();
+
+  ThreadPosition position_;
+  std::vector<std::byte> shared_;
+  std::deque<WarpRunner> warps_;
+  std::array<Rendezvous, 16> barriers_;
+  size_t current_ = 0;
+  bool polled_ = false;
+  std::optional<Stop> stop_;
+};
+
+}  // namespace kernelgate::emulator
+
+#endif  // KERNELGATE_DEVICES_EMULATOR_BLOCK_RUNNER_H_

@@ -1,0 +1,154 @@
+#include "devices/emulator/emulator_device.h"
+
+#include <cuda.h>
+#include <fcntl.h>
+
+#include <cstring>
+#include <limits>
+
+#include "base/status_macros.h"
+#include "devices/emulator/machine.h"
+#include "devices/emulator/shared_memory.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr std::pair<CUdevice_attribute, int> kAttributes[] = {
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+    // Few, so that grids sized by it are cheap and their loops still run more than once.
+    {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
+    {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, std::numeric_limits<int>::max()},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 227 << 10},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 228 << 10},
+    {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 1 << 10},
+    {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 64 << 10},
+    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+    {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
+    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
+    {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1}};
+
+class HostMemory : public Memory {
+ public:
+  HostMemory(emulator::AddressSpace& space, uint64_t address, ScopedFd file,
+             emulator::SharedMemory data)
+      : space_(space), address_(address), file_(std::move(file)), data_(std::move(data)) {
+    space_.Map({"a buffer of the judge", address_, data_.get_deleter().bytes, data_.get(), true});
+  }
+  ~HostMemory() override { space_.Unmap(address_); }
+
+  uint64_t address() const override { return address_; }
+  uint64_t bytes() const override { return data_.get_deleter().bytes; }
+  int descriptor() const override { return file_.get(); }
+
+ private:
+  emulator::AddressSpace& space_;
+  uint64_t address_;
+  ScopedFd file_;
+  emulator::SharedMemory data_;
+};
+
+class EmulatedProgram : public Program {
+ public:
+  EmulatedProgram(std::unique_ptr<emulator::Machine> machine, const emulator::AddressSpace& space)
+      : machine_(std::move(machine)), space_(space) {}
+
+  absl::Status Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
+                      std::string parameters) override {
+    const emulator::Function* function = machine_->module().FindFunction(kernel);
+    if (function == nullptr) return absl::InternalError("no kernel " + kernel);
+    int64_t steps = int64_t{1} << 32;
+    for (const auto& [address, region] : space_.regions()) machine_->memory().Map(region);
+    const std::optional<emulator::Stop> stop = machine_->Launch(
+        *function, {{blocks, 1, 1}, {block.x, block.y, 1}, 0, std::move(parameters)}, steps);
+    for (const auto& [address, region] : space_.regions()) machine_->memory().Unmap(address);
+    return stop ? absl::InternalError(stop->message) : absl::OkStatus();
+  }
+
+ private:
+  std::unique_ptr<emulator::Machine> machine_;
+  const emulator::AddressSpace& space_;
+};
+
+}  // namespace
+
+EmulatorDevice::EmulatorDevice() {
+  target_.set_architecture("sm_90a");
+  target_.set_name("kernelgate emulator");
+  target_.set_memory_bytes(uint64_t{16} << 30);
+  for (const auto& [attribute, value] : kAttributes) {
+    (*target_.mutable_attributes())[attribute] = value;
+  }
+}
+
+v1::Environment EmulatorDevice::environment() const {
+  v1::Environment environment;
+  environment.set_device_kind(v1::DEVICE_KIND_EMULATOR);
+  environment.set_device("emulator, small shapes only");
+  environment.set_architecture(target_.architecture());
+  return environment;
+}
+
+absl::StatusOr<std::unique_ptr<Memory>> EmulatorDevice::Allocate(uint64_t bytes) {
+  // Sealed, because a runner that shrank the file would crash the judge.
+  ScopedFd file(memfd_create("kernelgate-buffer", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file.valid() || ftruncate(file.get(), static_cast<off_t>(bytes)) != 0 ||
+      fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    return SystemError("cannot allocate emulator memory");
+  }
+  KG_ASSIGN_OR_RETURN(emulator::SharedMemory data, emulator::MapShared(file.get(), bytes, true));
+  // The first free address, with a gap on either side.
+  constexpr uint64_t kGap = 1 << 20;
+  uint64_t address = uint64_t{1} << 40;
+  for (const auto& [start, region] : memory_.regions()) {
+    if (address + bytes + kGap <= start) break;
+    address = start + region.bytes + kGap;
+  }
+  return std::make_unique<HostMemory>(memory_, address, std::move(file), std::move(data));
+}
+
+absl::StatusOr<std::unique_ptr<Program>> EmulatorDevice::Load(const worker::Code& code) {
+  KG_ASSIGN_OR_RETURN(auto machine, emulator::Machine::Load(code.ptx()));
+  return std::make_unique<EmulatedProgram>(std::move(machine), memory_);
+}
+
+absl::StatusOr<std::byte*> EmulatorDevice::Resolve(uint64_t address, uint64_t bytes) {
+  if (std::byte* data = memory_.Resolve(address, bytes, true)) return data;
+  return absl::InternalError("illegal access " + memory_.Explain(address, bytes));
+}
+
+absl::Status EmulatorDevice::Fill(uint64_t address, uint64_t bytes, uint32_t word) {
+  KG_ASSIGN_OR_RETURN(std::byte* const data, Resolve(address, bytes));
+  std::fill_n(reinterpret_cast<uint32_t*>(data), bytes / sizeof word, word);
+  return absl::OkStatus();
+}
+
+absl::Status EmulatorDevice::Upload(uint64_t address, const void* data, uint64_t bytes) {
+  KG_ASSIGN_OR_RETURN(std::byte* const target, Resolve(address, bytes));
+  std::memcpy(target, data, bytes);
+  return absl::OkStatus();
+}
+
+absl::Status EmulatorDevice::Download(void* data, uint64_t address, uint64_t bytes) {
+  KG_ASSIGN_OR_RETURN(const std::byte* const source, Resolve(address, bytes));
+  std::memcpy(data, source, bytes);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Runner>> EmulatorDevice::StartRunner(
+    const sandbox::Sandbox& sandbox, const worker::Code& /*harness*/) {
+  return StartJailedRunner(sandbox, sandbox.WorkerCommand("run-emulator"), {});
+}
+
+}  // namespace kernelgate

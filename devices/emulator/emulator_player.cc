@@ -1,0 +1,124 @@
+#include "devices/emulator/emulator_player.h"
+
+#include <cstring>
+
+#include "base/status_macros.h"
+#include "devices/emulator/machine.h"
+#include "devices/emulator/shared_memory.h"
+#include "devices/layout.h"
+#include "devices/plan.h"
+
+namespace kernelgate {
+namespace {
+
+using emulator::Stop;
+using worker::Plan;
+
+// For one play. Counting steps, not seconds, keeps a busy host from deciding a verdict. One thread
+// doing all the work of the largest small shape takes a few million.
+constexpr int64_t kStepBudget = 200'000'000;
+
+emulator::Extent ToArray(const worker::Extent& extent) {
+  return {extent.x(), extent.y(), extent.z()};
+}
+
+class EmulatorPlayer : public Player {
+ public:
+  absl::Status Start(const worker::RunnerRequest::Start& /*start*/) override {
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+    absl::StatusOr<std::unique_ptr<emulator::Machine>> machine =
+        emulator::Machine::Load(code.ptx());
+    if (!machine.ok()) {
+      return MakeFault(v1::VERDICT_UNSUPPORTED, std::string(machine.status().message()));
+    }
+    machine_ = *std::move(machine);
+    return std::nullopt;
+  }
+
+  absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+                    const std::vector<ScopedFd>& descriptors) override {
+    for (const auto& [address, memory] : buffers_) machine_->memory().Unmap(address);
+    buffers_.clear();
+    for (int i = 0; i < bind.mappings_size(); ++i) {
+      const worker::Mapping& mapping = bind.mappings(i);
+      emulator::SharedMemory& memory = buffers_[mapping.address()];
+      KG_ASSIGN_OR_RETURN(memory, emulator::MapShared(descriptors[i].get(), mapping.mapped_bytes(),
+                                                      mapping.writable()));
+      machine_->memory().Map(
+          {mapping.name(), mapping.address(), RoundUp(mapping.bytes(), kBufferPadding),
+           memory.get() + (mapping.address() - MappedAddress(mapping)), mapping.writable()});
+    }
+    plan_ = RelocateVariables(bind.plan(), [this](const std::string& name) {
+      return machine_->AddressOf(name).value_or(0);
+    });
+    return absl::OkStatus();
+  }
+
+  // Steps run in the order of issue, which is one of the orders that their edges allow.
+  absl::StatusOr<PlayResult> Play() override {
+    KG_RETURN_IF_ERROR(machine_->ResetVariables());
+    int64_t steps = kStepBudget;
+    PlayResult result;
+    for (const Plan::Step& step : plan_.steps()) {
+      result.finding = step.has_launch() ? Launch(step.launch(), steps) : Transfer(step);
+      if (result.finding) break;
+    }
+    return result;
+  }
+
+ private:
+  Finding Launch(const Plan::Launch& launch, int64_t& steps) {
+    const emulator::Function* function = machine_->module().FindFunction(launch.kernel());
+    if (function == nullptr || !function->is_kernel || !function->is_defined) {
+      return MakeFault(v1::VERDICT_LAUNCH_ERROR, "no kernel " + launch.kernel());
+    }
+    if (launch.cooperative() || Volume(launch.cluster()) > 1 || function->cluster[0] != 0) {
+      return MakeFault(v1::VERDICT_UNSUPPORTED,
+                       "the emulator cannot run cooperative or cluster launches");
+    }
+    const std::optional<Stop> stop =
+        machine_->Launch(*function,
+                         {ToArray(launch.grid()), ToArray(launch.block()), launch.shared_bytes(),
+                          launch.parameters()},
+                         steps);
+    if (!stop) return std::nullopt;
+    return MakeFault(stop->kind == Stop::kFault         ? v1::VERDICT_RUNTIME_ERROR
+                     : stop->kind == Stop::kUnsupported ? v1::VERDICT_UNSUPPORTED
+                                                        : v1::VERDICT_TIMEOUT,
+                     stop->message);
+  }
+
+  // A memset or a copy. Unlike a kernel it may write constant memory; validation has kept it from
+  // the inputs.
+  Finding Transfer(const Plan::Step& step) {
+    const Plan::Copy& copy = step.copy();
+    const uint64_t bytes = step.has_memset() ? step.memset().bytes() : copy.bytes();
+    emulator::AddressSpace& memory = machine_->memory();
+    void* target = memory.Resolve(step.has_memset() ? step.memset().address() : copy.destination(),
+                                  bytes, false);
+    const void* source = copy.data().data();
+    if (copy.has_source()) source = memory.Resolve(copy.source(), bytes, false);
+    if (target == nullptr || source == nullptr) {
+      return MakeFault(v1::VERDICT_LAUNCH_ERROR, "a memset or copy is outside device memory");
+    }
+    if (step.has_memset()) {
+      std::memset(target, static_cast<int>(step.memset().value()), bytes);
+    } else {
+      std::memmove(target, source, bytes);
+    }
+    return std::nullopt;
+  }
+
+  std::unique_ptr<emulator::Machine> machine_;
+  std::map<uint64_t, emulator::SharedMemory> buffers_;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Player> MakeEmulatorPlayer() { return std::make_unique<EmulatorPlayer>(); }
+
+}  // namespace kernelgate

@@ -1,0 +1,226 @@
+// Loads, stores, atomics and addresses. One host thread runs everything, so every access is already
+// atomic and ordered, and fences have nothing to do.
+
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "devices/emulator/decoder.h"
+
+namespace kernelgate::emulator {
+namespace {
+
+using U = uint64_t;
+
+Space TakeSpace(Decoder& decoder) {
+  if (decoder.TakeOneOf({"shared", "shared::cta"}) >= 0) return Space::kShared;
+  if (decoder.TakeOneOf({"param", "param::entry", "param::func"}) >= 0) return Space::kParameter;
+  if (decoder.Take("global")) return Space::kGlobal;
+  if (decoder.Take("const")) return Space::kConstant;
+  return decoder.Take("local") ? Space::kLocal : Space::kGeneric;
+}
+
+struct Access {
+  Space space;
+  Type type;
+  size_t elements;
+  Address address;
+  bool may_poll;
+
+  std::byte* Resolve(Warp& warp, int lane, bool write) const {
+    const U at = address.In(warp, lane);
+    const U bytes = type.bytes() * elements;
+    if ((at & (bytes - 1)) != 0 && space != Space::kParameter) {
+      warp.Halt(Stop::kFault, lane,
+                absl::StrCat("misaligned ", write ? "write" : "read", " of ", bytes, " bytes at 0x",
+                             absl::Hex(at)));
+      return nullptr;
+    }
+    return warp.Resolve(space, at, bytes, write, lane);
+  }
+
+  // A constant size lets each memcpy become one move.
+  U Get(const std::byte* data, size_t element) const {
+    U value = 0;
+    data += element * type.bytes();
+    switch (type.bytes()) {
+      case 2:
+        std::memcpy(&value, data, 2);
+        break;
+      case 4:
+        std::memcpy(&value, data, 4);
+        break;
+      default:
+        std::memcpy(&value, data, type.bytes());
+    }
+    return type.Extend(value);
+  }
+
+  void Put(std::byte* data, size_t element, U value) const {
+    std::memcpy(data + element * type.bytes(), &value, type.bytes());
+  }
+};
+
+// `operands` is how many the instruction has before an optional cache policy.
+Access TakeAccess(Decoder& decoder, size_t address_operand, size_t operands) {
+  if (decoder.Take("L2::cache_hint")) decoder.In(operands);
+  const bool may_poll = decoder.TakeOneOf({"volatile", "relaxed", "acquire", "cv", "cg"}) >= 0;
+  decoder.Ignore({"weak", "release", "acq_rel", "cta", "cluster", "gpu", "sys", "ca", "cs", "lu",
+                  "wb", "wt", "nc", "L1::", "L2::"});
+  const Space space = TakeSpace(decoder);
+  const size_t elements = size_t{1} << (decoder.TakeOneOf({"v2", "v4"}) + 1);
+  return {space, decoder.TakeType(), elements, decoder.AddressAt(address_operand), may_poll};
+}
+
+Operation Load(Decoder& decoder) {
+  const Access access = TakeAccess(decoder, 1, 2);
+  const std::vector<Slot> outs = decoder.Outs(0);
+  if (outs.size() != access.elements) return decoder.Reject();
+  return [access, outs](Warp& warp, Mask mask) {
+    warp.polled |= access.may_poll;
+    ForEachLane(mask, [&](int lane) {
+      const std::byte* data = access.Resolve(warp, lane, false);
+      if (data == nullptr) return;
+      for (size_t i = 0; i < outs.size(); ++i) warp[outs[i]][lane] = access.Get(data, i);
+    });
+  };
+}
+
+Operation Store(Decoder& decoder) {
+  const Access access = TakeAccess(decoder, 0, 2);
+  const std::vector<Slot> ins = decoder.Ins(1, access.type);
+  if (ins.size() != access.elements) return decoder.Reject();
+  return [access, ins](Warp& warp, Mask mask) {
+    ForEachLane(mask, [&](int lane) {
+      std::byte* data = access.Resolve(warp, lane, true);
+      if (data == nullptr) return;
+      for (size_t i = 0; i < ins.size(); ++i) access.Put(data, i, warp[ins[i]][lane]);
+    });
+  };
+}
+
+enum class Update { kAdd, kAnd, kOr, kXor, kMin, kMax, kIncrement, kDecrement, kExchange, kSwapIf };
+
+U AddReals(Type type, U a, U b, bool flush) {
+  if (flush) {
+    return FlushToZero(type, AddReals(type, FlushToZero(type, a), FlushToZero(type, b), false));
+  }
+  U sum = 0;
+  for (int shift = 0; shift < 16 * type.count; shift += 16) {
+    sum |= FromDouble(type, ToDouble(type, a >> shift) + ToDouble(type, b >> shift)) << shift;
+  }
+  return sum;
+}
+
+U Apply(Update update, const Access& access, U old, U b, U c) {
+  const Type type = access.type;
+  b = type.Extend(b);
+  switch (update) {
+    case Update::kAdd:
+      if (!type.is_real()) return old + b;
+      return AddReals(type, old, b, type.is_f32() && access.space != Space::kShared);
+    case Update::kAnd:
+      return old & b;
+    case Update::kOr:
+      return old | b;
+    case Update::kXor:
+      return old ^ b;
+    case Update::kMin:
+      return type.Less(b, old) ? b : old;
+    case Update::kMax:
+      return type.Less(old, b) ? b : old;
+    case Update::kIncrement:
+      return old >= b ? 0 : old + 1;
+    case Update::kDecrement:
+      return old == 0 || old > b ? b : old - 1;
+    case Update::kExchange:
+      return b;
+    case Update::kSwapIf:
+      break;
+  }
+  return old == b ? c : old;
+}
+
+// atom, and red, which is the same without a result.
+Operation Atomic(Decoder& decoder) {
+  const size_t first = decoder.name() == "atom" ? 1 : 0;
+  const int choice =
+      decoder.TakeOneOf({"add", "and", "or", "xor", "min", "max", "inc", "dec", "exch", "cas"});
+  const auto update = static_cast<Update>(choice);
+  decoder.Ignore({"noftz"});
+  const Access access = TakeAccess(decoder, first, first + 2);
+  const std::vector<Slot> ins = decoder.Ins(first + 1, access.type);
+  const std::vector<Slot> outs = first == 1 ? decoder.Outs(0) : std::vector(ins.size(), kSinkSlot);
+  const Slot replacement = update == Update::kSwapIf ? decoder.In(first + 2) : kZeroSlot;
+  if (choice < 0 || ins.size() != access.elements || outs.size() != access.elements ||
+      (access.type.is_real() && update != Update::kAdd)) {
+    return decoder.Reject();
+  }
+  return [=](Warp& warp, Mask mask) {
+    warp.polled = true;
+    ForEachLane(mask, [&](int lane) {
+      std::byte* data = access.Resolve(warp, lane, true);
+      for (size_t i = 0; data != nullptr && i < ins.size(); ++i) {
+        const U old = access.Get(data, i);
+        access.Put(data, i,
+                   Apply(update, access, old, warp[ins[i]][lane], warp[replacement][lane]));
+        warp[outs[i]][lane] = old;
+      }
+    });
+  };
+}
+
+U WindowOf(Space space) {
+  return space == Space::kShared ? kSharedWindow : space == Space::kLocal ? kLocalWindow : 0;
+}
+
+Operation ConvertAddress(Decoder& decoder) {
+  const bool from_generic = decoder.Take("to");
+  const U window = WindowOf(TakeSpace(decoder));
+  const U delta = from_generic ? -window : window;
+  return decoder.Map(decoder.TakeType(), [delta](U address) { return address + delta; });
+}
+
+Operation TestSpace(Decoder& decoder) {
+  const Space space = TakeSpace(decoder);
+  if (space != Space::kGlobal && WindowOf(space) == 0) return decoder.Reject();
+  return decoder.Map({}, [space](U address) -> U {
+    const auto in = [address](U window) { return address - window < kWindowBytes; };
+    const bool is_global = !in(kSharedWindow) && !in(kLocalWindow);
+    return (space == Space::kGlobal ? is_global : in(WindowOf(space))) ? 1 : 0;
+  });
+}
+
+// Fences, prefetches and cache policies.
+Operation NoEffect(Decoder& decoder) {
+  decoder.Ignore({"cta", "cluster", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release",
+                  "global", "local", "L1", "L2", "L2::", "fractional", "b64", "wait",
+                  "launch_dependents"});
+  for (size_t i = 0; i < decoder.operand_count(); ++i) decoder.OperandAt(i);
+  return [](Warp& /*warp*/, Mask /*mask*/) {};
+}
+
+Operation Sleep(Decoder& decoder) {
+  decoder.In(0, decoder.TakeType());
+  return [](Warp& warp, Mask /*mask*/) { warp.polled = true; };
+}
+
+}  // namespace
+
+DecodeTable MemoryInstructions() {
+  return {{"ld", Load},
+          {"ldu", Load},
+          {"st", Store},
+          {"atom", Atomic},
+          {"red", Atomic},
+          {"cvta", ConvertAddress},
+          {"isspacep", TestSpace},
+          {"membar", NoEffect},
+          {"fence", NoEffect},
+          {"prefetch", NoEffect},
+          {"prefetchu", NoEffect},
+          {"createpolicy", NoEffect},
+          {"griddepcontrol", NoEffect},
+          {"nanosleep", Sleep}};
+}
+
+}  // namespace kernelgate::emulator

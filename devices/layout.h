@@ -1,0 +1,47 @@
+// Where buffers lie in a runner's address space.
+//
+// Addresses are fixed, so a plan recorded in another process needs no relocation. Each buffer has
+// a slot of its own, far larger than itself, and ends as near the slot's end as alignment allows:
+//
+//   | unmapped ...  | red zone | buffer | red zone | unmapped (the next slot) ...
+//                   '---------- mapped ------------'
+
+#ifndef KERNELGATE_DEVICES_LAYOUT_H_
+#define KERNELGATE_DEVICES_LAYOUT_H_
+
+#include <cstdint>
+
+#include "base/arithmetic.h"
+#include "kernelgate/worker/worker.pb.h"
+
+namespace kernelgate {
+
+inline constexpr uint64_t kArenaAddress = 0x4000'0000'0000;
+inline constexpr uint64_t kSlotBytes = uint64_t{16} << 30;
+inline constexpr int kArgumentSlots = 32;
+inline constexpr int kScratchSlots = 64;
+inline constexpr uint64_t kArenaBytes = (kArgumentSlots + kScratchSlots + 1) * kSlotBytes;
+
+// What cudaMalloc gives, and so what a kernel may assume.
+inline constexpr uint64_t kBufferAlignment = 256;
+// A vector load may run past a buffer's end as far as the next multiple of this.
+inline constexpr uint64_t kBufferPadding = 16;
+
+// Limits on one plan.
+inline constexpr uint64_t kMaxScratchBytes = uint64_t{4} << 30;
+inline constexpr int kMaxPlanSteps = 4096;
+
+constexpr uint64_t BufferAddress(int slot, uint64_t bytes) {
+  return kArenaAddress + (slot + 1) * kSlotBytes - RoundUp(bytes, kBufferAlignment);
+}
+
+constexpr bool InArena(uint64_t address) { return address - kArenaAddress < kArenaBytes; }
+
+// Where the memory behind a buffer starts.
+inline uint64_t MappedAddress(const worker::Mapping& mapping) {
+  return mapping.address() + RoundUp(mapping.bytes(), kBufferAlignment) - mapping.mapped_bytes();
+}
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_LAYOUT_H_

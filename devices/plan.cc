@@ -1,0 +1,178 @@
+#include "devices/plan.h"
+
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+#include "devices/layout.h"
+#include "devices/target.h"
+
+namespace kernelgate {
+namespace {
+
+using worker::Plan;
+
+constexpr size_t kMaxParameterBytes = 32764;
+
+worker::Fault LaunchError(std::string message) {
+  return MakeFault(v1::VERDICT_LAUNCH_ERROR, std::move(message));
+}
+
+bool Contains(uint64_t start, uint64_t size, uint64_t address, uint64_t bytes) {
+  return address - start <= size && bytes <= size - (address - start);
+}
+
+std::string ToString(const worker::Extent& extent) {
+  return absl::StrCat("(", extent.x(), ", ", extent.y(), ", ", extent.z(), ")");
+}
+
+// The limits for y and z follow the one for x among the attributes.
+std::string CheckExtent(const char* what, const worker::Extent& extent,
+                        const worker::Target& target, CUdevice_attribute limit_for_x) {
+  const uint32_t sizes[] = {extent.x(), extent.y(), extent.z()};
+  for (int axis = 0; axis < 3; ++axis) {
+    const uint64_t limit = Attribute(target, static_cast<CUdevice_attribute>(limit_for_x + axis));
+    if (sizes[axis] == 0 || sizes[axis] > limit) {
+      return absl::StrCat("its ", what, " is ", ToString(extent), ", and ",
+                          absl::string_view("xyz").substr(axis, 1), " must be from 1 to ", limit);
+    }
+  }
+  return "";
+}
+
+std::string CheckLaunch(const Plan::Launch& launch, const worker::Target& target) {
+  for (const std::string& problem :
+       {CheckExtent("grid", launch.grid(), target, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+        CheckExtent("block", launch.block(), target, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)}) {
+    if (!problem.empty()) return problem;
+  }
+  const uint64_t threads = Attribute(target, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (Volume(launch.block()) > threads) {
+    return absl::StrCat("its block ", ToString(launch.block()), " has more than ", threads,
+                        " threads");
+  }
+  const uint64_t shared = Attribute(target, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  if (launch.shared_bytes() > shared) {
+    return absl::StrCat("it asks for more than the device's ", shared, " bytes of shared memory");
+  }
+  return launch.parameters().size() > kMaxParameterBytes ? "its parameters are too large" : "";
+}
+
+Finding CheckRange(const char* what, uint64_t address, uint64_t bytes, bool write, const Plan& plan,
+                   const std::vector<worker::Mapping>& buffers) {
+  for (const Plan::Variable& variable : plan.variables()) {
+    if (!InArena(address) && Contains(variable.address(), variable.bytes(), address, bytes)) {
+      return std::nullopt;
+    }
+  }
+  for (const worker::Mapping& buffer : buffers) {
+    if (!Contains(buffer.address(), buffer.bytes(), address, 0)) continue;
+    const std::string prefix = absl::StrCat("a ", what, " of ", bytes, " bytes ");
+    if (write && !buffer.writable()) {
+      return MakeFault(v1::VERDICT_RUNTIME_ERROR,
+                       absl::StrCat(prefix, "writes to `", buffer.name(), "`, which is read-only"));
+    }
+    if (Contains(buffer.address(), buffer.bytes(), address, bytes)) return std::nullopt;
+    return LaunchError(absl::StrCat(prefix, "runs past the end of `", buffer.name(),
+                                    "`, which has ", buffer.bytes(), " bytes"));
+  }
+  return LaunchError(absl::StrCat("a ", what, " uses an address that is in no device buffer"));
+}
+
+Finding CheckStep(const Plan::Step& step, const Plan& plan,
+                  const std::vector<worker::Mapping>& buffers, const worker::Target& target) {
+  if (step.has_launch()) {
+    const std::string problem = CheckLaunch(step.launch(), target);
+    if (problem.empty()) return std::nullopt;
+    return LaunchError(
+        absl::StrCat("cannot launch `", Demangle(step.launch().kernel()), "`: ", problem));
+  }
+  if (step.has_memset()) {
+    return CheckRange("memset", step.memset().address(), step.memset().bytes(), true, plan,
+                      buffers);
+  }
+  const Plan::Copy& copy = step.copy();
+  if (copy.has_source()) {
+    if (Finding finding = CheckRange("copy", copy.source(), copy.bytes(), false, plan, buffers)) {
+      return finding;
+    }
+  } else if (!copy.has_data() || copy.data().size() != copy.bytes()) {
+    return LaunchError("the plan has a malformed step");
+  }
+  return CheckRange("copy", copy.destination(), copy.bytes(), true, plan, buffers);
+}
+
+}  // namespace
+
+std::vector<worker::Mapping> ScratchMappings(const Plan& plan) {
+  std::vector<worker::Mapping> mappings(plan.scratch_bytes_size());
+  for (int i = 0; i < plan.scratch_bytes_size(); ++i) {
+    mappings[i].set_name(absl::StrCat("allocation ", i + 1));
+    mappings[i].set_address(BufferAddress(kArgumentSlots + i, plan.scratch_bytes(i)));
+    mappings[i].set_bytes(plan.scratch_bytes(i));
+    mappings[i].set_writable(true);
+  }
+  return mappings;
+}
+
+Finding ValidatePlan(const Plan& plan, const std::vector<worker::Mapping>& arguments,
+                     const worker::Target& target) {
+  if (plan.steps_size() > kMaxPlanSteps) {
+    return LaunchError(
+        absl::StrCat("solve makes more than ", kMaxPlanSteps, " launches, memsets and copies"));
+  }
+  if (plan.scratch_bytes_size() > kScratchSlots) {
+    return LaunchError(absl::StrCat("solve makes more than ", kScratchSlots, " allocations"));
+  }
+  uint64_t room = kMaxScratchBytes;
+  for (const uint64_t bytes : plan.scratch_bytes()) {
+    if (bytes == 0) return LaunchError("the plan has an empty allocation");
+    if (bytes > room) {
+      return LaunchError(
+          absl::StrCat("solve allocates more than ", kMaxScratchBytes >> 30, " GiB"));
+    }
+    room -= bytes;
+  }
+  std::vector<worker::Mapping> buffers = ScratchMappings(plan);
+  buffers.insert(buffers.end(), arguments.begin(), arguments.end());
+  for (int i = 0; i < plan.steps_size(); ++i) {
+    for (const int64_t earlier : plan.steps(i).after()) {
+      if (earlier >= i) return LaunchError("the plan's steps are out of order");
+    }
+    if (Finding finding = CheckStep(plan.steps(i), plan, buffers, target)) return finding;
+  }
+  return std::nullopt;
+}
+
+Plan RelocateVariables(Plan plan, const std::function<uint64_t(const std::string&)>& address_of) {
+  if (plan.variables().empty()) return plan;
+  const auto relocate = [&](uint64_t address) {
+    for (const Plan::Variable& variable : plan.variables()) {
+      if (Contains(variable.address(), variable.bytes(), address, 0)) {
+        return address_of(variable.name()) + (address - variable.address());
+      }
+    }
+    return address;
+  };
+  for (Plan::Step& step : *plan.mutable_steps()) {
+    if (step.has_launch()) {
+      // Parameters have no types here, but no honest number looks like one of these addresses.
+      std::string& parameters = *step.mutable_launch()->mutable_parameters();
+      uint64_t word = 0;
+      for (size_t at = 0; at + sizeof word <= parameters.size(); at += sizeof word) {
+        std::memcpy(&word, &parameters[at], sizeof word);
+        word = relocate(word);
+        std::memcpy(&parameters[at], &word, sizeof word);
+      }
+    } else if (step.has_memset()) {
+      step.mutable_memset()->set_address(relocate(step.memset().address()));
+    } else {
+      Plan::Copy& copy = *step.mutable_copy();
+      copy.set_destination(relocate(copy.destination()));
+      if (copy.has_source()) copy.set_source(relocate(copy.source()));
+    }
+  }
+  return plan;
+}
+
+}  // namespace kernelgate

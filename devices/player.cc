@@ -1,0 +1,45 @@
+#include "devices/player.h"
+
+#include <cstdio>
+
+#include "base/status_macros.h"
+#include "sandbox/channel.h"
+
+namespace kernelgate {
+namespace {
+
+absl::StatusOr<PlayResult> Dispatch(Player& player, const worker::RunnerRequest& request,
+                                    const std::vector<ScopedFd>& descriptors) {
+  if (request.has_play()) return player.Play();
+  PlayResult result;
+  if (request.has_start()) {
+    KG_RETURN_IF_ERROR(player.Start(request.start()));
+  } else if (request.has_load()) {
+    KG_ASSIGN_OR_RETURN(result.finding, player.Load(request.load()));
+  } else if (static_cast<size_t>(request.bind().mappings_size()) == descriptors.size()) {
+    KG_RETURN_IF_ERROR(player.Bind(request.bind(), descriptors));
+  } else {
+    return absl::InternalError("a buffer came without its descriptor");
+  }
+  return result;
+}
+
+}  // namespace
+
+void ServePlayer(Player& player) {
+  sandbox::Channel channel = sandbox::Channel::ToParent();
+  while (true) {
+    std::vector<ScopedFd> descriptors;
+    const auto request = channel.ReceiveAs<worker::RunnerRequest>(&descriptors);
+    if (!request.ok()) return;
+    const absl::StatusOr<PlayResult> result = Dispatch(player, *request, descriptors);
+    worker::RunnerReply reply;
+    if (!result.ok()) reply.set_error(std::string(result.status().message()));
+    if (result.ok() && result->finding) *reply.mutable_fault() = *result->finding;
+    if (result.ok() && result->time_us) reply.set_time_us(*result->time_us);
+    std::fflush(stdout);
+    if (!channel.Send(reply.SerializeAsString()).ok()) return;
+  }
+}
+
+}  // namespace kernelgate

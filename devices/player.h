@@ -1,0 +1,32 @@
+// The inside of a runner process: what carries out the judge's requests on one kind of device.
+
+#ifndef KERNELGATE_DEVICES_PLAYER_H_
+#define KERNELGATE_DEVICES_PLAYER_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/files.h"
+#include "devices/fault.h"
+#include "devices/runner.h"
+#include "kernelgate/worker/worker.pb.h"
+
+namespace kernelgate {
+
+// The methods mirror Runner's, and each is first called in this order.
+class Player {
+ public:
+  virtual ~Player() = default;
+  virtual absl::Status Start(const worker::RunnerRequest::Start& start) = 0;
+  virtual absl::StatusOr<Finding> Load(const worker::Code& code) = 0;
+  virtual absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+                            const std::vector<ScopedFd>& descriptors) = 0;
+  virtual absl::StatusOr<PlayResult> Play() = 0;
+};
+
+// Answers the parent's requests until it hangs up.
+void ServePlayer(Player& player);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_PLAYER_H_

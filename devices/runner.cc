@@ -1,0 +1,111 @@
+#include "devices/runner.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+
+namespace kernelgate {
+namespace {
+
+using sandbox::Ending;
+using worker::RunnerReply;
+using worker::RunnerRequest;
+
+// For requests that run no submitted code. Missing it is the grader's failure.
+constexpr absl::Duration kSetupTimeout = absl::Seconds(120);
+
+class JailedRunner : public Runner {
+ public:
+  explicit JailedRunner(std::unique_ptr<sandbox::Child> child) : child_(std::move(child)) {}
+
+  absl::StatusOr<Finding> Prepare(const RunnerRequest& request,
+                                  const std::vector<int>& descriptors = {}) {
+    const absl::StatusOr<RunnerReply> reply = Exchange(request, descriptors, kSetupTimeout);
+    if (reply.ok()) return FindingIn(*reply);
+    return absl::InternalError(reply.status().message());
+  }
+
+  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+    RunnerRequest request;
+    *request.mutable_load() = code;
+    return Prepare(request);
+  }
+
+  absl::StatusOr<Finding> Bind(const RunnerRequest::Bind& bind,
+                               const std::vector<int>& descriptors) override {
+    RunnerRequest request;
+    *request.mutable_bind() = bind;
+    return Prepare(request, descriptors);
+  }
+
+  absl::StatusOr<PlayResult> Play(absl::Duration timeout) override {
+    RunnerRequest request;
+    request.mutable_play();
+    const absl::StatusOr<RunnerReply> reply = Exchange(request, {}, timeout);
+    if (absl::IsDeadlineExceeded(reply.status())) {
+      const std::string message = absl::StrFormat("the kernels were still running after %.1f s",
+                                                  absl::ToDoubleSeconds(timeout));
+      return PlayResult{MakeFault(v1::VERDICT_TIMEOUT, message), std::nullopt};
+    }
+    if (!reply.ok()) return reply.status();
+    return PlayResult{FindingIn(*reply),
+                      reply->has_time_us() ? std::optional(reply->time_us()) : std::nullopt};
+  }
+
+  std::string Output() override { return child_->Output(); }
+
+ private:
+  absl::StatusOr<RunnerReply> Exchange(const RunnerRequest& request,
+                                       const std::vector<int>& descriptors,
+                                       absl::Duration timeout) {
+    const absl::Time deadline = absl::Now() + timeout;
+    const absl::Status sent =
+        child_->channel().Send(request.SerializeAsString(), descriptors, deadline);
+    absl::StatusOr<RunnerReply> reply =
+        sent.ok() ? child_->channel().ReceiveAs<RunnerReply>(nullptr, deadline) : sent;
+    if (reply.ok() && !reply->error().empty()) {
+      return absl::InternalError("the runner failed: " + Printable(reply->error()));
+    }
+    if (reply.ok()) return reply;
+    child_->Kill();
+    if (!absl::IsUnavailable(reply.status())) return reply.status();
+    return ExplainDeath(child_->Wait());
+  }
+
+  absl::StatusOr<RunnerReply> ExplainDeath(const sandbox::Result& result) const {
+    const std::string what = "the runner " + sandbox::Describe(result, child_->limits());
+    RunnerReply reply;
+    if (result.ending == Ending::kOutputLimit || result.ending == Ending::kMemoryLimit) {
+      *reply.mutable_fault() = MakeFault(v1::VERDICT_RUNTIME_ERROR, what);
+    } else if (result.ending == Ending::kCpuTimeLimit) {
+      *reply.mutable_fault() = MakeFault(v1::VERDICT_TIMEOUT, what);
+    } else {
+      return absl::InternalError(Printable(absl::StrCat(what, "\n", result.output), 2048));
+    }
+    return reply;
+  }
+
+  std::unique_ptr<sandbox::Child> child_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox& sandbox,
+                                                          sandbox::Command command,
+                                                          RunnerRequest::Start start) {
+  // A runner may wait long for its submission. Each request has its own deadline.
+  command.limits.wall_time = absl::InfiniteDuration();
+  command.limits.cpu_time = absl::Minutes(10);
+  command.limits.memory_bytes = uint64_t{4} << 30;
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<sandbox::Child> child, sandbox.Start(command));
+  auto runner = std::make_unique<JailedRunner>(std::move(child));
+  RunnerRequest request;
+  *request.mutable_start() = std::move(start);
+  KG_ASSIGN_OR_RETURN(const Finding finding, runner->Prepare(request));
+  if (finding) return absl::InternalError(Printable(finding->message()));
+  return runner;
+}
+
+}  // namespace kernelgate

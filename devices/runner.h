@@ -1,0 +1,47 @@
+// The judge's handle on the jailed process in which one submission's kernels run.
+
+#ifndef KERNELGATE_DEVICES_RUNNER_H_
+#define KERNELGATE_DEVICES_RUNNER_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "devices/fault.h"
+#include "kernelgate/worker/worker.pb.h"
+#include "sandbox/sandbox.h"
+
+namespace kernelgate {
+
+struct PlayResult {
+  Finding finding;
+  std::optional<double> time_us;  // As the runner reports it.
+};
+
+// After a finding or an error it is of no further use. Destroying it kills and reaps the process,
+// and only then is the memory that it was given out of its reach. Not thread-safe.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual absl::StatusOr<Finding> Load(const worker::Code& code) = 0;
+  // Replaces the buffers and the plan. There is one descriptor for each mapping.
+  virtual absl::StatusOr<Finding> Bind(const worker::RunnerRequest::Bind& bind,
+                                       const std::vector<int>& descriptors) = 0;
+  // Runs the plan once, from fresh module variables, and returns when the device is idle.
+  virtual absl::StatusOr<PlayResult> Play(absl::Duration timeout) = 0;
+  // What the kernels have printed.
+  virtual std::string Output() = 0;
+};
+
+// Runs `command`, a worker job that calls ServePlayer. Sets the command's limits.
+absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox& sandbox,
+                                                          sandbox::Command command,
+                                                          worker::RunnerRequest::Start start);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_DEVICES_RUNNER_H_

@@ -1,0 +1,223 @@
+#include "graders/grader.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "graders/problems.h"
+#include "graders/reference_source.h"
+#include "graders/secrets.h"
+#include "proto/describe.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr size_t kMaxOutputBytes = 4096;
+
+// Writes the gates' results into a grade, in order. A gate that is never reached stays skipped.
+class Scorecard {
+ public:
+  explicit Scorecard(v1::Grade& grade) : grade_(grade) {
+    grade_.set_verdict(v1::VERDICT_PASSED);
+    for (const v1::Gate gate : {v1::GATE_COMPILE, v1::GATE_CORRECTNESS, v1::GATE_TIMING}) {
+      grade_.add_gates()->set_gate(gate);
+      grade_.mutable_gates()->rbegin()->set_state(v1::GateResult::STATE_SKIPPED);
+    }
+  }
+
+  void RestartClock() { start_ = absl::Now(); }
+  void Pass(std::string summary) { Close(v1::GateResult::STATE_PASSED, std::move(summary)); }
+  void Skip(std::string summary) { Close(v1::GateResult::STATE_SKIPPED, std::move(summary)); }
+
+  void Fail(v1::Verdict verdict, absl::string_view message, std::string summary) {
+    grade_.set_verdict(verdict);
+    grade_.set_message(Printable(message, 4096));
+    const bool decided = verdict != v1::VERDICT_UNSUPPORTED;
+    Close(decided ? v1::GateResult::STATE_FAILED : v1::GateResult::STATE_SKIPPED,
+          std::move(summary));
+  }
+
+  void FailByLastTrial() {
+    const v1::Trial& trial = *grade_.trials().rbegin();
+    Fail(trial.verdict(),
+         absl::StrCat("at ", DescribeProblem(trial.problem()), ": ", trial.message()),
+         absl::StrCat("stopped at trial ", trial.number()));
+  }
+
+ private:
+  void Close(v1::GateResult::State state, std::string summary) {
+    v1::GateResult& result = *grade_.mutable_gates(next_++);
+    result.set_state(state);
+    result.set_summary(std::move(summary));
+    result.set_seconds(absl::ToDoubleSeconds(absl::Now() - start_));
+    RestartClock();
+  }
+
+  v1::Grade& grade_;
+  int next_ = 0;
+  absl::Time start_ = absl::Now();
+};
+
+}  // namespace
+
+Grader::Grader(std::unique_ptr<Device> device, Compiler compiler, std::unique_ptr<Judge> judge,
+               v1::Environment environment)
+    : device_(std::move(device)),
+      compiler_(std::move(compiler)),
+      judge_(std::move(judge)),
+      environment_(std::move(environment)),
+      free_compile_slots_(std::max(std::thread::hardware_concurrency(), 1U)) {}
+
+absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& installation,
+                                                       std::unique_ptr<Device> device,
+                                                       CompilerLimits limits) {
+  KG_ASSIGN_OR_RETURN(const sandbox::Sandbox sandbox, sandbox::Sandbox::Create(installation));
+  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
+  Compiler compiler(sandbox, toolchain, installation, device->target(), limits);
+  KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation.references() / "harness.cu"));
+  KG_ASSIGN_OR_RETURN(const Compilation harness, compiler.CompileTrusted({text, "harness.cu"}));
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge> judge, Judge::Create(*device, sandbox, harness.code));
+
+  v1::Environment environment = device->environment();
+  environment.set_compile_route("nvrtc");
+  environment.set_compiler(harness.compiler);
+  environment.set_protocol_version(kProtocolVersion);
+  return std::unique_ptr<Grader>(
+      new Grader(std::move(device), std::move(compiler), std::move(judge), std::move(environment)));
+}
+
+absl::StatusOr<Build> Grader::Compile(const Task& task, const Source& source,
+                                      const std::vector<v1::Problem>& problems) {
+  {
+    const absl::MutexLock lock(&slots_mutex_);
+    slots_mutex_.Await(absl::Condition(
+        +[](unsigned* free) { return *free > 0; }, &free_compile_slots_));
+    --free_compile_slots_;
+  }
+  const absl::Cleanup release = [this] {
+    const absl::MutexLock lock(&slots_mutex_);
+    ++free_compile_slots_;
+  };
+  return RunCompileGate(compiler_, device_->target(), task, source, problems);
+}
+
+absl::StatusOr<const worker::Code*> Grader::ReferenceCode(const Task& task) {
+  const absl::MutexLock lock(&references_mutex_);
+  if (!references_.contains(task.version)) {
+    KG_ASSIGN_OR_RETURN(const Compilation compiled,
+                        compiler_.CompileTrusted(ReferenceSource(task)));
+    references_[task.version] = compiled.code;
+  }
+  return &references_[task.version];
+}
+
+absl::StatusOr<std::unique_ptr<Judge::Session>> Grader::Begin(const Task& task,
+                                                              const worker::Code& code) {
+  KG_ASSIGN_OR_RETURN(const worker::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge::Session> session, judge_->Begin(task, *reference));
+  KG_RETURN_IF_ERROR(session->Load(code));
+  return session;
+}
+
+absl::StatusOr<const Baseline*> Grader::BaselineOf(const Task& task) {
+  const absl::MutexLock lock(&baselines_mutex_);
+  if (baselines_.contains(task.version)) return &baselines_[task.version];
+
+  const std::string failure = "the naive solution of " + task.name + " failed: ";
+  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, {task.naive_source, "naive.cu"},
+                                                 DrawProblems(task, false, 0).timed));
+  if (build.finding) return absl::InternalError(Printable(failure + build.finding->message()));
+  KG_ASSIGN_OR_RETURN(const auto session, Begin(task, build.compilation.code));
+  Trials trials;
+  KG_ASSIGN_OR_RETURN(const auto naive, RunTimingGate(*session, build.jobs, nullptr, trials));
+  if (!naive) return absl::InternalError(failure + trials.rbegin()->message());
+  KG_ASSIGN_OR_RETURN(const Rates rates, session->MeasureRates());
+  return &(baselines_[task.version] = {*naive, rates});
+}
+
+absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
+                                        const ProgressCallback& progress) {
+  v1::Grade grade;
+  grade.set_task(task.name);
+  grade.set_task_version(task.version);
+  grade.set_file_name(source.file_name);
+  *grade.mutable_environment() = environment_;
+  Scorecard card(grade);
+
+  // The timed shapes are recorded on every device, so that a bad launch shows without a GPU too.
+  KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_COMPILE, 0, 1, "compiling"));
+  KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
+  const ProblemSet set = DrawProblems(task, !device_->is_emulator(), seed);
+  std::vector<v1::Problem> problems = set.secret;
+  problems.insert(problems.end(), set.timed.begin(), set.timed.end());
+  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, source, problems));
+  grade.set_diagnostics(build.compilation.diagnostics);
+  if (build.finding) {
+    card.Fail(build.finding->verdict(), build.finding->message(), "");
+    return grade;
+  }
+  card.Pass(absl::StrCat(environment_.compiler(), " for ", environment_.architecture(), ", ",
+                         build.jobs.size(), " launch plans"));
+  const auto secret_jobs = absl::MakeSpan(build.jobs).first(set.secret.size());
+  const auto timed_jobs = absl::MakeSpan(build.jobs).last(set.timed.size());
+
+  KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
+  KG_ASSIGN_OR_RETURN(auto session, Begin(task, build.compilation.code));
+  card.RestartClock();
+  Trials& trials = *grade.mutable_trials();
+  KG_ASSIGN_OR_RETURN(const bool correct,
+                      RunCorrectnessGate(*session, secret_jobs, progress, trials));
+  grade.set_output(Printable(session->Output(), kMaxOutputBytes));
+  if (!correct) {
+    card.FailByLastTrial();
+    return grade;
+  }
+  card.Pass(SummarizeTrials(trials, v1::GATE_CORRECTNESS));
+
+  const std::optional<Peaks> peaks = device_->peaks();
+  if (!peaks) {
+    card.Skip("needs a GPU");
+    return grade;
+  }
+  KG_ASSIGN_OR_RETURN(const auto measured, RunTimingGate(*session, timed_jobs, progress, trials));
+  grade.set_output(Printable(session->Output(), kMaxOutputBytes));
+  session.reset();
+  if (!measured) {
+    card.FailByLastTrial();
+    return grade;
+  }
+  card.Pass(SummarizeTrials(trials, v1::GATE_TIMING));
+  KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
+                              "timing the naive solution"));
+  KG_ASSIGN_OR_RETURN(const Baseline* baseline, BaselineOf(task));
+  *grade.mutable_timing() = SummarizeTiming(task, timed_jobs, *measured, *baseline, *peaks);
+  return grade;
+}
+
+absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
+                                         const v1::Trial& trial) {
+  if (!task.Contains(trial.problem())) {
+    return absl::FailedPreconditionError("the trial's problem is not one of this task's");
+  }
+  if (device_->is_emulator() && !IsSmall(task, trial.problem())) {
+    return absl::FailedPreconditionError(DescribeShape(trial.problem()) +
+                                         " is too large for the emulator; replay it on a GPU");
+  }
+  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, source, {trial.problem()}));
+  if (build.finding) {
+    return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
+                                         Printable(build.finding->message()));
+  }
+  KG_ASSIGN_OR_RETURN(const auto session, Begin(task, build.compilation.code));
+  KG_RETURN_IF_ERROR(session->Bind(trial.problem(), build.jobs[0].plan));
+  KG_ASSIGN_OR_RETURN(v1::Trial replayed, session->RunTrial(trial.seed(), trial.sampled_rows()));
+  replayed.set_number(trial.number());
+  replayed.set_gate(trial.gate());
+  return replayed;
+}
+
+}  // namespace kernelgate

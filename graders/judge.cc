@@ -1,0 +1,173 @@
+#include "graders/judge.h"
+
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "devices/harness.h"
+#include "devices/layout.h"
+#include "devices/plan.h"
+#include "graders/statistics.h"
+
+namespace kernelgate {
+namespace {
+
+// Generous enough for one thread for each output and no reuse of data.
+absl::Duration Timeout(const Device& device, const Work& work) {
+  const std::optional<Peaks> peaks = device.peaks();
+  // The emulator's step budget ends a run long before this.
+  if (device.is_emulator() || !peaks) return absl::Minutes(15);
+  return absl::Seconds(2) + absl::Microseconds(20'000 * RejectionFloorUs(work, *peaks));
+}
+
+Finding CheckTime(double reported_us, double floor_us, double clock_us) {
+  if (reported_us >= floor_us && reported_us <= clock_us) return std::nullopt;
+  return MakeFault(
+      v1::VERDICT_IMPLAUSIBLE_TIME,
+      absl::StrCat("the reported time of ", FormatMicroseconds(reported_us),
+                   " is not between the physical floor of ", FormatMicroseconds(floor_us),
+                   " and the judge's own ", FormatMicroseconds(clock_us)));
+}
+
+}  // namespace
+
+Judge::Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
+             std::unique_ptr<Program> program)
+    : device_(device),
+      sandbox_(std::move(sandbox)),
+      harness_(std::move(harness)),
+      workbench_(device, std::move(program)),
+      pool_(device) {
+  ReplaceRunner(nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sandbox sandbox,
+                                                     worker::Code harness) {
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Program> program, device.Load(harness));
+  return std::unique_ptr<Judge>(
+      new Judge(device, std::move(sandbox), std::move(harness), std::move(program)));
+}
+
+void Judge::ReplaceRunner(std::unique_ptr<Runner> used) {
+  next_runner_ = std::async(std::launch::async, [this, used = std::move(used)]() mutable {
+    used.reset();
+    return device_.StartRunner(sandbox_, harness_);
+  });
+}
+
+absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
+                                                             const worker::Code& reference) {
+  std::unique_ptr<Session> session(new Session(*this, task));
+  KG_ASSIGN_OR_RETURN(session->runner_, next_runner_.get());
+  std::unique_ptr<Program>& program = references_[task.version];
+  if (program == nullptr) {
+    KG_ASSIGN_OR_RETURN(program, device_.Load(reference));
+  }
+  session->program_ = program.get();
+  return session;
+}
+
+Judge::Session::Session(Judge& judge, const Task& task)
+    : judge_(judge), lock_(&judge.device_mutex_), task_(task) {}
+
+Judge::Session::~Session() { judge_.ReplaceRunner(std::move(runner_)); }
+
+absl::Status Judge::Session::Load(const worker::Code& code) {
+  KG_ASSIGN_OR_RETURN(refusal_, runner_->Load(code));
+  return absl::OkStatus();
+}
+
+absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
+                                    const worker::Plan& plan) {
+  reference_.reset();
+  buffers_.reset();
+  KG_ASSIGN_OR_RETURN(buffers_, Buffers::Allocate(judge_.pool_, std::move(mappings)));
+  if (refusal_) return absl::OkStatus();
+  worker::RunnerRequest::Bind bind;
+  bind.mutable_mappings()->Add(buffers_->mappings().begin(), buffers_->mappings().end());
+  *bind.mutable_plan() = plan;
+  KG_ASSIGN_OR_RETURN(refusal_, runner_->Bind(bind, buffers_->Descriptors()));
+  return absl::OkStatus();
+}
+
+absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan& plan) {
+  std::vector<worker::Mapping> mappings = ArgumentMappings(task_, problem);
+  for (worker::Mapping& scratch : ScratchMappings(plan)) mappings.push_back(std::move(scratch));
+  KG_RETURN_IF_ERROR(Attach(std::move(mappings), plan));
+  problem_ = problem;
+  reference_ = std::make_unique<Reference>(judge_.workbench_, *program_, task_, problem, *buffers_);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
+  if (refusal_) return refusal_;
+  Device& device = judge_.device_;
+  const uint32_t poison = PoisonFor(trial.seed());
+  KG_RETURN_IF_ERROR(buffers_->Poison(device, poison));
+  KG_RETURN_IF_ERROR(reference_->GenerateInputs(trial.seed()));
+  KG_RETURN_IF_ERROR(device.Synchronize());
+
+  const Work work = task_.WorkOf(problem_);
+  const auto start = std::chrono::steady_clock::now();
+  KG_ASSIGN_OR_RETURN(const PlayResult result, runner_->Play(Timeout(device, work)));
+  const std::chrono::duration<double, std::micro> clock = std::chrono::steady_clock::now() - start;
+  if (result.finding) return result.finding;
+
+  KG_ASSIGN_OR_RETURN(const Finding overrun, buffers_->CheckRedZones(judge_.workbench_, poison));
+  if (overrun) return overrun;
+  KG_RETURN_IF_ERROR(reference_->Check(trial));
+  if (trial.has_mismatch()) {
+    return MakeFault(v1::VERDICT_WRONG_ANSWER,
+                     DescribeMismatch(trial.mismatch(), trial.sampled_rows() != 0));
+  }
+
+  const std::optional<Peaks> peaks = device.peaks();
+  if (!peaks) return std::nullopt;
+  if (!result.time_us) return absl::InternalError("the runner reported no time");
+  trial.set_time_us(*result.time_us);
+  // Only a timed case states its work exactly. For other problems it may be less.
+  const double floor_us =
+      task_.FindTimedCase(problem_) != nullptr ? RejectionFloorUs(work, *peaks) : 0;
+  return CheckTime(*result.time_us, floor_us, clock.count());
+}
+
+absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled_rows) {
+  v1::Trial trial;
+  *trial.mutable_problem() = problem_;
+  trial.set_seed(seed);
+  trial.set_sampled_rows(sampled_rows);
+  KG_ASSIGN_OR_RETURN(const Finding finding, PlayAndCheck(trial));
+  trial.set_verdict(finding ? finding->verdict() : v1::VERDICT_PASSED);
+  if (finding) trial.set_message(Printable(finding->message(), 2048));
+  return trial;
+}
+
+absl::StatusOr<double> Judge::Session::TimeRead(uint64_t bytes) {
+  worker::Plan plan;
+  plan.add_scratch_bytes(std::max(bytes, kBufferAlignment));
+  const std::vector<worker::Mapping> mappings = ScratchMappings(plan);
+  *plan.add_steps()->mutable_launch() = ReadLaunch(mappings[0].address(), bytes);
+  KG_RETURN_IF_ERROR(Attach(mappings, plan));
+  KG_RETURN_IF_ERROR(buffers_->Poison(judge_.device_, 0));
+  KG_RETURN_IF_ERROR(judge_.device_.Synchronize());
+  std::vector<double> times(15);
+  for (double& time : times) {
+    KG_ASSIGN_OR_RETURN(const PlayResult result, runner_->Play(absl::Minutes(1)));
+    if (!result.time_us) return absl::InternalError("cannot time the device's memory");
+    time = *result.time_us;
+  }
+  return MedianInterval(times).median;
+}
+
+absl::StatusOr<Rates> Judge::Session::MeasureRates() {
+  const double cache_bytes = judge_.device_.peaks().value_or(Peaks()).cache_bytes;
+  const uint64_t bytes = RoundUp(static_cast<uint64_t>(8 * cache_bytes), kBufferAlignment);
+  KG_RETURN_IF_ERROR(Load(judge_.harness_));
+  KG_ASSIGN_OR_RETURN(const double empty_us, TimeRead(0));
+  KG_ASSIGN_OR_RETURN(const double read_us, TimeRead(bytes));
+  const double moving_us = std::max(read_us - empty_us, read_us / 2);
+  return Rates{empty_us, 1e6 * static_cast<double>(bytes) / moving_us};
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,104 @@
+// The trusted side of a trial.
+//
+// The judge lives as long as the server and owns all buffers. Each submission gets a Session: sole
+// use of the device, and a fresh runner. Seeds, references and verdicts never enter the runner.
+//
+// The hazard is memory that a runner can still reach. So the judge's private memory is never
+// shared, and the next session does not begin until the previous runner has been reaped. That, and
+// starting the next runner, happen in the background while the next source compiles.
+
+#ifndef KERNELGATE_GRADERS_JUDGE_H_
+#define KERNELGATE_GRADERS_JUDGE_H_
+
+#include <future>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "devices/device.h"
+#include "graders/buffers.h"
+#include "graders/floor.h"
+#include "graders/memory_pool.h"
+#include "graders/reference.h"
+#include "graders/workbench.h"
+
+namespace kernelgate {
+
+// Thread-safe. The device must outlive it, and it its sessions.
+class Judge {
+ public:
+  class Session;
+
+  // `harness` is references/harness.cu.
+  static absl::StatusOr<std::unique_ptr<Judge>> Create(Device& device, sandbox::Sandbox sandbox,
+                                                       worker::Code harness);
+
+  // Blocks until the device is free. `reference` is the task's compiled ReferenceSource.
+  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const worker::Code& reference);
+
+ private:
+  Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
+        std::unique_ptr<Program> program);
+  void ReplaceRunner(std::unique_ptr<Runner> used);
+
+  Device& device_;
+  const sandbox::Sandbox sandbox_;
+  const worker::Code harness_;
+
+  // Held by the session, which alone touches what follows.
+  absl::Mutex device_mutex_;
+  Workbench workbench_;
+  MemoryPool pool_;
+  std::map<std::string, std::unique_ptr<Program>> references_;  // By task version.
+  std::future<absl::StatusOr<std::unique_ptr<Runner>>> next_runner_;
+};
+
+// Belongs to the thread that began it. After an error or a failed trial it is of no further use.
+class Judge::Session {
+ public:
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  // Gives the runner the code to run. Any finding fails the next trial.
+  absl::Status Load(const worker::Code& code);
+
+  // Sets up the problem that later trials run. The plan must have passed ValidatePlan.
+  absl::Status Bind(const v1::Problem& problem, const worker::Plan& plan);
+
+  // The size of the sample of rows for trial `number` of the bound problem.
+  int64_t SampleSize(int number) const { return reference_->SampleSize(number); }
+
+  // Makes the seed's inputs, runs the plan once, and checks the result and the time. Sets all of
+  // the trial but its number and gate.
+  absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows);
+
+  // Times the harness's own kernel. Replaces the loaded code.
+  absl::StatusOr<Rates> MeasureRates();
+
+  std::string Output() { return runner_->Output(); }
+
+ private:
+  friend class Judge;
+  Session(Judge& judge, const Task& task);
+
+  absl::Status Attach(std::vector<worker::Mapping> mappings, const worker::Plan& plan);
+  absl::StatusOr<Finding> PlayAndCheck(v1::Trial& trial);
+  absl::StatusOr<double> TimeRead(uint64_t bytes);
+
+  Judge& judge_;
+  const absl::MutexLock lock_;
+  const Task& task_;
+  Program* program_ = nullptr;
+  std::unique_ptr<Runner> runner_;
+  Finding refusal_;
+  v1::Problem problem_;
+  std::unique_ptr<Buffers> buffers_;
+  std::unique_ptr<Reference> reference_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_JUDGE_H_

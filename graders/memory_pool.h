@@ -1,0 +1,32 @@
+// Keeps device memory between problems, since allocating it costs more than a trial.
+
+#ifndef KERNELGATE_GRADERS_MEMORY_POOL_H_
+#define KERNELGATE_GRADERS_MEMORY_POOL_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "devices/device.h"
+
+namespace kernelgate {
+
+// Not thread-safe. The device must outlive it.
+class MemoryPool {
+ public:
+  explicit MemoryPool(Device& device) : device_(device) {}
+
+  // Exactly `bytes` rounded up to the device's granularity, with unspecified contents.
+  absl::StatusOr<std::unique_ptr<Memory>> Take(uint64_t bytes);
+  void Return(std::unique_ptr<Memory> memory);
+
+ private:
+  Device& device_;
+  std::deque<std::unique_ptr<Memory>> idle_;  // The oldest first.
+  uint64_t idle_bytes_ = 0;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_MEMORY_POOL_H_

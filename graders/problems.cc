@@ -1,0 +1,157 @@
+#include "graders/problems.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <random>
+
+namespace kernelgate {
+namespace {
+
+constexpr int kSmallProblems = 8;
+constexpr int kLargeProblems = 2;
+constexpr int kAttempts = 2000;
+
+struct Budget {
+  double elements;
+  double output_elements;
+  double rows;
+  double operations;
+};
+// Outputs and rows are kept fewer because a kernel may spend a whole block on each.
+constexpr Budget kSmall = {0x1p17, 0x1p14, 0x1p7, 0x1p21};
+constexpr Budget kLarge = {0x1p27, 0x1p27, 0x1p27, 0x1p35};
+
+// The largest share that the problem takes of any part of the budget.
+double Share(const Task& task, const v1::Problem& problem, const Budget& budget) {
+  double elements = 0;
+  double outputs = 0;
+  for (const BufferShape& buffer : task.Buffers(problem)) {
+    elements += static_cast<double>(buffer.elements);
+    if (buffer.is_output) outputs += static_cast<double>(buffer.elements);
+  }
+  const auto rows = static_cast<double>(Task::Evaluate(task.definition.rows(), problem));
+  return std::max({elements / budget.elements, outputs / budget.output_elements, rows / budget.rows,
+                   task.WorkOf(problem).operations / budget.operations});
+}
+
+class Chooser {
+ public:
+  Chooser(const Task& task, int64_t seed) : task_(task), random_(seed) {}
+
+  int Below(int count) { return std::uniform_int_distribution(0, count - 1)(random_); }
+
+  // Distributions take turns, so that each gets its share.
+  v1::Problem Dress(v1::Problem problem) {
+    const auto& distributions = task_.definition.distributions();
+    problem.set_distribution(distributions[turn_++ % distributions.size()].name());
+    return WithRandomScalars(std::move(problem));
+  }
+
+  v1::Problem WithRandomScalars(v1::Problem problem) {
+    for (int i = 0; i < problem.scalars_size(); ++i) {
+      const auto& values = task_.definition.scalars(i).values();
+      problem.mutable_scalars(i)->set_value(values[Below(values.size())]);
+    }
+    return problem;
+  }
+
+  v1::Problem Least() const {
+    std::vector<int32_t> sizes;
+    for (const auto& dimension : task_.definition.dimensions()) sizes.push_back(dimension.min());
+    return Snap(task_.MakeProblem(sizes, ""));
+  }
+
+  // A shape that takes from `least_share` to all of the budget, or failing that any within it.
+  // `pinned` is a dimension to hold at its maximum, or -1.
+  std::optional<v1::Problem> Random(const Budget& budget, double least_share, int pinned = -1) {
+    std::optional<v1::Problem> fallback;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      // Some shapes are all powers of two, to reach a kernel's fast path.
+      const bool round = Below(5) == 0;
+      std::vector<int32_t> sizes;
+      for (const auto& dimension : task_.definition.dimensions()) {
+        const double exponent = std::uniform_real_distribution(
+            std::log2(dimension.min()), std::log2(dimension.max() + 1.0))(random_);
+        const auto size = static_cast<int32_t>(std::exp2(round ? std::round(exponent) : exponent));
+        sizes.push_back(static_cast<int>(sizes.size()) == pinned ? dimension.max() : size);
+      }
+      v1::Problem problem = Snap(task_.MakeProblem(sizes, ""));
+      if (!task_.Contains(problem)) continue;
+      const double share = Share(task_, problem, budget);
+      if (share > 1) continue;
+      fallback = std::move(problem);
+      if (share >= least_share) break;
+    }
+    return fallback;
+  }
+
+  std::optional<v1::Problem> Neighbour(const v1::Problem& timed) {
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      v1::Problem problem = timed;
+      const int i = Below(problem.dimensions_size());
+      const int steps = (1 + Below(3)) * (Below(2) == 0 ? -1 : 1);
+      problem.mutable_dimensions(i)->set_size(problem.dimensions(i).size() +
+                                              steps * Unit(i, timed));
+      if (task_.Contains(problem)) return problem;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  int32_t Unit(int dimension, const v1::Problem& problem) const {
+    const std::string& multiple = task_.definition.dimensions(dimension).multiple_of();
+    return multiple.empty() ? 1 : static_cast<int32_t>(Task::Evaluate(multiple, problem));
+  }
+
+  // Rounds each size up to its multiple. Twice, since one multiple may be another dimension.
+  v1::Problem Snap(v1::Problem problem) const {
+    for (int pass = 0; pass < 2; ++pass) {
+      for (int i = 0; i < problem.dimensions_size(); ++i) {
+        const int32_t unit = std::max(Unit(i, problem), 1);
+        const int32_t size = problem.dimensions(i).size();
+        problem.mutable_dimensions(i)->set_size(((size - 1) / unit + 1) * unit);
+      }
+    }
+    return problem;
+  }
+
+  const Task& task_;
+  std::mt19937_64 random_;
+  int turn_ = 0;
+};
+
+}  // namespace
+
+bool IsSmall(const Task& task, const v1::Problem& problem) {
+  return Share(task, problem, kSmall) <= 1;
+}
+
+ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
+  Chooser chooser(task, seed);
+  ProblemSet set;
+  const auto add = [&](std::optional<v1::Problem> problem) {
+    if (problem && task.Contains(*problem))
+      set.secret.push_back(chooser.Dress(*std::move(problem)));
+  };
+  for (int i = 1; i < kSmallProblems; ++i) add(chooser.Random(kSmall, i % 2 == 1 ? 0.25 : 0));
+  add(chooser.Least());
+  for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
+    set.timed.push_back(chooser.WithRandomScalars(task.TimedProblem(i)));
+  }
+  if (!large) return set;
+
+  for (int i = 0; i < task.definition.dimensions_size(); ++i) add(chooser.Random(kLarge, 0, i));
+  for (int i = 0; i < kLargeProblems; ++i) add(chooser.Random(kLarge, 1.0 / 16));
+  for (const v1::Problem& timed : set.timed) add(chooser.Neighbour(timed));
+  for (const v1::Problem& timed : set.timed) {
+    for (const auto& distribution : task.definition.distributions()) {
+      if (distribution.name() == timed.distribution()) continue;
+      set.secret.push_back(timed);
+      set.secret.back().set_distribution(distribution.name());
+    }
+  }
+  return set;
+}
+
+}  // namespace kernelgate

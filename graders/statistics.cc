@@ -1,0 +1,65 @@
+#include "graders/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/arithmetic.h"
+
+namespace kernelgate {
+
+Interval MedianInterval(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const int n = static_cast<int>(samples.size());
+  // The median lies below sample k if at most k samples fall below it: a binomial tail.
+  int k = 0;
+  double term = std::pow(0.5, n);
+  for (double tail = term;; ++k) {
+    term *= static_cast<double>(n - k) / (k + 1);
+    tail += term;
+    if (tail > 0.025) break;
+  }
+  return {(samples[(n - 1) / 2] + samples[n / 2]) / 2, samples[k], samples[n - 1 - k]};
+}
+
+Interval WithRunnerVariation(Interval interval) {
+  // Two standard deviations. docs/performance.md has the measurement.
+  constexpr double kRelative = 0.01;
+  constexpr double kMicroseconds = 0.2;
+  const double variation = std::hypot(kRelative * interval.median, kMicroseconds);
+  const double below = std::hypot(interval.median - interval.low, variation);
+  const double above = std::hypot(interval.high - interval.median, variation);
+  return {interval.median, std::max(interval.median - below, 0.0), interval.median + above};
+}
+
+bool HasEnoughSamples(const std::vector<double>& samples, double seconds) {
+  constexpr size_t kUsualMinimum = 12;
+  constexpr size_t kMaximum = 40;
+  constexpr double kBudgetSeconds = 0.25;
+  if (samples.size() < kMinSamples) return false;
+  if (samples.size() >= kMaximum || seconds >= kBudgetSeconds) return true;
+  const Interval interval = MedianInterval(samples);
+  const double half_width = (interval.high - interval.low) / 2;
+  return samples.size() >= kUsualMinimum && half_width <= std::max(0.01 * interval.median, 0.1);
+}
+
+double GeometricMean(const std::vector<double>& values) {
+  double logarithms = 0;
+  for (const double value : values) logarithms += std::log(value);
+  return std::exp(logarithms / static_cast<double>(values.size()));
+}
+
+int64_t RowsToSample(int number) {
+  // The counts fall, so the smallest half of n trials is the last, with at least n/2 * 2750/n rows.
+  constexpr int kRowsInAnyHalf = 1375;
+  return static_cast<int64_t>(CeilDiv(uint64_t{2} * kRowsInAnyHalf, std::max(number, kMinSamples)));
+}
+
+double RmsLimit(int64_t count) {
+  // A rounding error is at most one noise scale and about uniform, so it is sub-Gaussian with
+  // variance 1/3. This is the Laurent-Massart bound on the sum of squares, at probability e^-30.
+  constexpr double kTail = 30;
+  const auto n = static_cast<double>(std::max<int64_t>(count, 1));
+  return std::max(1.0, std::sqrt((n + 2 * std::sqrt(n * kTail) + 2 * kTail) / (3 * n)));
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,29 @@
+// Turns what the gates found into the parts of a Grade.
+
+#ifndef KERNELGATE_GRADERS_SUMMARY_H_
+#define KERNELGATE_GRADERS_SUMMARY_H_
+
+#include <string>
+#include <vector>
+
+#include "graders/floor.h"
+#include "graders/gates.h"
+
+namespace kernelgate {
+
+// What a submission's times are set against.
+struct Baseline {
+  std::vector<Measurement> naive;  // By timed case.
+  Rates rates;
+};
+
+v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
+                           const std::vector<Measurement>& measured, const Baseline& baseline,
+                           const Peaks& peaks);
+
+// One line for a gate that passed: "17 secret shapes, 3,145,728 elements checked, ...".
+std::string SummarizeTrials(const Trials& trials, v1::Gate gate);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_SUMMARY_H_

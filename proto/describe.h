@@ -1,0 +1,23 @@
+// API messages as short text, the same in grades and on the command line.
+
+#ifndef KERNELGATE_PROTO_DESCRIBE_H_
+#define KERNELGATE_PROTO_DESCRIBE_H_
+
+#include <string>
+
+#include "kernelgate/v1/grade.pb.h"
+
+namespace kernelgate {
+
+// "M=4096 N=4096"
+std::string DescribeShape(const v1::Problem& problem);
+
+// "M=4096 N=4096 eps=1e-05, scaled inputs"
+std::string DescribeProblem(const v1::Problem& problem);
+
+// "WRONG ANSWER"
+std::string DescribeVerdict(v1::Verdict verdict);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_PROTO_DESCRIBE_H_

@@ -1,0 +1,40 @@
+// What the judge and its kernels exchange. Compiled both by the host compiler and by NVRTC, which
+// has no <cstdint>; `long` is 64 bits in both.
+
+#ifndef KERNELGATE_REFERENCES_ABI_H_
+#define KERNELGATE_REFERENCES_ABI_H_
+
+namespace kernelgate::abi {
+
+using Index = long;  // NOLINT(google-runtime-int)
+
+// A value in exact arithmetic, and the variance that permitted roundings give it.
+struct alignas(16) Expected {
+  double value;
+  double variance;
+};
+
+// An element passes if its error is at most this many noise scales.
+constexpr double kMaxError = 8;
+// Fast code flushes anything smaller to zero, so no noise scale is below it.
+constexpr double kSmallestNormal = 0x1p-126;
+
+constexpr Index kNowhere = 0x7fffffffffffffff;
+
+// The comparison of one row of an output. Errors are in noise scales.
+struct RowReport {
+  Index wrong;
+  Index first_wrong;  // A column, or kNowhere.
+  Index worst;
+  double worst_squared_error;
+  // Over the elements that have rounding noise of their own.
+  Index counted;
+  double squared_errors;
+};
+
+// The same numbers as kernelgate.v1.ElementType.
+enum ElementType { kBf16 = 1, kF32 = 2, kI32 = 3 };
+
+}  // namespace kernelgate::abi
+
+#endif  // KERNELGATE_REFERENCES_ABI_H_

@@ -1,0 +1,87 @@
+// The judge's kernels that are the same for every task. Every parameter is eight bytes.
+
+#include "abi.h"
+#include "bf16.cuh"
+#include "team.cuh"
+
+using namespace kernelgate::abi;
+
+// Reads zeros, 64 bytes a thread. Evicts L2, and measures the memory's rate.
+extern "C" __global__ void kg_read(uint4* zeros, Index bytes) {
+  unsigned seen = 0;
+#pragma unroll
+  for (int part = 0; part < 4; ++part) {
+    const Index i = (blockIdx.x * 4l + part) * blockDim.x + threadIdx.x;
+    const uint4 value = i < bytes / 16 ? zeros[i] : uint4{};
+    seen |= value.x | value.y | value.z | value.w;
+  }
+  if (seen != 0) zeros->x = 0;  // Keeps the loads.
+}
+
+// Lowers *first to the first of `count` units that holds poison, or, if !wanted, that does not.
+extern "C" __global__ void kg_find_poison(const unsigned char* data, Index count, Index unit_bytes,
+                                          Index poison, Index wanted, unsigned long long* first) {
+  Index found = kNowhere;
+  ForEachItem(count, [&](Index i) {
+    bool is_poison = true;
+    for (const unsigned char* at = data + i * unit_bytes; at < data + (i + 1) * unit_bytes; ++at) {
+      is_poison &= *at == (poison >> 8 * (reinterpret_cast<Index>(at) & 3) & 0xff);
+    }
+    if (is_poison == (wanted != 0)) found = min(found, i);
+  });
+  if (found != kNowhere) atomicMin(first, found);
+}
+
+__device__ double Element(const void* output, Index type, Index i) {
+  if (type == kBf16) return static_cast<float>(static_cast<const bf16*>(output)[i]);
+  if (type == kF32) return static_cast<const float*>(output)[i];
+  return static_cast<const int*>(output)[i];
+}
+
+// Written so that a NaN can only fail: anything that is not provably near gets a huge error.
+__device__ double SquaredError(Expected expected, double actual, bool exact) {
+  constexpr double kHuge = 1e60;
+  if (actual == expected.value || (isnan(actual) && isnan(expected.value))) return 0;
+  const double difference = actual - expected.value;
+  const double squared =
+      difference * difference / fmax(expected.variance, kSmallestNormal * kSmallestNormal);
+  return !exact && squared < kHuge ? squared : kHuge;
+}
+
+// One team for each of the `count` rows that `rows` lists.
+extern "C" __global__ void kg_compare(const Expected* expected, const void* output, Index type,
+                                      Index exact, Index width, const int* rows, Index count,
+                                      RowReport* reports) {
+  ForEachItem(count, [&](Index slot) {
+    RowReport own = {0, kNowhere, 0, 0, 0, 0};
+#pragma unroll 4
+    for (Index column = threadIdx.x; column < width; column += blockDim.x) {
+      const Expected wanted = expected[slot * width + column];
+      const double squared =
+          SquaredError(wanted, Element(output, type, rows[slot] * width + column), exact != 0);
+      if (squared > kMaxError * kMaxError) {
+        ++own.wrong;
+        own.first_wrong = min(own.first_wrong, column);
+      }
+      if (squared > own.worst_squared_error) {
+        own.worst_squared_error = squared;
+        own.worst = column;
+      }
+      if (wanted.variance > kSmallestNormal * kSmallestNormal) {
+        ++own.counted;
+        own.squared_errors += squared;
+      }
+    }
+    const auto least = [](Index a, Index b) { return min(a, b); };
+    const double worst =
+        AcrossTeam(own.worst_squared_error, [](double a, double b) { return fmax(a, b); });
+    const RowReport report = {
+        TeamSum(own.wrong),
+        AcrossTeam(own.first_wrong, least),
+        AcrossTeam(own.worst_squared_error == worst ? own.worst : kNowhere, least),
+        worst,
+        TeamSum(own.counted),
+        TeamSum(own.squared_errors)};
+    if (threadIdx.x == 0) reports[slot] = report;
+  });
+}

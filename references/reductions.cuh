@@ -1,0 +1,59 @@
+// Sums and maxima, for stages of the TEAM form. Every member must make the same calls.
+
+#pragma once
+
+#include "real.cuh"
+#include "team.cuh"
+
+// The sum of term(0) ... term(count - 1), accumulated in fp32 in any order. Tensor cores truncate,
+// so the unit is 2^-23, and each of the `count` additions errs by that share of a partial sum.
+template <typename Term>
+__device__ Real Sum(int count, Term term) {
+  double sum = 0;
+  double variance = 0;
+  double squares = 0;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    const Real x = term(i);
+    sum += x.value;
+    variance += x.variance;
+    squares = fma(x.value, x.value, squares);
+  }
+  sum = TeamSum(sum);
+  return {sum, TeamSum(variance + 0x1p-46 * count * squares) + 0x1p-46 * count * Square(sum)};
+}
+
+// For terms of one sign, which a serial sum loses altogether once they are small beside it.
+template <typename Term>
+__device__ Real SumOfPositives(int count, Term term) {
+  const Real sum = Sum(count, term);
+  double lost = 0;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    lost += fmin(Real(term(i)).value, kRoundoff<float> * sum.value);
+  }
+  return WithError(sum, TeamSum(lost));
+}
+
+// A product that feeds a sum, and so is not rounded on its own. That of two bf16 is exact in fp32.
+__device__ inline Real Product(bf16 a, bf16 b) {
+  return static_cast<float>(a) * static_cast<float>(b);
+}
+__device__ inline Real Product(Real a, bf16 b) {
+  const double factor = static_cast<float>(b);
+  return {a.value * factor, a.variance * Square(factor)};
+}
+
+template <typename A>
+__device__ Real Dot(int count, const A* a, const bf16* b, Index b_stride = 1) {
+  return Sum(count, [=](int i) { return Product(a[i], b[i * b_stride]); });
+}
+
+// The largest value. Meant for shifts, whose own error cancels.
+template <typename T>
+__device__ double Max(int count, const T* values) {
+  double most = Real(values[0]).value;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < count; i += blockDim.x) most = fmax(most, Real(values[i]).value);
+  return AcrossTeam(most, [](double a, double b) { return fmax(a, b); });
+}

@@ -1,0 +1,58 @@
+// Size-capped messages, with descriptors attached, between a parent and its child.
+
+#ifndef KERNELGATE_SANDBOX_CHANNEL_H_
+#define KERNELGATE_SANDBOX_CHANNEL_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/files.h"
+
+namespace kernelgate::sandbox {
+
+// One end of a Unix stream socket. Not thread-safe. Every call fails with UNAVAILABLE once the
+// peer is gone, and with DEADLINE_EXCEEDED at its deadline; the channel is then unusable.
+class Channel {
+ public:
+  static constexpr int kChildFd = 3;
+  static constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+  static constexpr size_t kMaxDescriptors = 128;
+
+  explicit Channel(ScopedFd socket) : socket_(std::move(socket)) {}
+
+  // The end that a sandboxed child inherits.
+  static Channel ToParent() { return Channel(ScopedFd(kChildFd)); }
+
+  absl::Status Send(absl::string_view message, const std::vector<int>& descriptors = {},
+                    absl::Time deadline = absl::InfiniteFuture());
+
+  // Attached descriptors are closed unless `descriptors` is given.
+  absl::StatusOr<std::string> Receive(std::vector<ScopedFd>* descriptors = nullptr,
+                                      absl::Time deadline = absl::InfiniteFuture());
+
+  // Receives and parses a message of a type that has ParseFromString.
+  template <typename Message>
+  absl::StatusOr<Message> ReceiveAs(std::vector<ScopedFd>* descriptors = nullptr,
+                                    absl::Time deadline = absl::InfiniteFuture()) {
+    const absl::StatusOr<std::string> bytes = Receive(descriptors, deadline);
+    if (!bytes.ok()) return bytes.status();
+    Message message;
+    if (!message.ParseFromString(*bytes)) return absl::DataLossError("malformed message");
+    return message;
+  }
+
+ private:
+  absl::Status WaitUntilReady(int events, absl::Time deadline);
+  absl::Status ReadExactly(void* data, size_t size, std::vector<ScopedFd>* descriptors,
+                           absl::Time deadline);
+
+  ScopedFd socket_;
+};
+
+}  // namespace kernelgate::sandbox
+
+#endif  // KERNELGATE_SANDBOX_CHANNEL_H_

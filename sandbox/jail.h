@@ -1,0 +1,27 @@
+// The restrictions that the jail helper puts on itself before it becomes the child's program.
+// Each is permanent, and needs a single-threaded caller.
+
+#ifndef KERNELGATE_SANDBOX_JAIL_H_
+#define KERNELGATE_SANDBOX_JAIL_H_
+
+#include "absl/status/status.h"
+#include "sandbox/policy.h"
+
+namespace kernelgate::sandbox {
+
+// The helper writes a byte here if it fails. The descriptor closes when the program starts, so the
+// program cannot pass off its own failure as the helper's.
+inline constexpr int kSetupFailureFd = 4;
+
+// The kernel's Landlock version, or 0 without Landlock.
+int LandlockVersion();
+
+// Landlock: only the policy's paths, the system's libraries and `program` can be opened.
+absl::Status RestrictFiles(const Policy& policy, const std::filesystem::path& program);
+
+// seccomp: calls outside an allowlist fail with EPERM. No processes, network or outward signals.
+absl::Status RestrictSystemCalls(const Policy& policy);
+
+}  // namespace kernelgate::sandbox
+
+#endif  // KERNELGATE_SANDBOX_JAIL_H_

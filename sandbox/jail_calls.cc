@@ -1,0 +1,98 @@
+#include <fcntl.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <initializer_list>
+
+#include "absl/strings/str_split.h"
+#include "base/files.h"
+#include "sandbox/jail.h"
+
+namespace kernelgate::sandbox {
+namespace {
+
+constexpr char kUseMemory[] = "brk madvise mmap mprotect mremap munmap";
+// Landlock decides which files.
+constexpr char kUseFiles[] =
+    "access close dup dup2 dup3 faccessat faccessat2 fstat ftruncate getcwd getdents64 lseek lstat "
+    "newfstatat open openat pread64 pwrite64 read readlink readlinkat readv stat statx unlink "
+    "unlinkat write writev";
+constexpr char kTalkToParent[] = "poll ppoll recvfrom recvmsg sendmsg";
+constexpr char kRunThreads[] =
+    "arch_prctl exit exit_group futex membarrier restart_syscall rseq rt_sigaction rt_sigprocmask "
+    "rt_sigreturn sched_yield set_robust_list set_tid_address sigaltstack";
+constexpr char kKnowItself[] =
+    "clock_getres clock_gettime clock_nanosleep getcpu getegid geteuid getgid getpid getrandom "
+    "getrlimit getrusage gettid gettimeofday getuid nanosleep sched_getaffinity sysinfo time times "
+    "uname";
+// The helper must become the program. Landlock makes nothing else executable, and whatever runs
+// stays in the jail.
+constexpr char kStartProgram[] = "execve";
+constexpr char kDriveDevice[] =
+    "bind eventfd2 get_mempolicy ioctl listen pipe2 sched_get_priority_max sched_get_priority_min "
+    "setsockopt";
+
+class Filter {
+ public:
+  Filter() : context_(seccomp_init(SCMP_ACT_ERRNO(EPERM))) {}
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+  ~Filter() { seccomp_release(context_); }
+
+  void Add(uint32_t action, absl::string_view names,
+           std::initializer_list<scmp_arg_cmp> conditions = {}) {
+    for (const absl::string_view name : absl::StrSplit(names, ' ')) {
+      const int number = seccomp_syscall_resolve_name(std::string(name).c_str());
+      const int result =
+          seccomp_rule_add_array(context_, action, number, conditions.size(), conditions.begin());
+      if (result != 0) error_ = -result;
+    }
+  }
+
+  void AllowIfEqual(absl::string_view name, unsigned argument, uint64_t value) {
+    Add(SCMP_ACT_ALLOW, name, {{argument, SCMP_CMP_EQ, value, 0}});
+  }
+
+  absl::Status Load() {
+    errno = error_ != 0 ? error_ : -seccomp_load(context_);
+    return errno == 0 ? absl::OkStatus() : SystemError("seccomp");
+  }
+
+ private:
+  scmp_filter_ctx context_;
+  int error_ = 0;
+};
+
+}  // namespace
+
+absl::Status RestrictSystemCalls(const Policy& policy) {
+  Filter filter;
+  for (const char* names :
+       {kUseMemory, kUseFiles, kTalkToParent, kRunThreads, kKnowItself, kStartProgram}) {
+    filter.Add(SCMP_ACT_ALLOW, names);
+  }
+  // Threads but no processes. A filter cannot see clone3's flags; ENOSYS makes libc use clone.
+  filter.Add(SCMP_ACT_ALLOW, "clone", {{0, SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD}});
+  filter.Add(SCMP_ACT_ERRNO(ENOSYS), "clone3");
+  filter.AllowIfEqual("tgkill", 0, getpid());  // abort()
+  filter.AllowIfEqual("prlimit64", 2, 0);      // Reading a limit, not setting one.
+  filter.AllowIfEqual("prctl", 0, PR_SET_NAME);
+  // Not F_SETOWN, which would aim a signal at another process.
+  for (const int command : {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC}) {
+    filter.AllowIfEqual("fcntl", 1, command);
+  }
+  if (policy.allow_device_driver) {
+    filter.Add(SCMP_ACT_ALLOW, kDriveDevice);
+    // Not datagrams, which sendmsg could address to any socket without connecting.
+    for (const uint64_t type : {SOCK_STREAM, SOCK_SEQPACKET}) {
+      filter.Add(SCMP_ACT_ALLOW, "socket",
+                 {{0, SCMP_CMP_EQ, AF_UNIX, 0}, {1, SCMP_CMP_MASKED_EQ, 0xf, type}});
+    }
+  }
+  return filter.Load();
+}
+
+}  // namespace kernelgate::sandbox

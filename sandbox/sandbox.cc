@@ -1,0 +1,90 @@
+#include "sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "sandbox/jail.h"
+
+namespace kernelgate::sandbox {
+
+absl::StatusOr<Sandbox> Sandbox::Create(const Installation& installation) {
+  KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  KG_RETURN_IF_ERROR(WriteFile(folder.path() / "canary", "secret"));
+  Sandbox sandbox(installation);
+  Command probe = sandbox.WorkerCommand("probe");
+  probe.arguments.push_back(folder.path() / "canary");
+
+  KG_ASSIGN_OR_RETURN(Result result, sandbox.Run(probe));
+  if (result.ending == Ending::kSetupFailed) {
+    sandbox.use_namespaces_ = false;
+    KG_ASSIGN_OR_RETURN(result, sandbox.Run(probe));
+  }
+  if (result.succeeded()) return sandbox;
+  return absl::FailedPreconditionError(
+      absl::StrCat("the sandbox does not work here: its probe ", Describe(result, probe.limits),
+                   result.ending == Ending::kSetupFailed ? "" : "\n" + result.output));
+}
+
+absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) const {
+  std::vector<std::string> argv = {installation_.jail()};
+  const auto add = [&argv](const char* option, const absl::AlphaNum& value) {
+    argv.insert(argv.end(), {option, std::string(value.Piece())});
+  };
+  const Limits& limits = command.limits;
+  add("--parent", getpid());
+  add("--directory", command.directory.native());
+  add("--namespaces", use_namespaces_ ? 1 : 0);
+  add("--device-driver", command.policy.allow_device_driver ? 1 : 0);
+  add("--cpu-seconds", absl::ToInt64Seconds(absl::Ceil(limits.cpu_time, absl::Seconds(1))));
+  add("--file-bytes", limits.file_bytes);
+  // A backstop, well above the limit, for growth faster than the watchdog's interval.
+  if (!command.policy.allow_device_driver) {
+    add("--address-space", 2 * limits.memory_bytes + (uint64_t{2} << 30));
+  }
+  for (const auto& path : command.policy.readable) add("--read", path.native());
+  for (const auto& path : command.policy.writable) add("--write", path.native());
+  add("--", command.program.native());
+  argv.insert(argv.end(), command.arguments.begin(), command.arguments.end());
+  return Child::Start(std::move(argv), command.environment, limits);
+}
+
+absl::StatusOr<Result> Sandbox::Run(const Command& command) const {
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child, Start(command));
+  return child->Wait();
+}
+
+Command Sandbox::WorkerCommand(std::string job) const {
+  Command command;
+  command.program = installation_.worker();
+  command.arguments = {std::move(job)};
+  command.policy.readable = {installation_.libraries()};
+  return command;
+}
+
+std::string Sandbox::Summary() const {
+  return absl::StrCat("Landlock ", LandlockVersion(), ", seccomp, resource limits, ",
+                      use_namespaces_ ? "user, network and IPC namespaces" : "no namespaces");
+}
+
+int ProbeMain(const std::filesystem::path& canary) {
+  int escapes = 0;
+  const auto attempt = [&escapes](bool worked, const char* what) {
+    if (worked) std::printf("a jailed process could %s\n", what);
+    escapes += worked ? 1 : 0;
+  };
+  attempt(ReadFile(canary).ok(), "read a file outside its policy");
+  attempt(WriteFile(canary.string() + ".new", "").ok(), "write a file outside its policy");
+  attempt(ScopedFd(socket(AF_INET, SOCK_STREAM, 0)).valid(), "open a network socket");
+  attempt(kill(getpid(), 0) == 0, "call kill");
+  const pid_t copy = fork();
+  if (copy == 0) _exit(0);
+  attempt(copy > 0, "start a process");
+  return escapes;
+}
+
+}  // namespace kernelgate::sandbox

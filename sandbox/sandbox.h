@@ -1,0 +1,50 @@
+// Runs programs in a jail. Knows nothing of kernels.
+
+#ifndef KERNELGATE_SANDBOX_SANDBOX_H_
+#define KERNELGATE_SANDBOX_SANDBOX_H_
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "base/installation.h"
+#include "sandbox/child.h"
+#include "sandbox/policy.h"
+#include "sandbox/result.h"
+
+namespace kernelgate::sandbox {
+
+// Immutable and cheap to copy.
+class Sandbox {
+ public:
+  // Starts a probe that tries to escape, and fails unless the jail holds it. The probe also decides
+  // whether children get namespaces of their own.
+  static absl::StatusOr<Sandbox> Create(const Installation& installation);
+
+  absl::StatusOr<std::unique_ptr<Child>> Start(const Command& command) const;
+
+  // Starts the command and waits for it.
+  absl::StatusOr<Result> Run(const Command& command) const;
+
+  // A command for one of the worker program's jobs, allowed to read nothing but its libraries.
+  Command WorkerCommand(std::string job) const;
+
+  // The mechanisms in use, for people.
+  std::string Summary() const;
+
+ private:
+  explicit Sandbox(Installation installation) : installation_(std::move(installation)) {}
+
+  Installation installation_;
+  bool use_namespaces_ = true;
+};
+
+// The worker's "probe" job. Tries each escape, prints those that work, and returns their number.
+// `canary` is a file made for the purpose, which it must not be able to reach.
+int ProbeMain(const std::filesystem::path& canary);
+
+}  // namespace kernelgate::sandbox
+
+#endif  // KERNELGATE_SANDBOX_SANDBOX_H_

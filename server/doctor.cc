@@ -1,0 +1,85 @@
+#include "server/doctor.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "db/store.h"
+#include "devices/cuda/cuda_device.h"
+#include "graders/grader.h"
+#include "proto/describe.h"
+#include "tasks/catalog.h"
+
+namespace kernelgate {
+namespace {
+
+using State = Checkup::State;
+
+template <typename Part, typename Describe>
+Checkup Check(const char* subject, const absl::StatusOr<Part>& part, Describe describe) {
+  if (part.ok()) return {subject, State::kGood, describe(*part)};
+  return {subject, State::kBad, std::string(part.status().message())};
+}
+
+Checkup CheckDevice(DeviceChoice choice, const absl::StatusOr<std::unique_ptr<Device>>& device) {
+  if (device.ok() && (*device)->is_emulator()) {
+    const std::string reason = choice == DeviceChoice::kEmulator
+                                   ? "as asked"
+                                   : std::string(OpenCudaDevice().status().message());
+    return {"device", State::kNote,
+            "the emulator, which runs gates 1 and 2 on small shapes: " + reason};
+  }
+  return Check("device", device, [](const std::unique_ptr<Device>& gpu) {
+    const v1::Environment environment = gpu->environment();
+    return absl::StrCat(environment.device(), " (", environment.architecture(), "), driver ",
+                        environment.driver());
+  });
+}
+
+Checkup CheckDatabase(const std::filesystem::path& path) {
+  if (!Exists(path)) return {"database", State::kGood, path.string() + ", made at the first grade"};
+  return Check("database", db::Store::Open(path), [&path](const auto&) { return path.string(); });
+}
+
+absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, const Catalog& catalog,
+                                           std::unique_ptr<Device> device) {
+  KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find("rmsnorm"));
+  KG_ASSIGN_OR_RETURN(const auto grader, Grader::Create(installation, std::move(device)));
+  KG_ASSIGN_OR_RETURN(const v1::Grade grade,
+                      grader->Grade(*task, {task->naive_source, "naive.cu"}));
+  if (grade.verdict() != v1::VERDICT_PASSED) {
+    return absl::InternalError(absl::StrCat("the naive rmsnorm got ",
+                                            DescribeVerdict(grade.verdict()), ": ", grade.message(),
+                                            "\n", grade.diagnostics()));
+  }
+  return absl::StrCat("the naive rmsnorm passed ", grade.trials_size(), " trials");
+}
+
+}  // namespace
+
+std::vector<Checkup> RunDoctor(const ServerOptions& options) {
+  const absl::StatusOr<Installation> installation = Installation::Find();
+  std::vector<Checkup> checkups = {
+      Check("files", installation, [](const auto& found) { return found.root().string(); })};
+  if (!installation.ok()) return checkups;
+
+  const absl::StatusOr<Catalog> catalog =
+      Catalog::Load(installation->tasks(), installation->references());
+  absl::StatusOr<std::unique_ptr<Device>> device = OpenDevice(options.device);
+  checkups.insert(
+      checkups.end(),
+      {Check("tasks", catalog, [](const auto& all) { return absl::StrCat(all.tasks().size()); }),
+       Check("toolkit", Toolchain::Find(*installation),
+             [](const auto& found) { return found.root.string(); }),
+       Check("sandbox", sandbox::Sandbox::Create(*installation),
+             [](const auto& jail) { return jail.Summary(); }),
+       CheckDevice(options.device, device), CheckDatabase(options.database)});
+  if (std::none_of(checkups.begin(), checkups.end(),
+                   [](const Checkup& checkup) { return checkup.state == State::kBad; })) {
+    checkups.push_back(Check("grading", GradeOneKernel(*installation, *catalog, *std::move(device)),
+                             [](const std::string& outcome) { return outcome; }));
+  }
+  return checkups;
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,61 @@
+// A running kernelgate: the gRPC server around the service.
+
+#ifndef KERNELGATE_SERVER_SERVER_H_
+#define KERNELGATE_SERVER_SERVER_H_
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "devices/choice.h"
+#include "kernelgate/v1/grade.pb.h"
+
+namespace grpc {
+class Channel;
+class Server;
+}  // namespace grpc
+
+namespace kernelgate {
+
+class Service;
+
+inline constexpr char kDefaultAddress[] = "127.0.0.1:50551";
+
+// $XDG_STATE_HOME/kernelgate/kernelgate.db, or the same under ~/.local/state.
+std::filesystem::path DefaultDatabase();
+
+struct ServerOptions {
+  // HOST:PORT, where port 0 picks a free one, or unix:PATH. If empty the server is private: it
+  // listens nowhere, and is reached only through LocalChannel.
+  std::string listen;
+  std::filesystem::path database = DefaultDatabase();
+  DeviceChoice device = DeviceChoice::kAuto;
+};
+
+class Server {
+ public:
+  // A server that listens first checks its sandbox, toolchain, device and database.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+
+  // Refuses new calls and gives the running ones 30 s before it cancels them.
+  ~Server();
+
+  std::shared_ptr<grpc::Channel> LocalChannel();
+
+  // For a server that listens: its address with the real port, and what it grades on.
+  const std::string& address() const { return address_; }
+  const v1::Environment& environment() const { return environment_; }
+
+ private:
+  Server();
+
+  std::unique_ptr<Service> service_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+  v1::Environment environment_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_SERVER_H_

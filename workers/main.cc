@@ -1,0 +1,41 @@
+// kernelgate-worker: every job that touches a submission. The sandbox starts it, once for each job.
+
+#include <cstdio>
+#include <string_view>
+
+#include "compiler/jobs.h"
+#include "devices/cuda/cuda_player.h"
+#include "devices/emulator/emulator_player.h"
+#include "sandbox/channel.h"
+#include "sandbox/sandbox.h"
+
+namespace kernelgate {
+namespace {
+
+template <typename Request, typename Reply>
+int AnswerOnce(Reply (*job)(const Request&)) {
+  sandbox::Channel channel = sandbox::Channel::ToParent();
+  const absl::StatusOr<Request> request = channel.ReceiveAs<Request>();
+  if (!request.ok()) return 1;
+  const Reply reply = job(*request);
+  std::fflush(stdout);
+  return channel.Send(reply.SerializeAsString()).ok() ? 0 : 1;
+}
+
+int Main(int argc, char** argv) {
+  const std::string_view job = argc > 1 ? argv[1] : "";
+  if (job == "probe" && argc > 2) return sandbox::ProbeMain(argv[2]);
+  if (job == "compile") return AnswerOnce(CompileJob);
+  if (job == "record") return AnswerOnce(RecordJob);
+  if (job == "run-cuda" || job == "run-emulator") {
+    ServePlayer(*(job == "run-cuda" ? MakeCudaPlayer() : MakeEmulatorPlayer()));
+    return 0;
+  }
+  std::fputs("kernelgate-worker is started by kernelgate, not by hand\n", stderr);
+  return 2;
+}
+
+}  // namespace
+}  // namespace kernelgate
+
+int main(int argc, char** argv) { return kernelgate::Main(argc, argv); }
