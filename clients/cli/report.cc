@@ -95,7 +95,7 @@ std::string Outcome(const v1::Grade& grade, const Style& style) {
     return absl::StrCat(text, "  ", FormatMicroseconds(timing.time().median_us()), " ",
                         Spread(timing.time()), ", ", Times(timing.speedup()), " the speed of ",
                         timing.baseline(), ", ", Percent(timing.floor_share()),
-                        " of the floor's (geometric means)\n");
+                        " floor share (geometric means)\n");
   }
   if (grade.message().empty()) return text + "  on small shapes, not timed\n";
   if (grade.trials().empty()) return absl::StrCat(text, "  ", grade.message(), "\n");

@@ -1,0 +1,137 @@
+// The program itself, as a user runs it.
+
+#include <google/protobuf/text_format.h>
+#include <google/protobuf/util/json_util.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "clients/cli/report.h"
+#include "tests/support.h"
+
+namespace kernelgate::cli {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class CliTest : public testing::Test {
+ protected:
+  // Runs a shell script in which $K is the program, and $T a folder that also holds its state.
+  int Run(const std::string& script) {
+    const int status =
+        std::system(absl::StrCat("K='", TestInstallation().root().string(), "/bin/kernelgate' T='",
+                                 folder_.path().string(),
+                                 "'; export XDG_STATE_HOME=\"$T\" CUDA_VISIBLE_DEVICES=; { ",
+                                 script, "\n} >\"$T/out\" 2>\"$T/err\"")
+                        .c_str());
+    out_ = Edited(folder_.path() / "out");
+    err_ = Edited(folder_.path() / "err");
+    return WEXITSTATUS(status);
+  }
+
+  const TempDir folder_ = Must(TempDir::Create());
+  std::string out_;
+  std::string err_;
+};
+
+TEST_F(CliTest, GradesShowsAndReplays) {
+  EXPECT_EQ(Run(R"("$K" grade rmsnorm tasks/rmsnorm/naive.cu --json)"), 0);
+  v1::Grade grade;
+  ASSERT_TRUE(google::protobuf::util::JsonStringToMessage(out_, &grade).ok());
+  EXPECT_THAT(out_, HasSubstr(R"("verdict": "VERDICT_PASSED")"));
+  EXPECT_EQ(err_, "");
+
+  EXPECT_EQ(Run(R"("$K" grade softmax - < examples/softmax_zeros.cu)"), 1);
+  EXPECT_THAT(out_, HasSubstr("emulator, small shapes only"));
+  EXPECT_THAT(out_, HasSubstr("WRONG ANSWER  at M="));
+  EXPECT_FALSE(absl::StrContains(out_, '\033'));
+
+  EXPECT_EQ(Run(R"("$K" show 1)"), 0);
+  EXPECT_THAT(out_, HasSubstr(absl::StrCat(grade.trials(7).seed())));
+  EXPECT_EQ(Run(R"("$K" replay 1 --trial 2)"), 0);
+  EXPECT_THAT(out_, HasSubstr(absl::StrCat(grade.trials(1).seed())));
+  EXPECT_EQ(Run(R"("$K" replay 2)"), 1);
+}
+
+TEST_F(CliTest, ListsTasksAndPrintsPromptsWithoutADatabase) {
+  EXPECT_EQ(Run(R"("$K" tasks)"), 0);
+  EXPECT_THAT(out_, HasSubstr("\nrmsnorm "));
+  EXPECT_EQ(Run(R"("$K" prompt histogram)"), 0);
+  EXPECT_THAT(out_, StartsWith("# histogram"));
+  EXPECT_FALSE(Exists(folder_.path() / "kernelgate"));
+}
+
+TEST_F(CliTest, WrongUsageIsExitTwoWithAReason) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"", "Usage"},
+      {"grade rmsnorm", "FILE is required"},
+      {"grade nonesuch README.md", "no task \"nonesuch\""},
+      {"grade rmsnorm missing.cu", "cannot read missing.cu"},
+      {"grade rmsnorm tasks", "Is a directory"},
+      {"grade rmsnorm /dev/null", "empty"},
+      {"grade rmsnorm /bin/true", "binary"},
+      {"grade rmsnorm /dev/zero", "1 MiB"},
+      {"tasks --device abacus", "abacus"},
+      {"show 7", "no grade 7"},
+      {"serve --listen 127.0.0.1:http", "HOST:PORT"},
+      {"serve --listen 0.0.0.0:0 --db \"$T/missing/a.db\"", "--allow-unauthenticated"}};
+  for (const auto& [arguments, words] : mistakes) {
+    EXPECT_EQ(Run(absl::StrCat("\"$K\" ", arguments)), 2) << arguments;
+    EXPECT_THAT(err_, HasSubstr(words));
+    EXPECT_EQ(out_, "");
+  }
+}
+
+TEST_F(CliTest, FailuresOfTheGraderAreExitThree) {
+  const std::string grade = R"("$K" grade rmsnorm tasks/rmsnorm/naive.cu )";
+  EXPECT_EQ(Run(grade + R"(--server "unix:$T/nobody")"), 3);
+  EXPECT_THAT(err_, HasSubstr("is unavailable"));
+  EXPECT_EQ(Run(grade + "--device cuda"), 3);
+  EXPECT_EQ(Run(grade + R"(--db "$T/missing/a.db")"), 3);
+  EXPECT_EQ(Run(R"(KERNELGATE_CUDA_HOME="$T" )" + grade), 3);
+  EXPECT_THAT(err_, HasSubstr("KERNELGATE_CUDA_HOME"));
+}
+
+TEST_F(CliTest, DoctorSaysWhatIsWrong) {
+  EXPECT_EQ(Run(R"("$K" doctor)"), 0);
+  EXPECT_THAT(out_, HasSubstr("✓ grading"));
+  EXPECT_EQ(Run(R"(KERNELGATE_CUDA_HOME="$T" "$K" doctor)"), 3);
+  EXPECT_THAT(out_, HasSubstr("✗ toolkit"));
+}
+
+TEST_F(CliTest, ServesUntilTerminated) {
+  EXPECT_EQ(Run(R"(mkfifo "$T/log"
+                   "$K" serve --listen "unix:$T/socket" --db "$T/served.db" > "$T/log" &
+                   head -n 1 "$T/log"
+                   "$K" grade histogram tasks/histogram/fast.cu --server "unix:$T/socket"
+                   kill $! && wait $! && "$K" show 1 --db "$T/served.db" --json)"),
+            0);
+  EXPECT_THAT(out_, StartsWith("listening on unix:"));
+  EXPECT_THAT(out_, HasSubstr("VERDICT_PASSED"));
+}
+
+TEST(ReportTest, ShowsInventedTimes) {
+  v1::Grade grade;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(R"(
+    verdict: VERDICT_PASSED environment { device: "a card" driver: "1.2" }
+    timing {
+      baseline: "naive" speedup: 12.34 floor_share: 0.5 time { median_us: 2000 low_us: 1990 high_us: 2040 }
+      cases {
+        problem { dimensions { name: "M" size: 7 } } speedup: 1.5 floor_us: 5 floor_share: 0.25
+        time { median_us: 20 low_us: 19 high_us: 20.5 } baseline_time { median_us: 30 }
+      }
+    })",
+                                                            &grade));
+  const std::string report = FormatGrade(grade, Style(false));
+  EXPECT_THAT(report, HasSubstr("a card (driver 1.2)"));
+  EXPECT_THAT(report, HasSubstr("  case   median    95%    naive  speedup    floor  share\n"
+                                "  M=7   20.0 µs  ±5.0%  30.0 µs    1.50×  5.00 µs    25%\n"));
+  EXPECT_THAT(report,
+              HasSubstr("PASSED  2.00 ms ±2.0%, 12.3× the speed of naive, 50% floor share"));
+}
+
+}  // namespace
+}  // namespace kernelgate::cli

@@ -1,0 +1,100 @@
+#include "db/migrations.h"
+#include "db/store.h"
+#include "tests/support.h"
+
+namespace kernelgate::db {
+namespace {
+
+using testing::HasSubstr;
+
+class StoreTest : public testing::Test {
+ protected:
+  static v1::Grade GradeWithTrials(int64_t id, const std::vector<int>& numbers) {
+    v1::Grade grade;
+    grade.set_id(id);
+    grade.set_verdict(v1::VERDICT_PASSED);
+    grade.mutable_environment()->set_device("a card");
+    for (const int number : numbers) {
+      v1::Trial& trial = *grade.add_trials();
+      trial.set_number(number);
+      trial.set_seed(INT64_MAX - number);
+    }
+    return grade;
+  }
+
+  int64_t Count(const char* sql) { return Must(Must(Connection::Open(path_)).QueryInteger(sql)); }
+
+  const TempDir folder_ = Must(TempDir::Create());
+  const std::filesystem::path path_ = folder_.path() / "grades.db";
+};
+
+TEST_F(StoreTest, KeepsEverythingAcrossReopeningWithOneRowForEachSeed) {
+  const Submission submission = {"'); DROP TABLE grades; --", "a.cu", std::string("\xff\0\r\n", 4)};
+  const int64_t id = Must(Must(Store::Open(path_))->AddSubmission(submission, absl::UnixEpoch()));
+  const v1::Grade grade = GradeWithTrials(id, {1, 2, 3});
+  ASSERT_OK(Must(Store::Open(path_))->AddGrade(grade));
+
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  EXPECT_EQ(Must(store->GetGrade(id)).DebugString(), grade.DebugString());
+  EXPECT_EQ(Must(store->GetSubmission(id)).task, submission.task);
+  EXPECT_EQ(Must(store->GetSubmission(id)).source, submission.source);
+  EXPECT_EQ(Count("SELECT count(DISTINCT seed) FROM trials JOIN grades USING (submission_id) WHERE "
+                  "device = 'a card'"),
+            3);
+  EXPECT_TRUE(absl::IsNotFound(store->GetGrade(id + 1).status()));
+}
+
+TEST_F(StoreTest, GradeIsStoredWholeOrNotAtAll) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const int64_t id = Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch()));
+  EXPECT_FALSE(store->AddGrade(GradeWithTrials(id, {1, 2, 2})).ok());
+  EXPECT_EQ(Count("SELECT (SELECT count(*) FROM trials) + (SELECT count(*) FROM grades)"), 0);
+  ASSERT_OK(store->AddFailure(id, "no GPU"));
+  EXPECT_THAT(std::string(store->GetGrade(id).status().message()), HasSubstr("no GPU"));
+}
+
+TEST_F(StoreTest, MigrationsApplyInOrderAndAllOrNone) {
+  Connection connection = Must(Connection::Open(path_));
+  std::vector<std::string> migrations = {"CREATE TABLE a (x); INSERT INTO a VALUES (1)"};
+  ASSERT_OK(Migrate(connection, migrations));
+  migrations.insert(migrations.end(), {"UPDATE a SET x = x + 1", "nonsense"});
+  EXPECT_FALSE(Migrate(connection, migrations).ok());
+  EXPECT_EQ(Count("SELECT x FROM a"), 1);
+  migrations.back() = "UPDATE a SET x = x * 10";
+  ASSERT_OK(Migrate(connection, migrations));
+  ASSERT_OK(Migrate(connection, migrations));
+  EXPECT_EQ(Count("SELECT x FROM a"), 20);
+  EXPECT_EQ(Count("PRAGMA user_version"), 3);
+}
+
+TEST_F(StoreTest, FilesThatAreNotOursAreLeftAlone) {
+  const auto expect_refusal = [this](const char* words) {
+    const std::string before = Must(ReadFile(path_));
+    EXPECT_THAT(std::string(Store::Open(path_).status().message()), HasSubstr(words));
+    EXPECT_TRUE(Must(ReadFile(path_)) == before);
+    std::filesystem::remove(path_);
+  };
+  ASSERT_OK(WriteFile(path_, std::string(4096, 'x')));
+  expect_refusal("not a database");
+  ASSERT_OK(Must(Connection::Open(path_)).RunScript("CREATE TABLE recipes (x)"));
+  expect_refusal("another program");
+  ASSERT_OK(Store::Open(path_).status());
+  ASSERT_OK(Must(Connection::Open(path_)).RunScript("PRAGMA user_version = 1000"));
+  expect_refusal("newer kernelgate");
+}
+
+// The dump is of a database that schema 1 wrote, and must never be edited.
+TEST_F(StoreTest, DatabaseOfSchemaOneOpensWhole) {
+  ASSERT_OK(Must(Connection::Open(path_)).RunScript(Edited("tests/data/database_v1.sql")));
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const v1::Grade passed = Must(store->GetGrade(1));
+  EXPECT_EQ(passed.verdict(), v1::VERDICT_PASSED);
+  EXPECT_EQ(passed.environment().compile_route(), "nvrtc");
+  EXPECT_EQ(passed.trials_size(), 8);
+  EXPECT_EQ(Must(store->GetGrade(2)).trials(0).mismatch().output(), "y");
+  EXPECT_THAT(Must(store->GetSubmission(2)).source, HasSubstr("cudaMemsetAsync"));
+  EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 3);
+}
+
+}  // namespace
+}  // namespace kernelgate::db

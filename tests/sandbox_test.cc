@@ -1,0 +1,184 @@
+// Real children in the real jail. They aim only at files, sockets and processes made here.
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "absl/time/clock.h"
+#include "tests/support.h"
+
+namespace kernelgate::sandbox {
+namespace {
+
+class SandboxTest : public testing::Test {
+ protected:
+  SandboxTest() {
+    command_.program = TestInstallation().root() / "bin/kernelgate-test-child";
+    EXPECT_OK(WriteFile(canary_, "secret"));
+  }
+
+  Result Try(const std::string& action, const std::string& argument = "") {
+    command_.arguments = {action, argument};
+    return Must(TestSandbox().Run(command_));
+  }
+
+  // The child ran, and the action was refused.
+  bool Refused(const std::string& action, const std::string& argument = "") {
+    const Result result = Try(action, argument);
+    return result.ending == Ending::kExited && result.code == 1;
+  }
+
+  std::pair<std::unique_ptr<Child>, pid_t> StartSleeper() {
+    command_.arguments = {"pid", ""};
+    std::unique_ptr<Child> child = Must(TestSandbox().Start(command_));
+    for (int i = 0; i < 3000 && child->Output().empty(); ++i)
+      absl::SleepFor(absl::Milliseconds(10));
+    const pid_t pid = std::stoi(child->Output());
+    return {std::move(child), pid};
+  }
+
+  const TempDir folder_ = Must(TempDir::Create());
+  const std::string canary_ = folder_.path() / "canary";
+  Command command_;
+};
+
+TEST_F(SandboxTest, ReadsOnlyWhatThePolicyLists) {
+  EXPECT_TRUE(Refused("read", canary_));
+  command_.policy.readable = {folder_.path()};
+  EXPECT_TRUE(Try("read", canary_).succeeded());
+  EXPECT_TRUE(Refused("write", canary_));
+  EXPECT_TRUE(Refused("remove", canary_));
+}
+
+TEST_F(SandboxTest, WritesOnlyWhatThePolicyLists) {
+  EXPECT_TRUE(Refused("write", canary_ + ".new"));
+  command_.policy.writable = {folder_.path()};
+  EXPECT_TRUE(Try("write", canary_ + ".new").succeeded());
+}
+
+TEST_F(SandboxTest, RunsThreadsButNoProcessesOrPrograms) {
+  EXPECT_TRUE(Try("thread").succeeded());
+  EXPECT_TRUE(Refused("fork"));
+  std::filesystem::copy_file("/bin/true", folder_.path() / "true");
+  command_.policy.readable = {folder_.path()};
+  EXPECT_TRUE(Refused("run", folder_.path() / "true"));
+}
+
+TEST_F(SandboxTest, ReachesNoSocketOrProcessEvenWithTheDriverAllowed) {
+  const ScopedFd listener(socket(AF_UNIX, SOCK_STREAM, 0));
+  sockaddr_un address = {AF_UNIX, {}};
+  (folder_.path() / "socket").string().copy(address.sun_path, sizeof address.sun_path - 1);
+  ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  ASSERT_EQ(listen(listener.get(), 1), 0);
+  for (const bool driver : {false, true}) {
+    command_.policy.allow_device_driver = driver;
+    EXPECT_TRUE(Refused("network"));
+    EXPECT_TRUE(Refused("connect", address.sun_path));
+    EXPECT_TRUE(Refused("signal", std::to_string(getpid())));
+    EXPECT_TRUE(Refused("setrlimit"));
+  }
+}
+
+TEST_F(SandboxTest, InheritsNoEnvironmentOrDescriptors) {
+  const ScopedFd file(open(canary_.c_str(), O_RDONLY));
+  const ScopedFd leaky(fcntl(file.get(), F_DUPFD, 50));
+  EXPECT_TRUE(Refused("descriptor", std::to_string(leaky.get())));
+  EXPECT_TRUE(Try("descriptor", std::to_string(Channel::kChildFd)).succeeded());
+  EXPECT_TRUE(Refused("getenv", "PATH"));
+  command_.environment = {"PATH=x"};
+  EXPECT_TRUE(Try("getenv", "PATH").succeeded());
+}
+
+TEST_F(SandboxTest, LimitsCpuTime) {
+  command_.limits.cpu_time = absl::Seconds(1);
+  EXPECT_TRUE(Try("spin", "100").succeeded());
+  EXPECT_EQ(Try("spin", "20000").ending, Ending::kCpuTimeLimit);
+}
+
+TEST_F(SandboxTest, LimitsWallTime) {
+  EXPECT_TRUE(Try("sleep", "300").succeeded());
+  command_.limits.wall_time = absl::Milliseconds(200);
+  EXPECT_EQ(Try("sleep", "60000").ending, Ending::kWallTimeLimit);
+}
+
+TEST_F(SandboxTest, LimitsMemory) {
+  command_.limits.memory_bytes = 64 << 20;
+  EXPECT_TRUE(Try("hold", "32").succeeded());
+  EXPECT_EQ(Try("hold", "256").ending, Ending::kMemoryLimit);
+}
+
+TEST_F(SandboxTest, LimitsOutput) {
+  command_.limits.output_bytes = 1000;
+  EXPECT_TRUE(Try("print", "1000").succeeded());
+  const Result over = Try("print", "1001");
+  EXPECT_EQ(over.ending, Ending::kOutputLimit);
+  EXPECT_EQ(over.output, std::string(1000, 'x'));
+}
+
+TEST_F(SandboxTest, LimitsFileSize) {
+  command_.directory = folder_.path();
+  command_.policy.writable = {folder_.path()};
+  command_.limits.file_bytes = 1000;
+  EXPECT_TRUE(Try("file", "1000").succeeded());
+  EXPECT_EQ(Try("file", "1001").ending, Ending::kFileSizeLimit);
+}
+
+TEST_F(SandboxTest, TellsEndingsApart) {
+  EXPECT_EQ(Try("crash").ending, Ending::kCrashed);
+  const auto [ours, our_pid] = StartSleeper();
+  ours->Kill();
+  EXPECT_EQ(ours->Wait().ending, Ending::kKilledByParent);
+  const auto [other, other_pid] = StartSleeper();
+  kill(other_pid, SIGKILL);
+  EXPECT_EQ(other->Wait().ending, Ending::kKilledByOther);
+  command_.program = folder_.path() / "missing";
+  EXPECT_EQ(Try("thread").ending, Ending::kSetupFailed);
+}
+
+TEST_F(SandboxTest, ChildDiesWithItsParent) {
+  // As a subreaper, this process inherits the orphan, and can see how it ended.
+  ASSERT_EQ(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+  TestSandbox();
+  const pid_t parent = fork();
+  if (parent == 0) {
+    const auto sleeper = StartSleeper();
+    _exit(WriteFile(canary_, std::to_string(sleeper.second)).ok() ? 0 : 1);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(parent, &status, 0), parent);
+  const pid_t orphan = std::stoi(Must(ReadFile(canary_)));
+  ASSERT_EQ(waitpid(orphan, &status, 0), orphan);
+  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
+}
+
+TEST_F(SandboxTest, ProbeNoticesWhenThereIsNoJail) {
+  EXPECT_EXIT(_exit(ProbeMain(canary_)), testing::ExitedWithCode(5), "");
+}
+
+TEST(ChannelTest, CarriesMessagesAndDescriptorsWithinLimits) {
+  int fds[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, fds), 0);
+  auto sender = std::make_unique<Channel>(ScopedFd(fds[0]));
+  Channel receiver{ScopedFd(fds[1])};
+  EXPECT_TRUE(absl::IsDeadlineExceeded(receiver.Receive(nullptr, absl::Now()).status()));
+
+  const std::string large(3 << 20, 'x');
+  std::thread sending([&] { EXPECT_OK(sender->Send(large, {STDIN_FILENO, STDERR_FILENO})); });
+  std::vector<ScopedFd> descriptors;
+  EXPECT_TRUE(Must(receiver.Receive(&descriptors)) == large);
+  EXPECT_EQ(descriptors.size(), 2U);
+  sending.join();
+
+  ASSERT_EQ(write(fds[0], "\xff\xff\xff\xff", 4), 4);
+  EXPECT_TRUE(absl::IsResourceExhausted(receiver.Receive().status()));
+  sender.reset();
+  EXPECT_TRUE(absl::IsUnavailable(receiver.Receive().status()));
+}
+
+}  // namespace
+}  // namespace kernelgate::sandbox

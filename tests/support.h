@@ -1,0 +1,70 @@
+// What the tests share. They run from the top of the source tree.
+
+#ifndef KERNELGATE_TESTS_SUPPORT_H_
+#define KERNELGATE_TESTS_SUPPORT_H_
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "devices/choice.h"
+#include "graders/grader.h"
+#include "tasks/catalog.h"
+
+#define EXPECT_OK(status) EXPECT_EQ((status), absl::OkStatus())
+#define ASSERT_OK(status) ASSERT_EQ((status), absl::OkStatus())
+
+namespace kernelgate {
+
+// Throws, which fails the test, if there is no value.
+template <typename T>
+T Must(absl::StatusOr<T> result) {
+  if (!result.ok()) throw std::runtime_error(result.status().ToString());
+  return *std::move(result);
+}
+
+const Installation& TestInstallation();
+const sandbox::Sandbox& TestSandbox();
+const Task& TestTask(const std::string& name);
+Compiler TestCompiler(const worker::Target& target, CompilerLimits limits = {});
+// One for each device, made when first used.
+Grader& TestGrader(DeviceChoice device);
+
+// Replacements, each of text that must be there.
+using Edits = std::vector<std::pair<std::string, std::string>>;
+std::string Edited(const std::string& path, const Edits& edits = {});
+
+v1::Grade GradeText(Grader& grader, const std::string& task, const std::string& text);
+
+// For EXPECT_TRUE: the grade has the verdict, and its message or diagnostics contain `words`.
+testing::AssertionResult Got(const v1::Grade& grade, v1::Verdict verdict,
+                             const std::string& words = "");
+
+// Call it in SetUp. Skips the test without a GPU, or fails it if KERNELGATE_REQUIRE_GPU is set.
+void RequireGpu();
+
+// A suite that runs on each device. Tests that need a GPU have "gpu" in their names.
+class OnDevice : public testing::TestWithParam<DeviceChoice> {
+ protected:
+  void SetUp() override {
+    if (on_gpu()) RequireGpu();
+  }
+  static bool on_gpu() { return GetParam() == DeviceChoice::kCuda; }
+  static v1::Grade Grade(const std::string& task, const std::string& text) {
+    return GradeText(TestGrader(GetParam()), task, text);
+  }
+};
+
+#define ON_EACH_DEVICE(suite)                                                   \
+  INSTANTIATE_TEST_SUITE_P(                                                     \
+      On, suite, testing::Values(DeviceChoice::kEmulator, DeviceChoice::kCuda), \
+      [](const auto& test) { return test.param == DeviceChoice::kCuda ? "gpu" : "emulator"; })
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_TESTS_SUPPORT_H_
