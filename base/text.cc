@@ -70,8 +70,7 @@ std::string Sha256(absl::string_view bytes) {
 }
 
 std::string Demangle(const std::string& symbol) {
-  // Demangling can take exponential time in the length, and symbols come from submissions.
-  if (!absl::StartsWith(symbol, "_Z") || symbol.size() > 160) return symbol;
+  if (!absl::StartsWith(symbol, "_Z")) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> full(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   if (full == nullptr) return symbol;

@@ -23,7 +23,8 @@ std::string FormatMicroseconds(double microseconds);
 // The SHA-256 of `bytes`, in hexadecimal.
 std::string Sha256(absl::string_view bytes);
 
-// The C++ name behind a linker symbol, without its parameter list.
+// The C++ name behind a linker symbol, without its parameter list. It can take exponential time,
+// so a submission's symbols are demangled only in a jail.
 std::string Demangle(const std::string& symbol);
 
 }  // namespace kernelgate

@@ -16,7 +16,7 @@ using worker::Plan;
 
 constexpr uint64_t kHeapAddress = 0x6000'0000'0000;
 constexpr uint64_t kMaxHeapBytes = 256 << 20;
-constexpr uint64_t kMaxRecordedBytes = 2 << 20;  // Parameters and uploads, for one plan.
+constexpr uint64_t kMaxRecordedBytes = 2 << 20;  // For one plan.
 
 uint64_t Refuse(emulator::HostCall& call, std::string message) {
   call.Halt(Stop::kFault, std::move(message));
@@ -120,14 +120,15 @@ uint64_t Recorder::AllocateDevice(Call& call) {
 }
 
 void Recorder::AddStep(Call& call, uint64_t stream, Plan::Step step) {
-  recorded_bytes_ += step.ByteSizeLong();
   if (plan_.steps_size() == kMaxPlanSteps) {
     Refuse(call, absl::StrCat("solve may make ", kMaxPlanSteps, " launches, memsets and copies"));
-  } else if (recorded_bytes_ > kMaxRecordedBytes) {
-    Refuse(call, "solve may pass 2 MiB of kernel parameters and host data to the device");
-  } else {
-    for (const uint32_t earlier : order_.AddStep(stream)) step.add_after(earlier);
-    *plan_.add_steps() = std::move(step);
+    return;
+  }
+  for (const uint32_t earlier : order_.AddStep(stream)) step.add_after(earlier);
+  recorded_bytes_ += step.ByteSizeLong();
+  *plan_.add_steps() = std::move(step);
+  if (recorded_bytes_ > kMaxRecordedBytes) {
+    Refuse(call, "solve's launches, with their parameters and host data, may take 2 MiB");
   }
 }
 
@@ -224,13 +225,14 @@ uint64_t Recorder::BeginLaunch(Call& call) {
   if (kernel == nullptr) return 0;
   Launch launch = std::exchange(next_attributes_, {});
   launch.set_kernel(std::string(kernel->name));
+  launch.set_readable_name(Demangle(launch.kernel()).substr(0, 80));
   SetExtent(*launch.mutable_grid(), call.Argument<emulator::Extent>(1));
   SetExtent(*launch.mutable_block(), call.Argument<emulator::Extent>(2));
   launch.set_shared_bytes(call.Argument<uint32_t>(3));
   launch.mutable_function_attributes()->insert(function_attributes_[kernel].begin(),
                                                function_attributes_[kernel].end());
 
-  const std::string prefix = absl::StrCat("cannot launch `", Demangle(launch.kernel()), "`: ");
+  const std::string prefix = absl::StrCat("cannot launch `", launch.readable_name(), "`: ");
   if (Volume(launch.block()) > MaxThreads(*kernel)) {
     return Refuse(call, absl::StrCat(prefix, "its block has ", Volume(launch.block()),
                                      " threads, and the device, its registers and its launch "

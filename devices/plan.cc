@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
 #include "devices/layout.h"
 #include "devices/target.h"
 
@@ -85,7 +84,7 @@ Finding CheckStep(const Plan::Step& step, const Plan& plan,
     const std::string problem = CheckLaunch(step.launch(), target);
     if (problem.empty()) return std::nullopt;
     return LaunchError(
-        absl::StrCat("cannot launch `", Demangle(step.launch().kernel()), "`: ", problem));
+        absl::StrCat("cannot launch `", step.launch().readable_name(), "`: ", problem));
   }
   if (step.has_memset()) {
     return CheckRange("memset", step.memset().address(), step.memset().bytes(), true, plan,

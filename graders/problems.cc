@@ -86,6 +86,20 @@ class Chooser {
     return fallback;
   }
 
+  // A small shape that is long in one dimension, so that many rows and long sums both always occur.
+  std::optional<v1::Problem> SmallButLong(int dimension) {
+    std::optional<v1::Problem> longest;
+    for (int candidate = 0; candidate < 12; ++candidate) {
+      std::optional<v1::Problem> problem = Random(kSmall, 0.25);
+      if (!problem) break;
+      if (!longest ||
+          problem->dimensions(dimension).size() > longest->dimensions(dimension).size()) {
+        longest = std::move(problem);
+      }
+    }
+    return longest;
+  }
+
   std::optional<v1::Problem> Neighbour(const v1::Problem& timed) {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       v1::Problem problem = timed;
@@ -134,7 +148,12 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
     if (problem && task.Contains(*problem))
       set.secret.push_back(chooser.Dress(*std::move(problem)));
   };
-  for (int i = 1; i < kSmallProblems; ++i) add(chooser.Random(kSmall, i % 2 == 1 ? 0.25 : 0));
+  // Counting down puts the long shapes last, so most mistakes show on a shape that is easy to
+  // debug.
+  for (int i = kSmallProblems - 2; i >= 0; --i) {
+    add(i < task.definition.dimensions_size() ? chooser.SmallButLong(i)
+                                              : chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
+  }
   add(chooser.Least());
   for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
     set.timed.push_back(chooser.WithRandomScalars(task.TimedProblem(i)));

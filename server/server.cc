@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 
@@ -45,7 +46,9 @@ std::filesystem::path DefaultDatabase() {
   return std::filesystem::path(home != nullptr ? home : ".") / ".local/state" / file;
 }
 
-Server::Server() = default;
+void KeepGrpcRunning() { grpc_init(); }
+
+Server::Server() { KeepGrpcRunning(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());

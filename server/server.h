@@ -25,6 +25,10 @@ inline constexpr char kDefaultAddress[] = "127.0.0.1:50551";
 // $XDG_STATE_HOME/kernelgate/kernelgate.db, or the same under ~/.local/state.
 std::filesystem::path DefaultDatabase();
 
+// Keeps the gRPC library from shutting down with its last server or channel, which can block for
+// ten seconds after a large message.
+void KeepGrpcRunning();
+
 struct ServerOptions {
   // HOST:PORT, where port 0 picks a free one, or unix:PATH. If empty the server is private: it
   // listens nowhere, and is reached only through LocalChannel.

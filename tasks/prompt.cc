@@ -16,7 +16,8 @@ constexpr char kRules[] = R"(## Rules
   must be written. For temporary memory use cudaMallocAsync, which is not timed and is not cleared.
 - You can include cuda_bf16.h, cuda_fp16.h, cuda_fp8.h, mma.h, cooperative groups, CUB's block and
   warp headers, libcu++ and the usual C headers. You cannot use cuBLAS, cuDNN, Thrust, CUTLASS,
-  PyTorch, standard containers, exceptions or launches from a kernel.
+  PyTorch, standard containers, exceptions, static variables with a run-time initialiser, or
+  launches from a kernel.
 - Every timed launch gets new inputs and a cold L2 cache, and its result is checked.
 )";
 

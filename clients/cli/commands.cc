@@ -35,6 +35,7 @@ ExitCode ExitCodeOf(v1::Verdict verdict) {
 // Makes one call, to the named server or to a private one.
 absl::Status Call(const Arguments& arguments,
                   const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
+  KeepGrpcRunning();
   std::unique_ptr<Server> local;
   if (arguments.server.empty()) {
     absl::StatusOr<std::unique_ptr<Server>> started = Server::Start(arguments.local);

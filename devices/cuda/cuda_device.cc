@@ -60,9 +60,9 @@ class CudaProgram : public Program {
     KG_RETURN_IF_ERROR(driver_.MakeCurrent());
     CUfunction function = nullptr;
     KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleGetFunction, &function, module_, kernel.c_str()));
-    cuda::PackedParameters packed(parameters);
+    KG_ASSIGN_OR_RETURN(std::vector<void*> pointers, driver_.SplitParameters(function, parameters));
     return KG_CUDA(driver_, cuLaunchKernel, function, blocks, 1, 1, block.x, block.y, 1, 0, nullptr,
-                   nullptr, packed.extra());
+                   pointers.data(), nullptr);
   }
 
  private:

@@ -79,4 +79,18 @@ absl::Status Driver::Map(CUmemGenericAllocationHandle handle, CUdeviceptr addres
   return KG_CUDA(*this, cuMemSetAccess, address, bytes, &access, 1);
 }
 
+absl::StatusOr<std::vector<void*>> Driver::SplitParameters(CUfunction function,
+                                                           const std::string& block) const {
+  std::vector<void*> pointers;
+  size_t offset = 0;
+  size_t size = 0;
+  while (cuFuncGetParamInfo(function, pointers.size(), &offset, &size) == CUDA_SUCCESS) {
+    if (offset + size > block.size()) {
+      return absl::InvalidArgumentError("a launch lacks some of its kernel's parameters");
+    }
+    pointers.push_back(const_cast<char*>(block.data()) + offset);
+  }
+  return pointers;
+}
+
 }  // namespace kernelgate::cuda

@@ -6,6 +6,7 @@
 #include <cuda.h>
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -14,7 +15,7 @@
   X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuDeviceGet) X(cuDeviceGetAttribute) \
   X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) \
   X(cuDriverGetVersion) X(cuEventCreate) X(cuEventElapsedTime) X(cuFuncGetAttribute) \
-  X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) X(cuGraphAddEventRecordNode) \
+  X(cuFuncGetParamInfo) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) X(cuGraphAddEventRecordNode) \
   X(cuGraphAddKernelNode) X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode) X(cuGraphCreate) \
   X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuGraphInstantiateWithFlags) \
   X(cuGraphKernelNodeSetAttribute) X(cuGraphLaunch) X(cuGraphUpload) X(cuInit) \
@@ -46,6 +47,11 @@ struct Driver {
   absl::Status Map(CUmemGenericAllocationHandle handle, CUdeviceptr address, size_t bytes,
                    bool writable) const;
 
+  // Pointers into `block`, one for each of the function's parameters. The driver also takes a whole
+  // block, but not for a cooperative launch.
+  absl::StatusOr<std::vector<void*>> SplitParameters(CUfunction function,
+                                                     const std::string& block) const;
+
   // NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member.
 #define KG_DECLARE(function) decltype(&::function) function = nullptr;
   KG_CUDA_FUNCTIONS(KG_DECLARE)
@@ -53,24 +59,6 @@ struct Driver {
 
   CUdevice device = 0;
   CUcontext context = nullptr;
-};
-
-// The `extra` argument by which a launch takes its parameters as one block. It points into itself
-// and into `block`.
-class PackedParameters {
- public:
-  explicit PackedParameters(const std::string& block)
-      : size_(block.size()),
-        options_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<char*>(block.data()),
-                 CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
-  PackedParameters(const PackedParameters&) = delete;
-  PackedParameters& operator=(const PackedParameters&) = delete;
-
-  void** extra() { return size_ == 0 ? nullptr : options_; }
-
- private:
-  size_t size_;
-  void* options_[5];
 };
 
 }  // namespace kernelgate::cuda

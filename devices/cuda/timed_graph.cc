@@ -92,8 +92,9 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const worker::Plan:
   kernel.blockDimY = launch.block().y();
   kernel.blockDimZ = launch.block().z();
   kernel.sharedMemBytes = launch.shared_bytes();
-  PackedParameters parameters(launch.parameters());
-  kernel.extra = parameters.extra();
+  KG_ASSIGN_OR_RETURN(std::vector<void*> parameters,
+                      driver_.SplitParameters(kernel.func, launch.parameters()));
+  kernel.kernelParams = parameters.data();
   CUgraphNode node = nullptr;
   KG_RETURN_IF_ERROR(
       KG_CUDA(driver_, cuGraphAddKernelNode, &node, graph_, after.data(), after.size(), &kernel));

@@ -24,7 +24,10 @@ __global__ void count(const int* keys, int* counts, int n, int bins) {
   // Lanes of one warp take turns at a lock.
   __shared__ int lock;
   __shared__ volatile int turns;
-  if (threadIdx.x == 0) lock = turns = 0;
+  if (threadIdx.x == 0) {
+    lock = 0;
+    turns = 0;
+  }
   __syncthreads();
   if (threadIdx.x % 16 == 0) {
     while (atomicCAS(&lock, 0, 1) != 0) {
@@ -57,5 +60,6 @@ __global__ void count(const int* keys, int* counts, int n, int bins) {
 }
 
 extern "C" void solve(const int* keys, int* counts, int n, int bins, cudaStream_t stream) {
-  count < <<n<1000000 ? 4 : 32, 128, 0, stream>>>(keys, counts, n, bins);
+  const int blocks = n < 1000000 ? 4 : 32;
+  count<<<blocks, 128, 0, stream>>>(keys, counts, n, bins);
 }
