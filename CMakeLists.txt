@@ -36,7 +36,7 @@ include(cmake/protos.cmake)
 
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${KERNELGATE_CUDA_HOME}/include)
-add_compile_options(-Wall -Wextra -Wpedantic $<$<BOOL:${KERNELGATE_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wold-style-cast $<$<BOOL:${KERNELGATE_WERROR}>:-Werror>)
 
 # A static library of every .cc file in a folder, but for programs' main files.
 function(kernelgate_library name)

@@ -8,10 +8,10 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-#define KG_RETURN_IF_ERROR(expression)           \
-  do {                                           \
-    const absl::Status kg_status = (expression); \
-    if (!kg_status.ok()) return kg_status;       \
+#define KG_RETURN_IF_ERROR(expression)            \
+  do {                                            \
+    const absl::Status& kg_status = (expression); \
+    if (!kg_status.ok()) return kg_status;        \
   } while (false)
 
 #define KG_CONCAT_TOKENS(a, b) a##b

@@ -7,6 +7,7 @@
 #include "base/shared_library.h"
 #include "base/status_macros.h"
 #include "compiler/device_code.h"
+#include "compiler/diagnostics.h"
 #include "compiler/jobs.h"
 
 namespace kernelgate {
@@ -20,7 +21,7 @@ constexpr size_t kMaxPtxBytes = 24 << 20;
 constexpr char kEmptyHeaders[] =
     "algorithm assert.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib "
     "cstring float.h initializer_list inttypes.h limits.h math.h new stdbool.h stddef.h stdint.h "
-    "stdio.h stdlib.h string.h cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h "
+    "stdio.h stdlib.h string.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h "
     "chrono ctime functional map memory mutex numeric random sstream stdexcept string time.h "
     "unordered_map vector";
 
@@ -101,7 +102,7 @@ worker::CompileReply CompileJob(const worker::CompileRequest& request) {
       reply.set_whole_ptx(ptx);
     }
   } else if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_OUT_OF_MEMORY) {
-    finding = MakeFault(v1::VERDICT_COMPILE_ERROR, "the source does not compile");
+    finding = MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(reply.log()));
   } else {
     reply.set_error(absl::StrCat(nvrtc.error_string(result), ": ", reply.log()));
   }

@@ -5,8 +5,8 @@
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "compiler/diagnostics.h"
 #include "compiler/entry_point.h"
-#include "compiler/source_lines.h"
 
 namespace kernelgate {
 namespace {
@@ -133,7 +133,7 @@ absl::Status Compiler::Assemble(Compilation& compilation) const {
   if (result.ending != Ending::kExited || !control.succeeded()) {
     return GraderFailure("ptxas", result, limits_.compile);
   }
-  compilation.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, "the kernels do not assemble");
+  compilation.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(compilation.diagnostics));
   return absl::OkStatus();
 }
 

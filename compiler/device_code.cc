@@ -42,8 +42,14 @@ Finding CheckCall(Token name) {
 
 Finding ExtractDeviceCode(const std::string& whole_ptx, worker::Code& code) {
   const absl::StatusOr<std::unique_ptr<Module>> parsed = Module::Parse(whole_ptx);
-  if (!parsed.ok()) return CompileError(std::string(parsed.status().message()));
+  if (!parsed.ok())
+    return MakeFault(v1::VERDICT_UNSUPPORTED, std::string(parsed.status().message()));
   const Module& module = **parsed;
+
+  if (const emulator::Function* solve = module.FindFunction("solve"); solve && solve->is_kernel) {
+    return CompileError(
+        "solve must not be __global__: it is the host function that launches kernels");
+  }
 
   std::vector<Token> roots;
   for (const auto& [name, function] : module.functions()) {

@@ -1,5 +1,6 @@
 #include "compiler/recorder.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "compiler/entry_point.h"
@@ -73,7 +74,10 @@ std::optional<uint64_t> Recorder::Handle(Call& call) {
     return 0;
   }
   if (const std::optional<uint64_t> result = HandleOrdering(call)) return result;
-  if (call.name().starts_with("__cuda")) return std::nullopt;
+  // The rest of the runtime, and the driver's API, are valid but cannot be recorded.
+  const bool is_driver = call.name().size() > 2 && call.name().starts_with("cu") &&
+                         absl::ascii_isupper(call.name()[2]);
+  if (is_driver || call.name().starts_with("__cuda")) return std::nullopt;
   return Refuse(call, absl::StrCat("`", Demangle(std::string(call.name())), "` is not defined"));
 }
 

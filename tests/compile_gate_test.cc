@@ -82,7 +82,10 @@ TEST(CompileGateTest, WrongOrMissingSolveShowsTheRightOne) {
   EXPECT_TRUE(Got(wrong, v1::VERDICT_COMPILE_ERROR, right));
   const v1::Grade missing = Grade({{"void solve", "void launch"}});
   EXPECT_TRUE(Got(missing, v1::VERDICT_COMPILE_ERROR, "no function named solve"));
-  EXPECT_TRUE(Got(missing, v1::VERDICT_COMPILE_ERROR, right));
+  EXPECT_THAT(missing.message(), testing::StartsWith("the file has no function"));
+  EXPECT_THAT(missing.message(), testing::EndsWith(right));
+  EXPECT_TRUE(Got(Grade({{"void solve", "__global__ void solve"}}), v1::VERDICT_COMPILE_ERROR,
+                  "must not be __global__"));
 }
 
 TEST(CompileGateTest, CompilerCannotReadOtherFiles) {
@@ -167,6 +170,8 @@ TEST(CompileGateTest, WhatTheGraderLacksIsNoFailure) {
                   v1::VERDICT_UNSUPPORTED, "std::vector"));
   EXPECT_TRUE(Got(Grade({{"// SOLVE", "int* p; cudaMallocManaged(&p, 4);"}}),
                   v1::VERDICT_UNSUPPORTED, "cudaMallocManaged"));
+  EXPECT_TRUE(Got(Grade({{"// TOP", "#include <cuda.h>"}, {"// SOLVE", "cuInit(0);"}}),
+                  v1::VERDICT_UNSUPPORTED, "cuInit"));
   const v1::Grade clock = Grade({{"// KERNEL", "if (clock64() == 0) return;"}});
   EXPECT_TRUE(Got(clock, v1::VERDICT_UNSUPPORTED, "%clock64"));
   EXPECT_EQ(clock.gates(1).state(), v1::GateResult::STATE_SKIPPED);

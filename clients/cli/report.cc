@@ -139,7 +139,7 @@ std::string FormatTrials(const v1::Grade& grade, const Style& style) {
     table.push_back(
         {absl::StrCat(trial.number()), absl::StrCat(trial.gate()), DescribeProblem(trial.problem()),
          absl::StrCat(trial.seed()), WithCommas(trial.checked_elements()),
-         absl::StrFormat("%.3g", trial.max_error()), absl::StrFormat("%.2g", trial.rms_error()),
+         absl::StrFormat("%.3g", trial.max_error()), absl::StrFormat("%.3g", trial.rms_error()),
          trial.has_time_us() ? FormatMicroseconds(trial.time_us()) : "-",
          passed ? "" : style.Paint(ToneOf(trial.verdict()), DescribeVerdict(trial.verdict()))});
   }

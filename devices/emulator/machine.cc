@@ -79,7 +79,7 @@ absl::Status Machine::ResetVariables() {
       return absl::ResourceExhaustedError(
           absl::StrCat("no room for the ", variable.bytes, " bytes of `", std::string(name), "`"));
     }
-    std::memcpy(data, variable.initial.data(), variable.initial.size());
+    variable.initial.copy(reinterpret_cast<char*>(data), variable.initial.size());
     for (const Variable::Relocation& relocation : variable.relocations) {
       const uint64_t address = AddressOf(relocation.symbol).value_or(0) + relocation.addend;
       const uint64_t part = address >> 8 * relocation.first_byte;

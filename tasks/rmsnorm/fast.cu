@@ -4,9 +4,10 @@
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>
 
-struct alignas(16) Pack {
-  __nv_bfloat162 pairs[4];
-};
+// Eight values travel as a uint4. An array of __nv_bfloat162 would be copied four bytes at a time.
+__device__ __nv_bfloat162& Pair(uint4& pack, int i) {
+  return reinterpret_cast<__nv_bfloat162*>(&pack)[i];
+}
 
 __device__ float WarpSum(float value) {
   for (int distance = 16; distance > 0; distance /= 2) {
@@ -17,14 +18,14 @@ __device__ float WarpSum(float value) {
 
 template <int kPacksPerThread>
 __global__ void __launch_bounds__(512)
-    rmsnorm(const Pack* __restrict__ x, const Pack* __restrict__ w, Pack* __restrict__ y, int packs,
-            float eps) {
+    rmsnorm(const uint4* __restrict__ x, const uint4* __restrict__ w, uint4* __restrict__ y,
+            int packs, float eps) {
   __shared__ float partial[32];
   x += static_cast<size_t>(blockIdx.x) * packs;
   y += static_cast<size_t>(blockIdx.x) * packs;
 
-  Pack values[kPacksPerThread] = {};
-  Pack weights[kPacksPerThread];
+  uint4 values[kPacksPerThread] = {};
+  uint4 weights[kPacksPerThread];
 #pragma unroll
   for (int i = 0; i < kPacksPerThread; ++i) {
     const int at = threadIdx.x + i * blockDim.x;
@@ -36,10 +37,10 @@ __global__ void __launch_bounds__(512)
 
   float squares = 0;
 #pragma unroll
-  for (const Pack& pack : values) {
+  for (uint4& pack : values) {
 #pragma unroll
-    for (const __nv_bfloat162& pair : pack.pairs) {
-      const float2 value = __bfloat1622float2(pair);
+    for (int j = 0; j < 4; ++j) {
+      const float2 value = __bfloat1622float2(Pair(pack, j));
       squares += value.x * value.x + value.y * value.y;
     }
   }
@@ -54,12 +55,12 @@ __global__ void __launch_bounds__(512)
   for (int i = 0; i < kPacksPerThread; ++i) {
     const int at = threadIdx.x + i * blockDim.x;
     if (at >= packs) break;
-    Pack out;
+    uint4 out;
 #pragma unroll
     for (int j = 0; j < 4; ++j) {
-      const float2 value = __bfloat1622float2(values[i].pairs[j]);
-      out.pairs[j] =
-          __hmul2(__floats2bfloat162_rn(value.x * scale, value.y * scale), weights[i].pairs[j]);
+      const float2 value = __bfloat1622float2(Pair(values[i], j));
+      Pair(out, j) =
+          __hmul2(__floats2bfloat162_rn(value.x * scale, value.y * scale), Pair(weights[i], j));
     }
     y[at] = out;
   }
@@ -72,7 +73,7 @@ extern "C" void solve(const __nv_bfloat16* x, const __nv_bfloat16* w, __nv_bfloa
   const int per_thread = M <= 256 && packs <= 512 ? 1 : packs <= 256 ? 2 : 4;
   const int threads = (packs + 32 * per_thread - 1) / (32 * per_thread) * 32;
   const auto kernel = per_thread == 1 ? rmsnorm<1> : per_thread == 2 ? rmsnorm<2> : rmsnorm<4>;
-  kernel<<<M, threads, 0, stream>>>(reinterpret_cast<const Pack*>(x),
-                                    reinterpret_cast<const Pack*>(w), reinterpret_cast<Pack*>(y),
+  kernel<<<M, threads, 0, stream>>>(reinterpret_cast<const uint4*>(x),
+                                    reinterpret_cast<const uint4*>(w), reinterpret_cast<uint4*>(y),
                                     packs, eps);
 }

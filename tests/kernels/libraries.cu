@@ -20,16 +20,20 @@
 #include <cstdio>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cub/cub.cuh>
 #include <cub/warp/warp_reduce.cuh>
 #include <cuda/atomic>
 #include <cuda/std/cmath>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
 namespace cg = cooperative_groups;
 
 constexpr int kThreads = 64;
+static_assert(std::array<int, 2>().size() == 2 && std::get<1>(std::make_tuple(1, 2)) == 2);
+static_assert(CUDA_VERSION >= 13000);
 static_assert(std::is_same_v<std::uint32_t, unsigned> &&
               std::numeric_limits<int>::max() == INT_MAX);
 
@@ -73,8 +77,8 @@ __global__ void rmsnorm(const __nv_bfloat16* x, const __nv_bfloat16* w, __nv_bfl
   const int lanes = cub::WarpReduce<int>(warps[rank / 32]).Sum(1);
   if (rank % 32 == 0) cuda::atomic_ref<int, cuda::thread_scope_block>(arrivals) += lanes;
   block.sync();
-  const std::array<float, 2> ones = {float(__nv_fp8_e4m3(arrivals + 1.0f)) / kThreads,
-                                     __half2float(hsqrt(__int2half_rn(arrivals))) / 8};
+  const float ones[] = {float(__nv_fp8_e4m3(arrivals + 1.0f)) / kThreads,
+                        __half2float(hsqrt(__int2half_rn(arrivals))) / 8};
   assert(scale < INFINITY && scale > -CUDART_INF_F && scale != FLT_MAX);
   for (int n = rank; n < N; n += kThreads) {
     y[n] = float(x[n]) * scale * float(w[n]) * ones[0] * ones[1];

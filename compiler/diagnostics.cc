@@ -1,4 +1,4 @@
-#include "compiler/source_lines.h"
+#include "compiler/diagnostics.h"
 
 #include <vector>
 
@@ -16,6 +16,21 @@ std::vector<absl::string_view> Words(absl::string_view line) {
 }
 
 }  // namespace
+
+std::string FirstError(absl::string_view log) {
+  for (absl::string_view line : absl::StrSplit(log, '\n')) {
+    // Indented lines quote the source.
+    if (absl::StartsWith(line, " ") || !absl::StrContains(line, "error")) continue;
+    // The entry point's assertions are whole sentences of our own.
+    const size_t quote = line.find('"');
+    if (absl::StartsWith(line, "kernelgate(") && absl::StrContains(line, "static assertion") &&
+        quote != line.npos) {
+      line = absl::StripSuffix(line.substr(quote + 1), "\"");
+    }
+    return std::string(line);
+  }
+  return "the source does not compile";
+}
 
 std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {
   if (log.empty()) return "";
