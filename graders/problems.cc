@@ -8,7 +8,7 @@
 namespace kernelgate {
 namespace {
 
-constexpr int kSmallProblems = 8;
+constexpr int kSmallShapes = 8;
 constexpr int kLargeProblems = 2;
 constexpr int kAttempts = 2000;
 
@@ -86,18 +86,16 @@ class Chooser {
     return fallback;
   }
 
-  // A small shape that is long in one dimension, so that many rows and long sums both always occur.
-  std::optional<v1::Problem> SmallButLong(int dimension) {
-    std::optional<v1::Problem> longest;
+  // Of several small shapes, the one with the highest score.
+  template <typename Score>
+  std::optional<v1::Problem> BestSmall(Score score) {
+    std::optional<v1::Problem> best;
     for (int candidate = 0; candidate < 12; ++candidate) {
       std::optional<v1::Problem> problem = Random(kSmall, 0.25);
       if (!problem) break;
-      if (!longest ||
-          problem->dimensions(dimension).size() > longest->dimensions(dimension).size()) {
-        longest = std::move(problem);
-      }
+      if (!best || score(*problem) > score(*best)) best = std::move(problem);
     }
-    return longest;
+    return best;
   }
 
   std::optional<v1::Problem> Neighbour(const v1::Problem& timed) {
@@ -148,11 +146,27 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
     if (problem && task.Contains(*problem))
       set.secret.push_back(chooser.Dress(*std::move(problem)));
   };
-  // Counting down puts the long shapes last, so most mistakes show on a shape that is easy to
-  // debug.
-  for (int i = kSmallProblems - 2; i >= 0; --i) {
-    add(i < task.definition.dimensions_size() ? chooser.SmallButLong(i)
-                                              : chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
+  const auto add_with_each_distribution = [&](const std::optional<v1::Problem>& problem) {
+    for (int i = 0; i < task.definition.distributions_size(); ++i) add(problem);
+  };
+  const int dimensions = task.definition.dimensions_size();
+
+  // Random shapes come first, so that most mistakes show on one that is easy to debug. But they are
+  // often degenerate, so the others make sure of many rows, long sums and no dimension of one.
+  for (int i = 0; i < kSmallShapes - dimensions - 2; ++i) {
+    add(chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
+  }
+  add_with_each_distribution(chooser.BestSmall([&](const v1::Problem& problem) {
+    double narrowest = HUGE_VAL;
+    for (int i = 0; i < dimensions; ++i) {
+      const double size = problem.dimensions(i).size();
+      narrowest = std::min(narrowest, size / task.definition.dimensions(i).min());
+    }
+    return narrowest;
+  }));
+  for (int i = 0; i < dimensions; ++i) {
+    add_with_each_distribution(chooser.BestSmall(
+        [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
   }
   add(chooser.Least());
   for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
@@ -160,7 +174,7 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
   }
   if (!large) return set;
 
-  for (int i = 0; i < task.definition.dimensions_size(); ++i) add(chooser.Random(kLarge, 0, i));
+  for (int i = 0; i < dimensions; ++i) add(chooser.Random(kLarge, 0, i));
   for (int i = 0; i < kLargeProblems; ++i) add(chooser.Random(kLarge, 1.0 / 16));
   for (const v1::Problem& timed : set.timed) add(chooser.Neighbour(timed));
   for (const v1::Problem& timed : set.timed) {

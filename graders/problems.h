@@ -18,7 +18,7 @@ struct ProblemSet {
 // Whether the emulator runs the problem in a moment.
 bool IsSmall(const Task& task, const v1::Problem& problem);
 
-// The secret ones are eight small problems, the least of the domain among them. With `large` there
+// The secret ones are of eight small shapes, the least of the domain among them. With `large` there
 // are also: each dimension at its maximum, two large shapes, a neighbour of each timed shape, and
 // each timed case with the other distributions.
 ProblemSet DrawProblems(const Task& task, bool large, int64_t seed);

@@ -62,7 +62,7 @@ std::string SummarizeTrials(const Trials& trials, v1::Gate gate) {
     elements += trial.output_elements();
     max_error = std::max(max_error, trial.max_error());
   }
-  return absl::StrCat(count, gate == v1::GATE_TIMING ? " launches, " : " secret shapes, ",
+  return absl::StrCat(count, gate == v1::GATE_TIMING ? " launches, " : " secret problems, ",
                       checked == elements ? "all " : WithCommas(checked) + " of ",
                       WithCommas(elements), " elements ",
                       max_error == 0 ? "exact"

@@ -21,7 +21,7 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
                            const std::vector<Measurement>& measured, const Baseline& baseline,
                            const Peaks& peaks);
 
-// One line for a gate that passed: "17 secret shapes, 3,145,728 elements checked, ...".
+// One line for a gate that passed: "17 secret problems, 3,145,728 elements checked, ...".
 std::string SummarizeTrials(const Trials& trials, v1::Gate gate);
 
 }  // namespace kernelgate

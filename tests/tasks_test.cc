@@ -87,7 +87,7 @@ TEST(ProblemsTest, AreInTheDomainAndCoverItsEdges) {
     std::set<std::string> shapes;
     for (int seed = 0; seed < 30; ++seed) {
       const ProblemSet small = DrawProblems(task, false, seed);
-      ASSERT_EQ(small.secret.size(), 8U) << name;
+      ASSERT_GE(small.secret.size(), 8U) << name;
       std::set<std::string> distributions;
       for (const v1::Problem& problem : small.secret) {
         EXPECT_TRUE(task.Contains(problem) && IsSmall(task, problem)) << DescribeProblem(problem);
