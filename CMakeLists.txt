@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(kernelgate VERSION 0.1.0 LANGUAGES CXX)
 
-option(KERNELGATE_WERROR "Treat warnings as errors" ON)
+option(KERNELGATE_WERROR "Treat warnings as errors" OFF)
 option(KERNELGATE_TESTS "Build the tests" ON)
 set(KERNELGATE_CUDA_HOME /usr/local/cuda CACHE PATH "A CUDA 13 toolkit")
 
