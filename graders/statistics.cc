@@ -22,7 +22,7 @@ Interval MedianInterval(std::vector<double> samples) {
 }
 
 Interval WithRunnerVariation(Interval interval) {
-  // Two standard deviations. docs/performance.md has the measurement.
+  // About two standard deviations. docs/performance.md has the measurement.
   constexpr double kRelative = 0.01;
   constexpr double kMicroseconds = 0.2;
   const double variation = std::hypot(kRelative * interval.median, kMicroseconds);

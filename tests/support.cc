@@ -18,7 +18,7 @@ const sandbox::Sandbox& TestSandbox() {
   return *kSandbox;
 }
 
-const Task& TestTask(const std::string& name) {
+const Task& TestTask(absl::string_view name) {
   static const auto* const kCatalog =
       new Catalog(Must(Catalog::Load(TestInstallation().tasks(), TestInstallation().references())));
   return *Must(kCatalog->Find(name));

@@ -30,7 +30,7 @@ T Must(absl::StatusOr<T> result) {
 
 const Installation& TestInstallation();
 const sandbox::Sandbox& TestSandbox();
-const Task& TestTask(const std::string& name);
+const Task& TestTask(absl::string_view name);
 Compiler TestCompiler(const worker::Target& target, CompilerLimits limits = {});
 // One for each device, made when first used.
 Grader& TestGrader(DeviceChoice device);
