@@ -22,5 +22,13 @@ add_custom_command(
   COMMAND protobuf::protoc -I${proto_root} --plugin=protoc-gen-grpc=${GRPC_PLUGIN}
           --grpc_out=${generated} ${proto_root}/kernelgate/v1/service.proto
   DEPENDS ${proto_paths} VERBATIM)
-add_library(rpc STATIC ${service}.cc)
+
+find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+set(health ${generated}/grpc/health/v1/health.pb)
+add_custom_command(
+  OUTPUT ${health}.cc ${health}.h
+  COMMAND protobuf::protoc -I${GRPC_PROTO_ROOT} --cpp_out=${generated} grpc/health/v1/health.proto
+  VERBATIM)
+
+add_library(rpc STATIC ${service}.cc ${health}.cc)
 target_link_libraries(rpc PUBLIC messages PkgConfig::grpc)

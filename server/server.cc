@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "grpc/health/v1/health.pb.h"
 #include "server/service.h"
 
 namespace kernelgate {
@@ -63,6 +64,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
       });
 
   grpc::EnableDefaultHealthCheckService(true);
+  // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.
+  grpc::health::v1::HealthCheckRequest::descriptor();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.RegisterService(server->service_.get());

@@ -162,6 +162,9 @@ TEST_P(ServerTest, DescribesItsTasksAndItself) {
   EXPECT_THAT(
       RawCall("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", "\x3a\x01*"),
       HasSubstr(name));  // list_services
+  EXPECT_THAT(RawCall("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                      "\x22\x15grpc.health.v1.Health"),
+              HasSubstr("HealthCheckRequest"));  // file_containing_symbol
 }
 
 TEST_P(ServerTest, RefusesAPortThatIsTaken) {
