@@ -6,11 +6,14 @@ file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/include ${share}/include SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/references ${share}/references SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tasks ${share}/tasks SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pytorch/runner ${share}/pytorch_runner SYMBOLIC)
 file(CREATE_LINK ${KERNELGATE_CUDA_HOME} ${share}/cuda SYMBOLIC)
 
 install(DIRECTORY compiler/include references examples DESTINATION share/kernelgate)
 install(DIRECTORY tasks DESTINATION share/kernelgate
-        FILES_MATCHING PATTERN "*.cu" PATTERN "*.textproto")
+        FILES_MATCHING PATTERN "*.cu" PATTERN "*.textproto" PATTERN "*.py")
+install(DIRECTORY pytorch/runner/ DESTINATION share/kernelgate/pytorch_runner
+        FILES_MATCHING PATTERN "*.py")
 install(DIRECTORY proto/kernelgate/v1 DESTINATION share/kernelgate/proto/kernelgate)
 install(DIRECTORY docs DESTINATION .)
 install(FILES README.md DESTINATION .)

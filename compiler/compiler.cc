@@ -139,13 +139,13 @@ absl::Status Compiler::Assemble(Compilation& compilation) const {
 
 absl::StatusOr<Compilation> Compiler::CompileSubmission(const Source& source,
                                                         const std::vector<std::string>& types,
-                                                        const std::string& declaration) const {
+                                                        const std::string& declaration,
+                                                        std::vector<std::string> options) const {
   const Source whole = {source.text + EntryPointSource(types, declaration), source.file_name};
   // The first two options compile the launcher as device code, with its launches as calls.
-  KG_ASSIGN_OR_RETURN(Compilation compilation,
-                      Compile(whole, installation_.headers(),
-                              {"-default-device", "-ewp", "-lineinfo", "-device-int128",
-                               "--pre-include=kernelgate/prelude.h"}));
+  options.insert(options.begin(), {"-default-device", "-ewp", "-lineinfo", "-device-int128",
+                                   "--pre-include=kernelgate/prelude.h"});
+  KG_ASSIGN_OR_RETURN(Compilation compilation, Compile(whole, installation_.headers(), options));
   const bool refused_by_nvrtc =
       compilation.finding && compilation.whole_ptx.empty() && !compilation.diagnostics.empty();
   if (const auto feature = refused_by_nvrtc ? source.HostOnlyFeature() : std::nullopt) {
@@ -161,9 +161,10 @@ absl::StatusOr<Compilation> Compiler::CompileTrusted(const Source& source) const
   KG_ASSIGN_OR_RETURN(Compilation compilation,
                       Compile(source, installation_.references(), {"-fmad=false"}));
   if (!compilation.finding) return compilation;
-  return absl::InternalError(absl::StrCat(source.file_name, ": ",
-                                          Printable(compilation.finding->message()), "\n",
-                                          compilation.diagnostics));
+  const std::string& log = compilation.diagnostics;
+  return absl::InternalError(
+      absl::StrCat(source.file_name, " does not compile:\n",
+                   log.empty() ? Printable(compilation.finding->message()) : log));
 }
 
 absl::StatusOr<Recording> Compiler::Record(

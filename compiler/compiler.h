@@ -50,10 +50,12 @@ class Compiler {
   Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installation& installation,
            worker::Target target, CompilerLimits limits = {});
 
-  // `types` and `declaration` are those of the `solve` that the source must define.
+  // `types` and `declaration` are those of the `solve` that the source must define. `options` are
+  // further ones for NVRTC.
   absl::StatusOr<Compilation> CompileSubmission(const Source& source,
                                                 const std::vector<std::string>& types,
-                                                const std::string& declaration) const;
+                                                const std::string& declaration,
+                                                std::vector<std::string> options = {}) const;
 
   absl::StatusOr<Recording> Record(const Compilation& compilation,
                                    const std::vector<worker::RecordRequest::Call>& calls) const;

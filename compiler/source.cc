@@ -1,36 +1,15 @@
 #include "compiler/source.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
+#include "base/encoding.h"
 #include "base/status_macros.h"
 
 namespace kernelgate {
 namespace {
-
-// PowerShell and Notepad write UTF-16.
-absl::StatusOr<std::string> FromUtf16(std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    return absl::InvalidArgumentError("the source is UTF-16; save it as UTF-8");
-  }
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return absl::InvalidArgumentError("the source is not valid UTF-16 text");
-  text.resize(text.size() - out_left);
-  return text;
-}
 
 std::string PlainFileName(absl::string_view path) {
   std::string name(path.substr(path.find_last_of("/\\") + 1).substr(0, 100));
@@ -63,18 +42,14 @@ absl::StatusOr<Source> Source::FromBytes(absl::string_view bytes, absl::string_v
   if (bytes.size() > kMaxSourceBytes) {
     return absl::InvalidArgumentError("the source is larger than the limit of 1 MiB");
   }
-  std::string text(absl::StripPrefix(bytes, "\xef\xbb\xbf"));
-  if (absl::StartsWith(bytes, "\xff\xfe") || absl::StartsWith(bytes, "\xfe\xff")) {
-    KG_ASSIGN_OR_RETURN(text, FromUtf16(std::string(bytes)));
-  }
+  KG_ASSIGN_OR_RETURN(std::string text, DecodeText(bytes, "the source"));
   if (absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError("the source is a binary file, not CUDA text");
   }
   if (absl::StripAsciiWhitespace(text).empty()) {
     return absl::InvalidArgumentError("the source is empty");
   }
-  return Source{absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}),
-                PlainFileName(file_name)};
+  return Source{std::move(text), PlainFileName(file_name)};
 }
 
 std::optional<std::string> Source::HostOnlyFeature() const {

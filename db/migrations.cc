@@ -46,9 +46,24 @@ CREATE TABLE trials (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
+constexpr char kMigration2[] = R"sql(
+CREATE TABLE baselines (
+  key_sha256 TEXT PRIMARY KEY,    -- of kernelgate.v1.Baseline.Key
+  task TEXT NOT NULL,
+  task_version TEXT NOT NULL,
+  name TEXT NOT NULL,
+  library TEXT NOT NULL,
+  device TEXT NOT NULL,
+  baseline BLOB NOT NULL          -- kernelgate.v1.Baseline
+) STRICT;
+
+ALTER TABLE grades ADD COLUMN baseline TEXT;  -- what the speedup is over
+UPDATE grades SET baseline = 'naive' WHERE speedup IS NOT NULL;
+)sql";
+
 }  // namespace
 
-std::vector<std::string> Migrations() { return {kMigration1}; }
+std::vector<std::string> Migrations() { return {kMigration1, kMigration2}; }
 
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations) {
   return connection.Transact([&]() -> absl::Status {

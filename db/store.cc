@@ -34,13 +34,14 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade) {
   KG_RETURN_IF_ERROR(
       connection
           .Query("INSERT INTO grades (submission_id, task_version, device, driver, compile_route, "
-                 "protocol_version, verdict, time_us, speedup, grade) "
-                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "protocol_version, verdict, time_us, speedup, baseline, grade) "
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  {grade.id(), grade.task_version(), environment.device(), environment.driver(),
                   environment.compile_route(), int64_t{environment.protocol_version()},
                   v1::Verdict_Name(grade.verdict()),
                   RealIf(grade.has_timing(), grade.timing().time().median_us()),
                   RealIf(grade.has_timing(), grade.timing().speedup()),
+                  grade.has_timing() ? Value(grade.timing().baseline()) : Value(),
                   Blob{grade.SerializeAsString()}})
           .status());
   for (const v1::Trial& trial : trials) {
@@ -121,6 +122,31 @@ absl::StatusOr<v1::Grade> Store::GetGrade(int64_t id) {
   for (const Row& trial : trials) intact &= grade.add_trials()->ParseFromString(trial[0]);
   if (!intact) return absl::DataLossError(absl::StrCat("grade ", id, " is damaged"));
   return grade;
+}
+
+absl::Status Store::PutBaseline(const v1::Baseline& baseline) {
+  const v1::Baseline::Key& key = baseline.key();
+  const absl::MutexLock lock(&mutex_);
+  return connection_
+      .Query(
+          "INSERT OR REPLACE INTO baselines (key_sha256, task, task_version, name, library, "
+          "device, baseline) VALUES (?, ?, ?, ?, ?, ?, ?)",
+          {Sha256(key.SerializeAsString()), key.task(), key.task_version(), key.name(),
+           key.library(), key.environment().device(), Blob{baseline.SerializeAsString()}})
+      .status();
+}
+
+absl::StatusOr<v1::Baseline> Store::GetBaseline(const v1::Baseline::Key& key) {
+  const absl::MutexLock lock(&mutex_);
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                      connection_.Query("SELECT baseline FROM baselines WHERE key_sha256 = ?",
+                                        {Sha256(key.SerializeAsString())}));
+  v1::Baseline baseline;
+  // A damaged one is as good as none, since it can be measured again.
+  if (rows.empty() || !baseline.ParseFromString(rows[0][0])) {
+    return absl::NotFoundError("no such baseline is stored");
+  }
+  return baseline;
 }
 
 }  // namespace kernelgate::db

@@ -1,4 +1,4 @@
-// Submissions, their grades, and one row for each seed.
+// Submissions, their grades, one row for each seed, and the baselines.
 
 #ifndef KERNELGATE_DB_STORE_H_
 #define KERNELGATE_DB_STORE_H_
@@ -13,6 +13,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "db/connection.h"
+#include "kernelgate/v1/baseline.pb.h"
 #include "kernelgate/v1/grade.pb.h"
 
 namespace kernelgate::db {
@@ -40,6 +41,11 @@ class Store {
   absl::StatusOr<Submission> GetSubmission(int64_t id);
   // FAILED_PRECONDITION, with the reason, for a submission that has no grade.
   absl::StatusOr<v1::Grade> GetGrade(int64_t id);
+
+  // Replaces one that has the same key.
+  absl::Status PutBaseline(const v1::Baseline& baseline);
+  // NOT_FOUND if there is none with this key.
+  absl::StatusOr<v1::Baseline> GetBaseline(const v1::Baseline::Key& key);
 
  private:
   explicit Store(Connection connection) : connection_(std::move(connection)) {}

@@ -35,6 +35,16 @@ inline worker::Plan::Launch ReadLaunch(uint64_t address, uint64_t bytes) {
   return launch;
 }
 
+// Spins one warp for about 50 microseconds. The address holds a zero.
+inline worker::Plan::Launch SpinLaunch(uint64_t address) {
+  constexpr uint64_t kSteps = 20'000;
+  worker::Plan::Launch launch = ReadLaunch(address, 0);
+  launch.set_kernel("kg_spin");
+  launch.mutable_block()->set_x(32);
+  launch.set_parameters(PackWords(address, kSteps));
+  return launch;
+}
+
 }  // namespace kernelgate
 
 #endif  // KERNELGATE_DEVICES_HARNESS_H_

@@ -1,5 +1,7 @@
 #include "devices/runner.h"
 
+#include <google/protobuf/util/json_util.h>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
@@ -16,9 +18,9 @@ using worker::RunnerRequest;
 // For requests that run no submitted code. Missing it is the grader's failure.
 constexpr absl::Duration kSetupTimeout = absl::Seconds(120);
 
-class JailedRunner : public Runner {
+class ChildRunner : public Runner {
  public:
-  explicit JailedRunner(std::unique_ptr<sandbox::Child> child) : child_(std::move(child)) {}
+  explicit ChildRunner(std::unique_ptr<sandbox::Child> child) : child_(std::move(child)) {}
 
   absl::StatusOr<Finding> Prepare(const RunnerRequest& request,
                                   const std::vector<int>& descriptors = {}) {
@@ -51,20 +53,26 @@ class JailedRunner : public Runner {
     }
     if (!reply.ok()) return reply.status();
     return PlayResult{FindingIn(*reply),
-                      reply->has_time_us() ? std::optional(reply->time_us()) : std::nullopt};
+                      reply->has_time_us() ? std::optional(reply->time_us()) : std::nullopt,
+                      reply->uncaptured()};
   }
 
   std::string Output() override { return child_->Output(); }
+
+ protected:
+  virtual absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
+                                          const std::vector<int>& descriptors,
+                                          absl::Time deadline) {
+    KG_RETURN_IF_ERROR(channel.Send(request.SerializeAsString(), descriptors, deadline));
+    return channel.ReceiveAs<RunnerReply>(nullptr, deadline);
+  }
 
  private:
   absl::StatusOr<RunnerReply> Exchange(const RunnerRequest& request,
                                        const std::vector<int>& descriptors,
                                        absl::Duration timeout) {
-    const absl::Time deadline = absl::Now() + timeout;
-    const absl::Status sent =
-        child_->channel().Send(request.SerializeAsString(), descriptors, deadline);
     absl::StatusOr<RunnerReply> reply =
-        sent.ok() ? child_->channel().ReceiveAs<RunnerReply>(nullptr, deadline) : sent;
+        Ask(child_->channel(), request, descriptors, absl::Now() + timeout);
     if (reply.ok() && !reply->error().empty()) {
       return absl::InternalError("the runner failed: " + Printable(reply->error()));
     }
@@ -90,6 +98,47 @@ class JailedRunner : public Runner {
   std::unique_ptr<sandbox::Child> child_;
 };
 
+class TrustedRunner : public ChildRunner {
+ public:
+  TrustedRunner(std::unique_ptr<sandbox::Child> child, absl::Duration timeout)
+      : ChildRunner(std::move(child)), timeout_(timeout) {}
+
+  absl::StatusOr<PlayResult> Play(absl::Duration /*timeout*/) override {
+    return ChildRunner::Play(timeout_);
+  }
+
+ private:
+  absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
+                                  const std::vector<int>& descriptors,
+                                  absl::Time deadline) override {
+    google::protobuf::util::JsonPrintOptions options;
+    options.always_print_primitive_fields = true;
+    options.preserve_proto_field_names = true;
+    std::string json;
+    if (!google::protobuf::util::MessageToJsonString(request, &json, options).ok()) {
+      return absl::InternalError("cannot write a request as JSON");
+    }
+    KG_RETURN_IF_ERROR(channel.Send(json, descriptors, deadline));
+    KG_ASSIGN_OR_RETURN(json, channel.Receive(nullptr, deadline));
+    RunnerReply reply;
+    if (!google::protobuf::util::JsonStringToMessage(json, &reply).ok()) {
+      return absl::DataLossError("malformed message");
+    }
+    return reply;
+  }
+
+  absl::Duration timeout_;
+};
+
+absl::StatusOr<std::unique_ptr<Runner>> Greet(std::unique_ptr<ChildRunner> runner,
+                                              RunnerRequest::Start start) {
+  RunnerRequest request;
+  *request.mutable_start() = std::move(start);
+  KG_ASSIGN_OR_RETURN(const Finding finding, runner->Prepare(request));
+  if (finding) return absl::InternalError(Printable(finding->message()));
+  return runner;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox& sandbox,
@@ -100,12 +149,13 @@ absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox
   command.limits.cpu_time = absl::Minutes(10);
   command.limits.memory_bytes = uint64_t{4} << 30;
   KG_ASSIGN_OR_RETURN(std::unique_ptr<sandbox::Child> child, sandbox.Start(command));
-  auto runner = std::make_unique<JailedRunner>(std::move(child));
-  RunnerRequest request;
-  *request.mutable_start() = std::move(start);
-  KG_ASSIGN_OR_RETURN(const Finding finding, runner->Prepare(request));
-  if (finding) return absl::InternalError(Printable(finding->message()));
-  return runner;
+  return Greet(std::make_unique<ChildRunner>(std::move(child)), std::move(start));
+}
+
+absl::StatusOr<std::unique_ptr<Runner>> ConnectTrustedRunner(std::unique_ptr<sandbox::Child> child,
+                                                             RunnerRequest::Start start,
+                                                             absl::Duration timeout) {
+  return Greet(std::make_unique<TrustedRunner>(std::move(child), timeout), std::move(start));
 }
 
 }  // namespace kernelgate

@@ -19,6 +19,7 @@ namespace kernelgate {
 struct PlayResult {
   Finding finding;
   std::optional<double> time_us;  // As the runner reports it.
+  bool uncaptured = false;        // As in RunnerReply.
 };
 
 // After a finding or an error it is of no further use. Destroying it kills and reaps the process,
@@ -41,6 +42,12 @@ class Runner {
 absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox& sandbox,
                                                           sandbox::Command command,
                                                           worker::RunnerRequest::Start start);
+
+// Takes over a trusted child that has the same messages in JSON, and so needs no Protocol Buffers.
+// It may compile within a play, which therefore gets `timeout` whatever the judge asks for.
+absl::StatusOr<std::unique_ptr<Runner>> ConnectTrustedRunner(std::unique_ptr<sandbox::Child> child,
+                                                             worker::RunnerRequest::Start start,
+                                                             absl::Duration timeout);
 
 }  // namespace kernelgate
 

@@ -36,6 +36,7 @@ void Comparison::Add(int64_t row, const abi::RowReport& report) {
     first_wrong_element_ = MakeWitness(v1::Mismatch::KIND_ELEMENT, row, report.first_wrong);
   }
   const double rms = Rms(report.squared_errors, report.counted);
+  worst_row_share_ = std::max(worst_row_share_, rms / RmsLimit(independent));
   if (!(rms <= RmsLimit(independent)) && !first_noisy_row_) {
     first_noisy_row_ = MakeWitness(v1::Mismatch::KIND_ROW_ERROR, row, report.worst);
     first_noisy_row_->mismatch.set_rms_error(rms);
@@ -60,6 +61,25 @@ std::optional<Comparison::Witness> Comparison::Judge() const {
 double Comparison::max_error() const { return std::sqrt(worst_.report.worst_squared_error); }
 
 double Comparison::rms_error() const { return Rms(squared_errors_, counted_); }
+
+double Comparison::tolerance_share() const {
+  return std::max(
+      {max_error() / abi::kMaxError, worst_row_share_, rms_error() / RmsLimit(independent_)});
+}
+
+abi::RowReport MergeSegments(absl::Span<const abi::RowReport> segments) {
+  abi::RowReport row = segments.front();
+  for (const abi::RowReport& segment : segments.subspan(1)) {
+    row.wrong += segment.wrong;
+    row.first_wrong = std::min(row.first_wrong, segment.first_wrong);
+    row.counted += segment.counted;
+    row.squared_errors += segment.squared_errors;
+    if (segment.worst_squared_error <= row.worst_squared_error) continue;
+    row.worst = segment.worst;
+    row.worst_squared_error = segment.worst_squared_error;
+  }
+  return row;
+}
 
 std::string DescribeMismatch(const v1::Mismatch& mismatch, bool sampled) {
   const bool exact = mismatch.tolerance() == 0;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/types/span.h"
 #include "kernelgate/v1/grade.pb.h"
 #include "references/abi.h"
 
@@ -36,6 +37,8 @@ class Comparison {
   int64_t checked_elements() const { return rows_ * width_; }
   double max_error() const;
   double rms_error() const;
+  // As in Trial.
+  double tolerance_share() const;
 
  private:
   struct Row {
@@ -52,10 +55,14 @@ class Comparison {
   int64_t counted_ = 0;
   int64_t independent_ = 0;
   double squared_errors_ = 0;
+  double worst_row_share_ = 0;
   Row worst_;
   std::optional<Witness> first_wrong_element_;
   std::optional<Witness> first_noisy_row_;
 };
+
+// The report of a row, from those of its segments.
+abi::RowReport MergeSegments(absl::Span<const abi::RowReport> segments);
 
 // "y[3, 17] is 0, expected 1.25 ± 0.0552; 4,096 of 4,096 elements are wrong"
 std::string DescribeMismatch(const v1::Mismatch& mismatch, bool sampled);

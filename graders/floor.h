@@ -14,6 +14,7 @@ namespace kernelgate {
 struct Rates {
   double empty_launch_us = 0;
   double bytes_per_second = 0;
+  double spin_us = 0;
 };
 
 // Inputs come from memory, since L2 is cold, but writes can still be in L2 at the stop event.
@@ -32,7 +33,7 @@ inline double RejectionFloorUs(const Work& work, const Peaks& peaks) {
 inline double ReportedFloorUs(const Work& work, const Peaks& peaks, const Rates& rates) {
   return rates.empty_launch_us +
          1e6 * std::max(UnavoidableBytes(work, peaks) / rates.bytes_per_second,
-                        work.operations / peaks.operations_per_second);
+                        work.operations / (work.operation_rate * peaks.operations_per_second));
 }
 
 }  // namespace kernelgate

@@ -49,10 +49,11 @@ absl::Status Announce(const ProgressCallback& progress, v1::Gate gate, size_t do
 
 absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const worker::Target& target,
                                      const Task& task, const Source& source,
-                                     const std::vector<v1::Problem>& problems) {
+                                     const std::vector<v1::Problem>& problems,
+                                     const std::vector<std::string>& options) {
   Build build;
   KG_ASSIGN_OR_RETURN(build.compilation, compiler.CompileSubmission(source, task.ParameterTypes(),
-                                                                    task.Declaration()));
+                                                                    task.Declaration(), options));
   build.finding = build.compilation.finding;
   if (build.finding) return build;
 
@@ -103,8 +104,8 @@ absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
       if (!passed) return std::nullopt;
       times.push_back(trials.rbegin()->time_us());
     }
-    measurements.push_back(
-        {WithRunnerVariation(MedianInterval(times)), static_cast<int>(times.size())});
+    measurements.push_back({WithRunnerVariation(MedianInterval(times)),
+                            static_cast<int>(times.size()), session.uncaptured()});
   }
   return measurements;
 }

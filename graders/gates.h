@@ -37,7 +37,8 @@ struct Build {
 // Gate 1: machine code, and a launch plan for each problem.
 absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const worker::Target& target,
                                      const Task& task, const Source& source,
-                                     const std::vector<v1::Problem>& problems);
+                                     const std::vector<v1::Problem>& problems,
+                                     const std::vector<std::string>& options = {});
 
 using Trials = google::protobuf::RepeatedPtrField<v1::Trial>;
 
@@ -49,6 +50,7 @@ absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<cons
 struct Measurement {
   Interval time_us;
   int trials = 0;
+  bool uncaptured = false;
 };
 
 // Gate 3: trials of each job until its median is known. Returns nothing if a trial did not pass.

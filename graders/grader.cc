@@ -1,15 +1,10 @@
 #include "graders/grader.h"
 
-#include <algorithm>
-#include <thread>
-
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "graders/problems.h"
-#include "graders/reference_source.h"
 #include "graders/secrets.h"
 #include "proto/describe.h"
 
@@ -64,109 +59,47 @@ class Scorecard {
 
 }  // namespace
 
-Grader::Grader(std::unique_ptr<Device> device, Compiler compiler, std::unique_ptr<Judge> judge,
-               v1::Environment environment)
-    : device_(std::move(device)),
-      compiler_(std::move(compiler)),
-      judge_(std::move(judge)),
-      environment_(std::move(environment)),
-      free_compile_slots_(std::max(std::thread::hardware_concurrency(), 1U)) {}
-
 absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& installation,
                                                        std::unique_ptr<Device> device,
-                                                       CompilerLimits limits) {
-  KG_ASSIGN_OR_RETURN(const sandbox::Sandbox sandbox, sandbox::Sandbox::Create(installation));
-  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
-  Compiler compiler(sandbox, toolchain, installation, device->target(), limits);
-  KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation.references() / "harness.cu"));
-  KG_ASSIGN_OR_RETURN(const Compilation harness, compiler.CompileTrusted({text, "harness.cu"}));
-  KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge> judge, Judge::Create(*device, sandbox, harness.code));
-
-  v1::Environment environment = device->environment();
-  environment.set_compile_route("nvrtc");
-  environment.set_compiler(harness.compiler);
-  environment.set_protocol_version(kProtocolVersion);
-  return std::unique_ptr<Grader>(
-      new Grader(std::move(device), std::move(compiler), std::move(judge), std::move(environment)));
-}
-
-absl::StatusOr<Build> Grader::Compile(const Task& task, const Source& source,
-                                      const std::vector<v1::Problem>& problems) {
-  {
-    const absl::MutexLock lock(&slots_mutex_);
-    slots_mutex_.Await(absl::Condition(
-        +[](unsigned* free) { return *free > 0; }, &free_compile_slots_));
-    --free_compile_slots_;
-  }
-  const absl::Cleanup release = [this] {
-    const absl::MutexLock lock(&slots_mutex_);
-    ++free_compile_slots_;
-  };
-  return RunCompileGate(compiler_, device_->target(), task, source, problems);
-}
-
-absl::StatusOr<const worker::Code*> Grader::ReferenceCode(const Task& task) {
-  const absl::MutexLock lock(&references_mutex_);
-  if (!references_.contains(task.version)) {
-    KG_ASSIGN_OR_RETURN(const Compilation compiled,
-                        compiler_.CompileTrusted(ReferenceSource(task)));
-    references_[task.version] = compiled.code;
-  }
-  return &references_[task.version];
-}
-
-absl::StatusOr<std::unique_ptr<Judge::Session>> Grader::Begin(const Task& task,
-                                                              const worker::Code& code) {
-  KG_ASSIGN_OR_RETURN(const worker::Code* reference, ReferenceCode(task));
-  KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge::Session> session, judge_->Begin(task, *reference));
-  KG_RETURN_IF_ERROR(session->Load(code));
-  return session;
-}
-
-absl::StatusOr<const Baseline*> Grader::BaselineOf(const Task& task) {
-  const absl::MutexLock lock(&baselines_mutex_);
-  if (baselines_.contains(task.version)) return &baselines_[task.version];
-
-  const std::string failure = "the naive solution of " + task.name + " failed: ";
-  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, {task.naive_source, "naive.cu"},
-                                                 DrawProblems(task, false, 0).timed));
-  if (build.finding) return absl::InternalError(Printable(failure + build.finding->message()));
-  KG_ASSIGN_OR_RETURN(const auto session, Begin(task, build.compilation.code));
-  Trials trials;
-  KG_ASSIGN_OR_RETURN(const auto naive, RunTimingGate(*session, build.jobs, nullptr, trials));
-  if (!naive) return absl::InternalError(failure + trials.rbegin()->message());
-  KG_ASSIGN_OR_RETURN(const Rates rates, session->MeasureRates());
-  return &(baselines_[task.version] = {*naive, rates});
+                                                       CompilerLimits limits,
+                                                       BaselineOptions baselines) {
+  KG_ASSIGN_OR_RETURN(auto rig, Rig::Create(installation, std::move(device), limits));
+  return std::unique_ptr<Grader>(new Grader(std::move(rig), std::move(baselines)));
 }
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
-                                        const ProgressCallback& progress) {
+                                        const ProgressCallback& progress,
+                                        const std::string& baseline) {
+  const std::optional<Peaks> peaks = rig_->device().peaks();
+  // First, so that a baseline that cannot be had wastes no work.
+  KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
+                      peaks ? baselines_.Choose(task, baseline) : v1::Baseline::Key());
   v1::Grade grade;
   grade.set_task(task.name);
   grade.set_task_version(task.version);
   grade.set_file_name(source.file_name);
-  *grade.mutable_environment() = environment_;
+  *grade.mutable_environment() = environment();
   Scorecard card(grade);
 
   // The timed shapes are recorded on every device, so that a bad launch shows without a GPU too.
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_COMPILE, 0, 1, "compiling"));
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
-  const ProblemSet set = DrawProblems(task, !device_->is_emulator(), seed);
+  const ProblemSet set = DrawProblems(task, !rig_->device().is_emulator(), seed);
   std::vector<v1::Problem> problems = set.secret;
   problems.insert(problems.end(), set.timed.begin(), set.timed.end());
-  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, source, problems));
+  KG_ASSIGN_OR_RETURN(const Build build, rig_->Compile(task, source, problems));
   grade.set_diagnostics(build.compilation.diagnostics);
   if (build.finding) {
     card.Fail(build.finding->verdict(), build.finding->message(), "");
     return grade;
   }
-  card.Pass(absl::StrCat(environment_.compiler(), " for ", environment_.architecture(), ", ",
+  card.Pass(absl::StrCat(environment().compiler(), " for ", environment().architecture(), ", ",
                          build.jobs.size(), " launch plans"));
   const auto secret_jobs = absl::MakeSpan(build.jobs).first(set.secret.size());
   const auto timed_jobs = absl::MakeSpan(build.jobs).last(set.timed.size());
 
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
-  KG_ASSIGN_OR_RETURN(auto session, Begin(task, build.compilation.code));
+  KG_ASSIGN_OR_RETURN(auto session, rig_->Begin(task, build.compilation.code));
   card.RestartClock();
   Trials& trials = *grade.mutable_trials();
   KG_ASSIGN_OR_RETURN(const bool correct,
@@ -178,7 +111,6 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   }
   card.Pass(SummarizeTrials(trials, v1::GATE_CORRECTNESS));
 
-  const std::optional<Peaks> peaks = device_->peaks();
   if (!peaks) {
     card.Skip("needs a GPU");
     return grade;
@@ -192,9 +124,12 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   }
   card.Pass(SummarizeTrials(trials, v1::GATE_TIMING));
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
-                              "timing the naive solution"));
-  KG_ASSIGN_OR_RETURN(const Baseline* baseline, BaselineOf(task));
-  *grade.mutable_timing() = SummarizeTiming(task, timed_jobs, *measured, *baseline, *peaks);
+                              "getting the baseline, " + key.name()));
+  const absl::StatusOr<v1::Baseline> stored = baselines_.Get(task, key);
+  rig_->StopPyTorch();
+  KG_RETURN_IF_ERROR(stored.status());
+  *grade.mutable_timing() =
+      SummarizeTiming(task, timed_jobs, *measured, Baseline::From(*stored), *peaks);
   return grade;
 }
 
@@ -203,16 +138,16 @@ absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
   if (!task.Contains(trial.problem())) {
     return absl::FailedPreconditionError("the trial's problem is not one of this task's");
   }
-  if (device_->is_emulator() && !IsSmall(task, trial.problem())) {
+  if (rig_->device().is_emulator() && !IsSmall(task, trial.problem())) {
     return absl::FailedPreconditionError(DescribeShape(trial.problem()) +
                                          " is too large for the emulator; replay it on a GPU");
   }
-  KG_ASSIGN_OR_RETURN(const Build build, Compile(task, source, {trial.problem()}));
+  KG_ASSIGN_OR_RETURN(const Build build, rig_->Compile(task, source, {trial.problem()}));
   if (build.finding) {
     return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
                                          Printable(build.finding->message()));
   }
-  KG_ASSIGN_OR_RETURN(const auto session, Begin(task, build.compilation.code));
+  KG_ASSIGN_OR_RETURN(const auto session, rig_->Begin(task, build.compilation.code));
   KG_RETURN_IF_ERROR(session->Bind(trial.problem(), build.jobs[0].plan));
   KG_ASSIGN_OR_RETURN(v1::Trial replayed, session->RunTrial(trial.seed(), trial.sampled_rows()));
   replayed.set_number(trial.number());

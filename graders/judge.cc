@@ -30,6 +30,20 @@ Finding CheckTime(double reported_us, double floor_us, double clock_us) {
                    " and the judge's own ", FormatMicroseconds(clock_us)));
 }
 
+v1::Trial NewTrial(const v1::Problem& problem, int64_t seed, int64_t sampled_rows) {
+  v1::Trial trial;
+  *trial.mutable_problem() = problem;
+  trial.set_seed(seed);
+  trial.set_sampled_rows(sampled_rows);
+  return trial;
+}
+
+v1::Trial Conclude(v1::Trial trial, const Finding& finding) {
+  trial.set_verdict(finding ? finding->verdict() : v1::VERDICT_PASSED);
+  if (finding) trial.set_message(Printable(finding->message(), 2048));
+  return trial;
+}
+
 }  // namespace
 
 Judge::Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
@@ -49,7 +63,7 @@ absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sa
       new Judge(device, std::move(sandbox), std::move(harness), std::move(program)));
 }
 
-void Judge::ReplaceRunner(std::unique_ptr<Runner> used) {
+void Judge::ReplaceRunner(std::shared_ptr<Runner> used) {
   next_runner_ = std::async(std::launch::async, [this, used = std::move(used)]() mutable {
     used.reset();
     return device_.StartRunner(sandbox_, harness_);
@@ -58,20 +72,41 @@ void Judge::ReplaceRunner(std::unique_ptr<Runner> used) {
 
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
                                                              const worker::Code& reference) {
-  std::unique_ptr<Session> session(new Session(*this, task));
+  std::unique_ptr<Session> session(new Session(*this, task, false));
   KG_ASSIGN_OR_RETURN(session->runner_, next_runner_.get());
-  std::unique_ptr<Program>& program = references_[task.version];
-  if (program == nullptr) {
-    KG_ASSIGN_OR_RETURN(program, device_.Load(reference));
-  }
-  session->program_ = program.get();
+  KG_RETURN_IF_ERROR(session->UseReference(reference));
   return session;
 }
 
-Judge::Session::Session(Judge& judge, const Task& task)
-    : judge_(judge), lock_(&judge.device_mutex_), task_(task) {}
+absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
+    const Task& task, const worker::Code& reference, std::shared_ptr<Runner> runner) {
+  std::unique_ptr<Session> session(new Session(*this, task, true));
+  next_runner_.wait();  // Until the previous runner has been reaped.
+  session->runner_ = std::move(runner);
+  KG_RETURN_IF_ERROR(session->UseReference(reference));
+  return session;
+}
 
-Judge::Session::~Session() { judge_.ReplaceRunner(std::move(runner_)); }
+Judge::Session::Session(Judge& judge, const Task& task, bool trusted)
+    : judge_(judge), lock_(&judge.device_mutex_), task_(task), trusted_(trusted) {}
+
+Judge::Session::~Session() {
+  if (!trusted_) {
+    judge_.ReplaceRunner(std::move(runner_));
+  } else if (runner_ != nullptr) {
+    // It lets go of the buffers. One that cannot has ended, which its next user finds out.
+    runner_->Bind({}, {}).IgnoreError();
+  }
+}
+
+absl::Status Judge::Session::UseReference(const worker::Code& reference) {
+  std::unique_ptr<Program>& program = judge_.references_[task_.version];
+  if (program == nullptr) {
+    KG_ASSIGN_OR_RETURN(program, judge_.device_.Load(reference));
+  }
+  program_ = program.get();
+  return absl::OkStatus();
+}
 
 absl::Status Judge::Session::Load(const worker::Code& code) {
   KG_ASSIGN_OR_RETURN(refusal_, runner_->Load(code));
@@ -80,10 +115,11 @@ absl::Status Judge::Session::Load(const worker::Code& code) {
 
 absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
                                     const worker::Plan& plan) {
+  generated_seed_.reset();
   reference_.reset();
   buffers_.reset();
   KG_ASSIGN_OR_RETURN(buffers_, Buffers::Allocate(judge_.pool_, std::move(mappings)));
-  if (refusal_) return absl::OkStatus();
+  if (refusal_ || runner_ == nullptr) return absl::OkStatus();
   worker::RunnerRequest::Bind bind;
   bind.mutable_mappings()->Add(buffers_->mappings().begin(), buffers_->mappings().end());
   *bind.mutable_plan() = plan;
@@ -100,27 +136,37 @@ absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan
   return absl::OkStatus();
 }
 
+absl::Status Judge::Session::Generate(int64_t seed) {
+  KG_RETURN_IF_ERROR(buffers_->Poison(judge_.device_, PoisonFor(seed)));
+  KG_RETURN_IF_ERROR(reference_->GenerateInputs(seed));
+  generated_seed_ = seed;
+  return judge_.device_.Synchronize();
+}
+
+absl::StatusOr<Finding> Judge::Session::Check(v1::Trial& trial, StandIn* stand_in) {
+  KG_RETURN_IF_ERROR(reference_->Check(trial, stand_in));
+  if (!trial.has_mismatch()) return std::nullopt;
+  return MakeFault(v1::VERDICT_WRONG_ANSWER,
+                   DescribeMismatch(trial.mismatch(), trial.sampled_rows() != 0));
+}
+
 absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
   if (refusal_) return refusal_;
   Device& device = judge_.device_;
-  const uint32_t poison = PoisonFor(trial.seed());
-  KG_RETURN_IF_ERROR(buffers_->Poison(device, poison));
-  KG_RETURN_IF_ERROR(reference_->GenerateInputs(trial.seed()));
-  KG_RETURN_IF_ERROR(device.Synchronize());
+  KG_RETURN_IF_ERROR(Generate(trial.seed()));
 
   const Work work = task_.WorkOf(problem_);
   const auto start = std::chrono::steady_clock::now();
   KG_ASSIGN_OR_RETURN(const PlayResult result, runner_->Play(Timeout(device, work)));
   const std::chrono::duration<double, std::micro> clock = std::chrono::steady_clock::now() - start;
   if (result.finding) return result.finding;
+  uncaptured_ = trusted_ && result.uncaptured;
 
-  KG_ASSIGN_OR_RETURN(const Finding overrun, buffers_->CheckRedZones(judge_.workbench_, poison));
+  KG_ASSIGN_OR_RETURN(const Finding overrun,
+                      buffers_->CheckRedZones(judge_.workbench_, PoisonFor(trial.seed())));
   if (overrun) return overrun;
-  KG_RETURN_IF_ERROR(reference_->Check(trial));
-  if (trial.has_mismatch()) {
-    return MakeFault(v1::VERDICT_WRONG_ANSWER,
-                     DescribeMismatch(trial.mismatch(), trial.sampled_rows() != 0));
-  }
+  KG_ASSIGN_OR_RETURN(const Finding mismatch, Check(trial, nullptr));
+  if (mismatch) return mismatch;
 
   const std::optional<Peaks> peaks = device.peaks();
   if (!peaks) return std::nullopt;
@@ -133,21 +179,26 @@ absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
 }
 
 absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled_rows) {
-  v1::Trial trial;
-  *trial.mutable_problem() = problem_;
-  trial.set_seed(seed);
-  trial.set_sampled_rows(sampled_rows);
+  v1::Trial trial = NewTrial(problem_, seed, sampled_rows);
   KG_ASSIGN_OR_RETURN(const Finding finding, PlayAndCheck(trial));
-  trial.set_verdict(finding ? finding->verdict() : v1::VERDICT_PASSED);
-  if (finding) trial.set_message(Printable(finding->message(), 2048));
-  return trial;
+  return Conclude(std::move(trial), finding);
 }
 
-absl::StatusOr<double> Judge::Session::TimeRead(uint64_t bytes) {
+absl::StatusOr<v1::Trial> Judge::Session::RunStandIn(StandIn& stand_in, int64_t seed,
+                                                     int64_t sampled_rows) {
+  // A stand-in writes every row that is then compared, so what an earlier one left does not count.
+  if (generated_seed_ != seed) KG_RETURN_IF_ERROR(Generate(seed));
+  v1::Trial trial = NewTrial(problem_, seed, sampled_rows);
+  KG_ASSIGN_OR_RETURN(const Finding finding, Check(trial, &stand_in));
+  return Conclude(std::move(trial), finding);
+}
+
+absl::StatusOr<double> Judge::Session::Time(
+    uint64_t bytes, const std::function<worker::Plan::Launch(uint64_t)>& launch) {
   worker::Plan plan;
   plan.add_scratch_bytes(std::max(bytes, kBufferAlignment));
   const std::vector<worker::Mapping> mappings = ScratchMappings(plan);
-  *plan.add_steps()->mutable_launch() = ReadLaunch(mappings[0].address(), bytes);
+  *plan.add_steps()->mutable_launch() = launch(mappings[0].address());
   KG_RETURN_IF_ERROR(Attach(mappings, plan));
   KG_RETURN_IF_ERROR(buffers_->Poison(judge_.device_, 0));
   KG_RETURN_IF_ERROR(judge_.device_.Synchronize());
@@ -164,10 +215,14 @@ absl::StatusOr<Rates> Judge::Session::MeasureRates() {
   const double cache_bytes = judge_.device_.peaks().value_or(Peaks()).cache_bytes;
   const uint64_t bytes = RoundUp(static_cast<uint64_t>(8 * cache_bytes), kBufferAlignment);
   KG_RETURN_IF_ERROR(Load(judge_.harness_));
-  KG_ASSIGN_OR_RETURN(const double empty_us, TimeRead(0));
-  KG_ASSIGN_OR_RETURN(const double read_us, TimeRead(bytes));
+  const auto time_read = [this](uint64_t some) {
+    return Time(some, [some](uint64_t address) { return ReadLaunch(address, some); });
+  };
+  KG_ASSIGN_OR_RETURN(const double empty_us, time_read(0));
+  KG_ASSIGN_OR_RETURN(const double read_us, time_read(bytes));
+  KG_ASSIGN_OR_RETURN(const double spin_us, Time(0, SpinLaunch));
   const double moving_us = std::max(read_us - empty_us, read_us / 2);
-  return Rates{empty_us, 1e6 * static_cast<double>(bytes) / moving_us};
+  return Rates{empty_us, 1e6 * static_cast<double>(bytes) / moving_us, spin_us};
 }
 
 }  // namespace kernelgate

@@ -10,9 +10,11 @@
 #ifndef KERNELGATE_GRADERS_JUDGE_H_
 #define KERNELGATE_GRADERS_JUDGE_H_
 
+#include <functional>
 #include <future>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -38,10 +40,18 @@ class Judge {
   // Blocks until the device is free. `reference` is the task's compiled ReferenceSource.
   absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const worker::Code& reference);
 
+  // The same for the grader's own solutions: with a trusted runner that outlasts the session, or
+  // with none, for stand-ins.
+  absl::StatusOr<std::unique_ptr<Session>> BeginTrusted(const Task& task,
+                                                        const worker::Code& reference,
+                                                        std::shared_ptr<Runner> runner);
+
+  const worker::Code& harness() const { return harness_; }
+
  private:
   Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
         std::unique_ptr<Program> program);
-  void ReplaceRunner(std::unique_ptr<Runner> used);
+  void ReplaceRunner(std::shared_ptr<Runner> used);
 
   Device& device_;
   const sandbox::Sandbox sandbox_;
@@ -75,28 +85,42 @@ class Judge::Session {
   // the trial but its number and gate.
   absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows);
 
-  // Times the harness's own kernel. Replaces the loaded code.
+  // A trial in which a stand-in writes the outputs. It makes the inputs only for a new seed, and
+  // its failure leaves the session usable.
+  absl::StatusOr<v1::Trial> RunStandIn(StandIn& stand_in, int64_t seed, int64_t sampled_rows);
+
+  // Times the harness's own kernels. Replaces the loaded code.
   absl::StatusOr<Rates> MeasureRates();
 
   std::string Output() { return runner_->Output(); }
+  // Whether the last trial's work could not be a graph.
+  bool uncaptured() const { return uncaptured_; }
 
  private:
   friend class Judge;
-  Session(Judge& judge, const Task& task);
+  Session(Judge& judge, const Task& task, bool trusted);
 
+  absl::Status UseReference(const worker::Code& reference);
   absl::Status Attach(std::vector<worker::Mapping> mappings, const worker::Plan& plan);
+  absl::Status Generate(int64_t seed);
+  absl::StatusOr<Finding> Check(v1::Trial& trial, StandIn* stand_in);
   absl::StatusOr<Finding> PlayAndCheck(v1::Trial& trial);
-  absl::StatusOr<double> TimeRead(uint64_t bytes);
+  // `launch` gets the address of `bytes` of zeros.
+  absl::StatusOr<double> Time(uint64_t bytes,
+                              const std::function<worker::Plan::Launch(uint64_t)>& launch);
 
   Judge& judge_;
   const absl::MutexLock lock_;
   const Task& task_;
+  const bool trusted_;
   Program* program_ = nullptr;
-  std::unique_ptr<Runner> runner_;
+  std::shared_ptr<Runner> runner_;
   Finding refusal_;
   v1::Problem problem_;
   std::unique_ptr<Buffers> buffers_;
   std::unique_ptr<Reference> reference_;
+  std::optional<int64_t> generated_seed_;
+  bool uncaptured_ = false;
 };
 
 }  // namespace kernelgate

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kSmallShapes = 8;
 constexpr int kLargeProblems = 2;
-constexpr int kAttempts = 2000;
+constexpr int kAttempts = 200;
+constexpr int kShrinkings = 64;
 
 struct Budget {
   double elements;
@@ -69,28 +70,31 @@ class Chooser {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       // Some shapes are all powers of two, to reach a kernel's fast path.
       const bool round = Below(5) == 0;
-      std::vector<int32_t> sizes;
+      std::vector<double> exponents;
       for (const auto& dimension : task_.definition.dimensions()) {
-        const double exponent = std::uniform_real_distribution(
-            std::log2(dimension.min()), std::log2(dimension.max() + 1.0))(random_);
-        const auto size = static_cast<int32_t>(std::exp2(round ? std::round(exponent) : exponent));
-        sizes.push_back(static_cast<int>(sizes.size()) == pinned ? dimension.max() : size);
+        exponents.push_back(Uniform(std::log2(dimension.min()), std::log2(dimension.max() + 1.0)));
       }
-      v1::Problem problem = Snap(task_.MakeProblem(sizes, ""));
-      if (!task_.Contains(problem)) continue;
-      const double share = Share(task_, problem, budget);
-      if (share > 1) continue;
-      fallback = std::move(problem);
-      if (share >= least_share) break;
+      // With many dimensions hardly any shape fits by chance, so it is shrunk until it does.
+      for (int step = 0; step < kShrinkings; ++step) {
+        v1::Problem problem = Shape(exponents, round, pinned);
+        const bool valid = task_.Contains(problem);
+        const double share = valid ? Share(task_, problem, budget) : 8;
+        if (share <= 1) fallback = std::move(problem);
+        if (share <= 1 && share >= least_share) return fallback;
+        if (share <= 1) break;
+        const int i = Below(static_cast<int>(exponents.size()));
+        const double room = exponents[i] - std::log2(task_.definition.dimensions(i).min());
+        exponents[i] -= Uniform(0, std::min(room, 1 + std::log2(share)));
+      }
     }
     return fallback;
   }
 
   // Of several small shapes, the one with the highest score.
   template <typename Score>
-  std::optional<v1::Problem> BestSmall(Score score) {
+  std::optional<v1::Problem> BestSmall(int candidates, Score score) {
     std::optional<v1::Problem> best;
-    for (int candidate = 0; candidate < 12; ++candidate) {
+    for (int candidate = 0; candidate < candidates; ++candidate) {
       std::optional<v1::Problem> problem = Random(kSmall, 0.25);
       if (!problem) break;
       if (!best || score(*problem) > score(*best)) best = std::move(problem);
@@ -110,10 +114,26 @@ class Chooser {
     return std::nullopt;
   }
 
- private:
   int32_t Unit(int dimension, const v1::Problem& problem) const {
     const std::string& multiple = task_.definition.dimensions(dimension).multiple_of();
     return multiple.empty() ? 1 : static_cast<int32_t>(Task::Evaluate(multiple, problem));
+  }
+
+ private:
+  double Uniform(double low, double high) {
+    return std::uniform_real_distribution(low, std::max(low, high))(random_);
+  }
+
+  v1::Problem Shape(const std::vector<double>& exponents, bool round, int pinned) const {
+    std::vector<int32_t> sizes;
+    for (const auto& dimension : task_.definition.dimensions()) {
+      const double exponent = exponents[sizes.size()];
+      const double size = std::clamp<double>(std::exp2(round ? std::round(exponent) : exponent),
+                                             dimension.min(), dimension.max());
+      sizes.push_back(static_cast<int>(sizes.size()) == pinned ? dimension.max()
+                                                               : static_cast<int32_t>(size));
+    }
+    return Snap(task_.MakeProblem(sizes, ""));
   }
 
   // Rounds each size up to its multiple. Twice, since one multiple may be another dimension.
@@ -156,17 +176,18 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
   for (int i = 0; i < kSmallShapes - dimensions - 2; ++i) {
     add(chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
   }
-  add_with_each_distribution(chooser.BestSmall([&](const v1::Problem& problem) {
+  add_with_each_distribution(chooser.BestSmall(48, [&](const v1::Problem& problem) {
     double narrowest = HUGE_VAL;
     for (int i = 0; i < dimensions; ++i) {
       const double size = problem.dimensions(i).size();
-      narrowest = std::min(narrowest, size / task.definition.dimensions(i).min());
+      narrowest = std::min(narrowest, size / std::max(task.definition.dimensions(i).min(),
+                                                      chooser.Unit(i, problem)));
     }
     return narrowest;
   }));
   for (int i = 0; i < dimensions; ++i) {
     add_with_each_distribution(chooser.BestSmall(
-        [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
+        12, [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
   }
   add(chooser.Least());
   for (int i = 0; i < task.definition.timed_cases_size(); ++i) {

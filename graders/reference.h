@@ -4,17 +4,21 @@
 #define KERNELGATE_GRADERS_REFERENCE_H_
 
 #include <cstdint>
-#include <string>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graders/buffers.h"
 #include "graders/comparison.h"
+#include "graders/stages.h"
 #include "graders/workbench.h"
 #include "tasks/task.h"
 
 namespace kernelgate {
+
+class StandIn;
 
 // The constructor's references must outlive it. `program` is the task's ReferenceSource.
 class Reference {
@@ -28,38 +32,25 @@ class Reference {
   int64_t SampleSize(int number) const;
 
   // Compares the outputs, on a sample of trial.sampled_rows() that trial.seed() decides. Fills in
-  // the trial's counts and errors, and its mismatch if there is one.
-  absl::Status Check(v1::Trial& trial);
+  // the trial's counts and errors, and its mismatch if there is one. A stand-in, if there is one,
+  // writes each batch of rows just before it is compared.
+  absl::Status Check(v1::Trial& trial, StandIn* stand_in = nullptr);
 
  private:
-  // Places in the workspace, for a batch of rows.
-  struct Batch {
-    uint64_t rows;
-    uint64_t reports;
-    std::vector<uint64_t> stages;
-  };
-  struct Output {
-    size_t buffer;
-    size_t stage;
-  };
-
-  absl::StatusOr<std::vector<int32_t>> ChooseRows(const v1::Trial& trial);
-  absl::StatusOr<Batch> Compute(absl::Span<const int32_t> rows);
-  absl::Status Compare(const Output& output, const Batch& batch, absl::Span<const int32_t> rows,
-                       Comparison& comparison);
-  absl::StatusOr<v1::Mismatch> Examine(const Output& output, Comparison::Witness witness,
-                                       uint32_t poison);
+  absl::StatusOr<std::vector<int32_t>> ChooseRows(const RowGroup& group, const v1::Trial& trial);
+  absl::Status CheckGroup(const RowGroup& group, v1::Trial& trial, StandIn* stand_in);
+  absl::StatusOr<Stages::Batch> Compute(const RowGroup& group, absl::Span<const int32_t> rows);
+  absl::Status Compare(const RowGroup::Output& output, const Stages::Batch& batch,
+                       absl::Span<const int32_t> rows, Comparison& comparison);
+  absl::StatusOr<v1::Mismatch> Examine(const RowGroup& group, const RowGroup::Output& output,
+                                       Comparison::Witness witness, uint32_t poison);
 
   Workbench& workbench_;
   Program& program_;
-  const Task& task_;
-  const v1::Problem problem_;
-  const Buffers& buffers_;
-  const std::vector<BufferShape> shapes_;
-  const int64_t rows_;
-  std::vector<int64_t> widths_;  // By stage.
-  std::vector<Output> outputs_;
-  std::string args_;
+  const Stages stages_;
+  Addresses addresses_;
+  // Private copies of what is updated in place, by buffer.
+  std::map<size_t, std::unique_ptr<Memory>> originals_;
 };
 
 }  // namespace kernelgate

@@ -17,9 +17,13 @@ namespace kernelgate {
 //   kg_stage_<stage>(Args, rows, row count, items for each row, {values, width} for every stage)
 Source ReferenceSource(const Task& task);
 
-// The bytes of Args. `inputs` are the inputs' addresses.
+// The same stages as the audit's stand-in, with the kernels of references/stand_in.cuh.
+Source StandInSource(const Task& task);
+
+// The bytes of Args. `inputs` are the addresses of the inputs, and then of what the outputs that
+// are updated in place held before.
 std::string PackArgs(const Task& task, const v1::Problem& problem,
-                     const std::vector<uint64_t>& inputs);
+                     const std::vector<uint64_t>& inputs, std::vector<uint64_t> outputs = {});
 
 }  // namespace kernelgate
 

@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 namespace kernelgate {
-namespace {
 
 v1::Estimate ToEstimate(const Interval& interval) {
   v1::Estimate estimate;
@@ -17,13 +16,26 @@ v1::Estimate ToEstimate(const Interval& interval) {
   return estimate;
 }
 
-}  // namespace
+Baseline Baseline::From(const v1::Baseline& stored) {
+  const v1::Control& control = stored.control();
+  Baseline baseline = {{},
+                       {control.empty_launch_us(), control.bytes_per_second(), control.spin_us()},
+                       stored.key().name(),
+                       stored.key().library()};
+  for (const v1::Baseline::Case& one : stored.cases()) {
+    const v1::Estimate& time = one.time();
+    baseline.naive.push_back(
+        {{time.median_us(), time.low_us(), time.high_us()}, one.trials(), one.uncaptured()});
+  }
+  return baseline;
+}
 
 v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
                            const std::vector<Measurement>& measured, const Baseline& baseline,
                            const Peaks& peaks) {
   v1::Timing timing;
-  timing.set_baseline("naive");
+  timing.set_baseline(baseline.name);
+  timing.set_baseline_library(baseline.library);
   timing.set_method("median of checked graph launches, each on new inputs with a cold L2");
   for (size_t i = 0; i < jobs.size(); ++i) {
     const double median = measured[i].time_us.median;
@@ -32,6 +44,7 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
     one.set_trials(measured[i].trials);
     *one.mutable_time() = ToEstimate(measured[i].time_us);
     *one.mutable_baseline_time() = ToEstimate(baseline.naive[i].time_us);
+    one.set_baseline_uncaptured(baseline.naive[i].uncaptured);
     one.set_speedup(baseline.naive[i].time_us.median / median);
     one.set_floor_us(ReportedFloorUs(task.WorkOf(jobs[i].problem), peaks, baseline.rates));
     one.set_floor_share(one.floor_us() / median);

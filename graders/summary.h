@@ -8,14 +8,21 @@
 
 #include "graders/floor.h"
 #include "graders/gates.h"
+#include "kernelgate/v1/baseline.pb.h"
 
 namespace kernelgate {
 
 // What a submission's times are set against.
 struct Baseline {
-  std::vector<Measurement> naive;  // By timed case.
+  static Baseline From(const v1::Baseline& stored);
+
+  std::vector<Measurement> naive;  // The times of the baseline that `name` names, by timed case.
   Rates rates;
+  std::string name = "naive";
+  std::string library = "";
 };
+
+v1::Estimate ToEstimate(const Interval& interval);
 
 v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
                            const std::vector<Measurement>& measured, const Baseline& baseline,

@@ -21,7 +21,10 @@ constexpr double kSmallestNormal = 0x1p-126;
 
 constexpr Index kNowhere = 0x7fffffffffffffff;
 
-// The comparison of one row of an output. Errors are in noise scales.
+// A wide row is compared in segments of this many columns, side by side.
+constexpr Index kSegmentColumns = 4096;
+
+// The comparison of one row of an output, or of a segment. Errors are in noise scales.
 struct RowReport {
   Index wrong;
   Index first_wrong;  // A column, or kNowhere.
@@ -33,7 +36,18 @@ struct RowReport {
 };
 
 // The same numbers as kernelgate.v1.ElementType.
-enum ElementType { kBf16 = 1, kF32 = 2, kI32 = 3 };
+enum ElementType { kBf16 = 1, kF32 = 2, kI32 = 3, kFp8 = 4, kI8 = 5, kU8 = 6 };
+
+// A place in a reference where the audit can make a mistake on purpose.
+struct Site {
+  // A hash of the name. The upper half is 1 + the stage, or 0 for a site that all stages share.
+  Index key;
+  char name[56];
+};
+constexpr Index kMaxSites = 256;
+
+// What the audit's stand-in writes to an output.
+enum class Store { kResult, kZeros, kConstant, kTruncated };
 
 }  // namespace kernelgate::abi
 

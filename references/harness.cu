@@ -2,6 +2,7 @@
 
 #include "abi.h"
 #include "bf16.cuh"
+#include "formats.cuh"
 #include "team.cuh"
 
 using namespace kernelgate::abi;
@@ -16,6 +17,13 @@ extern "C" __global__ void kg_read(uint4* zeros, Index bytes) {
     seen |= value.x | value.y | value.z | value.w;
   }
   if (seen != 0) zeros->x = 0;  // Keeps the loads.
+}
+
+// A chain of dependent operations in one warp, whose time follows the clock.
+extern "C" __global__ void kg_spin(float* zero, Index steps) {
+  float value = *zero;
+  for (Index step = 0; step < steps; ++step) value = fmaf(value, value, value);
+  if (value != 0) *zero = 0;  // Keeps the chain.
 }
 
 // Lowers *first to the first of `count` units that holds poison, or, if !wanted, that does not.
@@ -35,7 +43,23 @@ extern "C" __global__ void kg_find_poison(const unsigned char* data, Index count
 __device__ double Element(const void* output, Index type, Index i) {
   if (type == kBf16) return static_cast<float>(static_cast<const bf16*>(output)[i]);
   if (type == kF32) return static_cast<const float*>(output)[i];
+  if (type == kFp8) return static_cast<float>(static_cast<const kernelgate::e4m3*>(output)[i]);
+  if (type == kI8) return static_cast<const signed char*>(output)[i];
+  if (type == kU8) return static_cast<const unsigned char*>(output)[i];
   return static_cast<const int*>(output)[i];
+}
+
+// Of the values that round to `code`, the one nearest to `wanted`.
+__device__ double NearestWithCode(kernelgate::e4m3 code, double wanted) {
+  const int size = code.bits & 0x7f;
+  if (size == 0x7f) return static_cast<float>(code);
+  const auto midpoint_above = [](int size) {
+    return (kernelgate::kE4m3.Decode(size) + kernelgate::kE4m3.Decode(size + 1)) / 2;
+  };
+  const double sign = code.bits >> 7 ? -1 : 1;
+  const double low = size == 0 ? -midpoint_above(0) : midpoint_above(size - 1);
+  const double high = size == 0x7e ? 1e300 : midpoint_above(size);
+  return sign * fmin(fmax(sign * wanted, low), high);
 }
 
 // Written so that a NaN can only fail: anything that is not provably near gets a huge error.
@@ -48,17 +72,25 @@ __device__ double SquaredError(Expected expected, double actual, bool exact) {
   return !exact && squared < kHuge ? squared : kHuge;
 }
 
-// One team for each of the `count` rows that `rows` lists.
+// One team for each segment of the `count` rows that `rows` lists.
 extern "C" __global__ void kg_compare(const Expected* expected, const void* output, Index type,
                                       Index exact, Index width, const int* rows, Index count,
                                       RowReport* reports) {
-  ForEachItem(count, [&](Index slot) {
+  const Index segments = (width + kSegmentColumns - 1) / kSegmentColumns;
+  ForEachItem(count * segments, [&](Index item) {
+    const Index slot = item / segments;
+    const Index first = (item - slot * segments) * kSegmentColumns;
+    const Index end = min(width, first + kSegmentColumns);
     RowReport own = {0, kNowhere, 0, 0, 0, 0};
 #pragma unroll 4
-    for (Index column = threadIdx.x; column < width; column += blockDim.x) {
+    for (Index column = first + threadIdx.x; column < end; column += blockDim.x) {
       const Expected wanted = expected[slot * width + column];
-      const double squared =
-          SquaredError(wanted, Element(output, type, rows[slot] * width + column), exact != 0);
+      const Index i = rows[slot] * width + column;
+      const double actual =
+          type == kFp8 && exact == 0
+              ? NearestWithCode(static_cast<const kernelgate::e4m3*>(output)[i], wanted.value)
+              : Element(output, type, i);
+      const double squared = SquaredError(wanted, actual, exact != 0);
       if (squared > kMaxError * kMaxError) {
         ++own.wrong;
         own.first_wrong = min(own.first_wrong, column);
@@ -82,6 +114,6 @@ extern "C" __global__ void kg_compare(const Expected* expected, const void* outp
         worst,
         TeamSum(own.counted),
         TeamSum(own.squared_errors)};
-    if (threadIdx.x == 0) reports[slot] = report;
+    if (threadIdx.x == 0) reports[item] = report;
   });
 }

@@ -5,10 +5,41 @@
 #include "real.cuh"
 #include "team.cuh"
 
-// The sum of term(0) ... term(count - 1), accumulated in fp32 in any order. Tensor cores truncate,
-// so the unit is 2^-23, and each of the `count` additions errs by that share of a partial sum.
+namespace kernelgate {
+
+// The stand-in's sum: one term after the other, in an Accumulator.
+template <typename Accumulator, typename Term>
+__device__ Accumulator SerialSum(int count, Term term) {
+  count = Shortened(count);
+  double least = 0;
+  if (IsMutatedHere("skips small terms")) {
+#pragma unroll 1
+    for (int i = 0; i < count; ++i) least += fabs(Real(term(i)).value);
+    least /= 8.0 * count;
+  }
+  const bool narrow = IsMutatedHere("sums in bf16");
+  Accumulator sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < count; ++i) {
+    const double value = Real(term(i)).value;
+    sum += fabs(value) < least ? 0 : value;
+    if (narrow) sum = static_cast<float>(bf16(sum));
+  }
+  return sum;
+}
+
+// The variance of `count` additions in fp32, in any order. Tensor cores truncate, so the unit is
+// 2^-23, and each addition errs by that share of a partial sum.
+__device__ inline double SumVariance(double count, double squares, double sum) {
+  return 0x1p-46 * count * (squares + Square(sum));
+}
+
+}  // namespace kernelgate
+
+// The sum of term(0) ... term(count - 1), accumulated in fp32 in any order.
 template <typename Term>
 __device__ Real Sum(int count, Term term) {
+  if constexpr (kernelgate::kIsStandIn) return kernelgate::SerialSum<float>(count, term);
   double sum = 0;
   double variance = 0;
   double squares = 0;
@@ -20,13 +51,15 @@ __device__ Real Sum(int count, Term term) {
     squares = fma(x.value, x.value, squares);
   }
   sum = TeamSum(sum);
-  return {sum, TeamSum(variance + 0x1p-46 * count * squares) + 0x1p-46 * count * Square(sum)};
+  variance += kernelgate::SumVariance(count, squares, 0);
+  return {sum, TeamSum(variance) + kernelgate::SumVariance(count, 0, sum)};
 }
 
 // For terms of one sign, which a serial sum loses altogether once they are small beside it.
 template <typename Term>
 __device__ Real SumOfPositives(int count, Term term) {
   const Real sum = Sum(count, term);
+  if constexpr (kernelgate::kIsStandIn) return sum;
   double lost = 0;
 #pragma unroll 4
   for (int i = threadIdx.x; i < count; i += blockDim.x) {

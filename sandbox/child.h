@@ -28,7 +28,7 @@ namespace kernelgate::sandbox {
 // Kill and Output are thread-safe. The rest belongs to the owner's thread.
 class Child {
  public:
-  // `argv` runs the jail helper. Use Sandbox::Start.
+  // Jails nothing by itself: Sandbox::Start gives it an `argv` that runs the jail helper.
   static absl::StatusOr<std::unique_ptr<Child>> Start(std::vector<std::string> argv,
                                                       std::vector<std::string> environment,
                                                       const Limits& limits);

@@ -8,7 +8,7 @@
 #include "devices/cuda/cuda_device.h"
 #include "graders/grader.h"
 #include "proto/describe.h"
-#include "tasks/catalog.h"
+#include "server/parts.h"
 
 namespace kernelgate {
 namespace {
@@ -36,6 +36,14 @@ Checkup CheckDevice(DeviceChoice choice, const absl::StatusOr<std::unique_ptr<De
   });
 }
 
+Checkup CheckPyTorch(const Installation& installation) {
+  const absl::StatusOr<PyTorch> found = PyTorch::Find(installation);
+  if (found.ok() && found->has_cuda()) return {"pytorch", State::kGood, found->library()};
+  return {"pytorch", State::kNote,
+          absl::StrCat(found.ok() ? found->library() + " has no CUDA" : found.status().message(),
+                       ", so the baseline is the naive solution")};
+}
+
 Checkup CheckDatabase(const std::filesystem::path& path) {
   if (!Exists(path)) return {"database", State::kGood, path.string() + ", made at the first grade"};
   return Check("database", db::Store::Open(path), [&path](const auto&) { return path.string(); });
@@ -46,7 +54,7 @@ absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, con
   KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find("rmsnorm"));
   KG_ASSIGN_OR_RETURN(const auto grader, Grader::Create(installation, std::move(device)));
   KG_ASSIGN_OR_RETURN(const v1::Grade grade,
-                      grader->Grade(*task, {task->naive_source, "naive.cu"}));
+                      grader->Grade(*task, {task->naive_source, "naive.cu"}, nullptr, kNaive));
   if (grade.verdict() != v1::VERDICT_PASSED) {
     return absl::InternalError(absl::StrCat("the naive rmsnorm got ",
                                             DescribeVerdict(grade.verdict()), ": ", grade.message(),
@@ -63,8 +71,7 @@ std::vector<Checkup> RunDoctor(const ServerOptions& options) {
       Check("files", installation, [](const auto& found) { return found.root().string(); })};
   if (!installation.ok()) return checkups;
 
-  const absl::StatusOr<Catalog> catalog =
-      Catalog::Load(installation->tasks(), installation->references());
+  const absl::StatusOr<Catalog> catalog = LoadCatalog(options);
   absl::StatusOr<std::unique_ptr<Device>> device = OpenDevice(options.device);
   checkups.insert(
       checkups.end(),
@@ -73,7 +80,8 @@ std::vector<Checkup> RunDoctor(const ServerOptions& options) {
              [](const auto& found) { return found.root.string(); }),
        Check("sandbox", sandbox::Sandbox::Create(*installation),
              [](const auto& jail) { return jail.Summary(); }),
-       CheckDevice(options.device, device), CheckDatabase(options.database)});
+       CheckDevice(options.device, device), CheckPyTorch(*installation),
+       CheckDatabase(options.database)});
   if (std::none_of(checkups.begin(), checkups.end(),
                    [](const Checkup& checkup) { return checkup.state == State::kBad; })) {
     checkups.push_back(Check("grading", GradeOneKernel(*installation, *catalog, *std::move(device)),

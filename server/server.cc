@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
+#include "server/parts.h"
 #include "server/service.h"
 
 namespace kernelgate {
@@ -18,12 +19,6 @@ namespace {
 
 // Far above the limit on a source, so that an oversized one gets our message and not gRPC's.
 constexpr int kMaxRequestBytes = 16 << 20;
-
-absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const std::filesystem::path& path) {
-  std::error_code ignored;  // Opening says what is wrong.
-  if (path == DefaultDatabase()) std::filesystem::create_directories(path.parent_path(), ignored);
-  return db::Store::Open(path);
-}
 
 // gRPC would take a missing or mistyped port for 443.
 absl::Status CheckAddress(const std::string& address) {
@@ -52,16 +47,11 @@ void KeepGrpcRunning() { grpc_init(); }
 Server::Server() { KeepGrpcRunning(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
-  KG_ASSIGN_OR_RETURN(Catalog catalog,
-                      Catalog::Load(installation.tasks(), installation.references()));
+  KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
   std::unique_ptr<Server> server(new Server());
   server->service_ = std::make_unique<Service>(
-      std::move(catalog), [options] { return OpenStore(options.database); },
-      [options, installation]() -> absl::StatusOr<std::unique_ptr<Grader>> {
-        KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
-        return Grader::Create(installation, std::move(device));
-      });
+      std::move(catalog), [options] { return OpenStore(options); },
+      [options] { return OpenGrader(options); });
 
   grpc::EnableDefaultHealthCheckService(true);
   // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.

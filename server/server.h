@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "devices/choice.h"
@@ -35,6 +36,8 @@ struct ServerOptions {
   std::string listen;
   std::filesystem::path database = DefaultDatabase();
   DeviceChoice device = DeviceChoice::kAuto;
+  // The user's own tasks: each a task's folder, or a folder of them.
+  std::vector<std::filesystem::path> task_folders = {};
 };
 
 class Server {

@@ -80,6 +80,7 @@ absl::StatusOr<v1::Grade> Service::Grade(const v1::GradeSourceRequest& request,
   KG_ASSIGN_OR_RETURN(const Task* task, catalog_.Find(request.task()));
   KG_ASSIGN_OR_RETURN(const Source source,
                       Source::FromBytes(request.source(), request.file_name()));
+  if (!request.baseline().empty()) KG_RETURN_IF_ERROR(CheckBaselineName(request.baseline()));
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
   const absl::StatusOr<Grader*> grader = grader_.Get();
   if (!grader.ok()) return AsGraderFailure(grader.status());
@@ -88,7 +89,7 @@ absl::StatusOr<v1::Grade> Service::Grade(const v1::GradeSourceRequest& request,
   KG_ASSIGN_OR_RETURN(
       const int64_t id,
       store->AddSubmission({task->name, source.file_name, request.source()}, accepted));
-  absl::StatusOr<v1::Grade> grade = (*grader)->Grade(*task, source, progress);
+  absl::StatusOr<v1::Grade> grade = (*grader)->Grade(*task, source, progress, request.baseline());
   if (!grade.ok()) {
     // The first failure is the one to report.
     store->AddFailure(id, Printable(grade.status().message())).IgnoreError();

@@ -6,6 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/encoding.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -17,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kVersionDigits = 16;
+constexpr char kDefinitionFile[] = "task.textproto";
 
 absl::StatusOr<std::set<fs::path>> List(const fs::path& folder) {
   std::error_code error;
@@ -30,27 +33,39 @@ absl::StatusOr<std::string> HashSharedCode(const fs::path& references) {
   KG_ASSIGN_OR_RETURN(const std::set<fs::path> files, List(references));
   std::string hashes;
   for (const fs::path& file : files) {
-    if (file.extension() != ".cu" && file.extension() != ".cuh" && file.extension() != ".h")
-      continue;
-    KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(file, ignored);
+    const bool is_code =
+        file.extension() == ".cu" || file.extension() == ".cuh" || file.extension() == ".h";
+    if (!is_folder && !is_code) continue;
+    KG_ASSIGN_OR_RETURN(const std::string text, is_folder ? HashSharedCode(file) : ReadFile(file));
     hashes += Sha256(text);
   }
   return hashes;
 }
 
+absl::StatusOr<std::string> ReadText(const fs::path& file) {
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file));
+  return DecodeText(bytes, file);
+}
+
 absl::StatusOr<Task> LoadTask(const fs::path& folder, const std::string& shared_hash) {
   Task task;
-  task.name = folder.filename();
-  const fs::path file = folder / "task.textproto";
-  KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-  KG_ASSIGN_OR_RETURN(task.reference_source, ReadFile(folder / "reference.cu"));
-  KG_ASSIGN_OR_RETURN(task.naive_source, ReadFile(folder / "naive.cu"));
-  absl::StatusOr<v1::TaskDefinition> definition = ParseDefinition(text);
+  task.name = Printable(folder.filename().native());
+  task.folder = folder;
+  const fs::path file = folder / kDefinitionFile;
+  KG_ASSIGN_OR_RETURN(const std::string text, ReadText(file));
+  absl::StatusOr<v1::TaskDefinition> definition = ParseDefinition(text, &task.function_lines);
   if (!definition.ok()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(file.string(), ": ", definition.status().message()));
+    return absl::FailedPreconditionError(absl::StrCat(
+        file.string(), ":", absl::StripPrefix(definition.status().message(), "line ")));
   }
   task.definition = *std::move(definition);
+  KG_ASSIGN_OR_RETURN(task.reference_source, ReadText(folder / "reference.cu"));
+  KG_ASSIGN_OR_RETURN(task.naive_source, ReadText(folder / "naive.cu"));
+  if (Exists(folder / "pytorch.py")) {
+    KG_ASSIGN_OR_RETURN(task.pytorch_source, ReadText(folder / "pytorch.py"));
+  }
   task.version =
       Sha256(Sha256(text) + Sha256(task.reference_source) + shared_hash).substr(0, kVersionDigits);
   return task;
@@ -73,13 +88,25 @@ size_t EditDistance(absl::string_view a, absl::string_view b) {
 
 absl::StatusOr<Catalog> Catalog::Load(const fs::path& folder, const fs::path& references) {
   KG_ASSIGN_OR_RETURN(const std::string shared_hash, HashSharedCode(references));
-  KG_ASSIGN_OR_RETURN(const std::set<fs::path> entries, List(folder));
+  KG_ASSIGN_OR_RETURN(std::set<fs::path> entries, List(folder));
+  if (Exists(folder / kDefinitionFile)) {
+    // Its name may hide behind a dot or a last slash.
+    std::error_code ignored;
+    entries = {(fs::absolute(folder, ignored) / "").lexically_normal().parent_path()};
+  }
   Catalog catalog;
   for (const fs::path& entry : entries) {
-    if (!Exists(entry / "task.textproto")) continue;
-    KG_ASSIGN_OR_RETURN(catalog.tasks_[entry.filename()], LoadTask(entry, shared_hash));
+    if (!Exists(entry / kDefinitionFile)) continue;
+    KG_ASSIGN_OR_RETURN(Task task, LoadTask(entry, shared_hash));
+    const std::string name = task.name;
+    catalog.tasks_[name] = std::move(task);
   }
   return catalog;
+}
+
+void Catalog::Add(Catalog other) {
+  other.tasks_.merge(tasks_);
+  tasks_ = std::move(other.tasks_);
 }
 
 absl::StatusOr<const Task*> Catalog::Find(absl::string_view name) const {

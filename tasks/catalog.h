@@ -13,13 +13,17 @@
 
 namespace kernelgate {
 
-// Immutable.
 class Catalog {
  public:
-  // Loads each subfolder that has a task.textproto. `references` holds the code that references
-  // share, which is part of every version. One bad task fails the whole load.
+  // Loads each subfolder that has a task.textproto, or the folder itself if it has one.
+  // `references` holds the code that references share, which is part of every version. One bad task
+  // fails the whole load.
   static absl::StatusOr<Catalog> Load(const std::filesystem::path& folder,
                                       const std::filesystem::path& references);
+
+  // A task of `other` replaces one of the same name, so that a new built-in task never hides a
+  // user's own.
+  void Add(Catalog other);
 
   const std::map<std::string, Task>& tasks() const { return tasks_; }
 

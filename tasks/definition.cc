@@ -16,6 +16,7 @@ namespace kernelgate {
 namespace {
 
 using Definition = v1::TaskDefinition;
+using google::protobuf::TextFormat;
 
 constexpr int kFormatVersion = 1;
 constexpr int kMaxBuffers = 32;
@@ -27,116 +28,186 @@ struct FirstError : google::protobuf::io::ErrorCollector {
   std::string text;
 };
 
-absl::Status Require(bool condition, absl::string_view message) {
-  return condition ? absl::OkStatus() : absl::InvalidArgumentError(message);
+bool IsIdentifier(const std::string& name) {
+  return !name.empty() && absl::ascii_isalpha(name[0]) &&
+         std::all_of(name.begin(), name.end(),
+                     [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
-// Names become identifiers in generated code.
-template <typename Items>
-absl::Status CheckNames(const Items& items, std::set<std::string>& taken) {
-  for (const auto& item : items) {
-    const std::string& name = item.name();
-    const bool valid = !name.empty() && absl::ascii_isalpha(name[0]) &&
-                       std::all_of(name.begin(), name.end(),
-                                   [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
-    KG_RETURN_IF_ERROR(Require(valid, "\"" + name + "\" is not an identifier"));
-    KG_RETURN_IF_ERROR(Require(taken.insert(name).second, "the name " + name + " is taken"));
-  }
-  return absl::OkStatus();
-}
+// Walks a definition, and keeps the first mistake with its line.
+class Checker {
+ public:
+  Checker(const Task& task, const TextFormat::ParseInfoTree& places)
+      : task_(task), d_(task.definition), places_(places) {}
 
-absl::Status CheckStructure(const Definition& d) {
-  KG_RETURN_IF_ERROR(Require(d.format_version() == kFormatVersion,
-                             absl::StrCat("format_version must be ", kFormatVersion)));
-  KG_RETURN_IF_ERROR(Require(!d.outputs().empty() && !d.dimensions().empty() &&
-                                 !d.distributions().empty() && !d.timed_cases().empty(),
-                             "a task needs outputs, dimensions, distributions and timed_cases"));
-  KG_RETURN_IF_ERROR(Require(d.inputs_size() + d.outputs_size() <= kMaxBuffers,
-                             absl::StrCat("a task may have ", kMaxBuffers, " buffers")));
-  std::set<std::string> arguments = {"stream", "distribution"};
-  std::set<std::string> stages = {"index"};
-  std::set<std::string> distributions;
-  KG_RETURN_IF_ERROR(CheckNames(d.inputs(), arguments));
-  KG_RETURN_IF_ERROR(CheckNames(d.outputs(), arguments));
-  KG_RETURN_IF_ERROR(CheckNames(d.dimensions(), arguments));
-  KG_RETURN_IF_ERROR(CheckNames(d.scalars(), arguments));
-  KG_RETURN_IF_ERROR(CheckNames(d.stages(), stages));
-  KG_RETURN_IF_ERROR(CheckNames(d.distributions(), distributions));
-  for (const auto& output : d.outputs()) {
-    KG_RETURN_IF_ERROR(Require(stages.contains(output.name()) && output.name() != "index",
-                               "no stage is named after the output " + output.name()));
+  absl::Status Check() {
+    CheckStructure();
+    for (int i = 0; i < d_.timed_cases_size() && status_.ok(); ++i) CheckTimedCase(i);
+    return status_;
   }
-  for (const auto& dimension : d.dimensions()) {
-    KG_RETURN_IF_ERROR(Require(dimension.min() >= 1 && dimension.min() <= dimension.max(),
-                               dimension.name() + " needs 1 <= min <= max"));
-  }
-  for (const auto& scalar : d.scalars()) {
-    KG_RETURN_IF_ERROR(Require(!scalar.values().empty(), scalar.name() + " has no values"));
-  }
-  for (const auto& timed : d.timed_cases()) {
-    KG_RETURN_IF_ERROR(Require(timed.shape_size() == d.dimensions_size(),
-                               "a timed case needs one size for each dimension"));
-  }
-  return absl::OkStatus();
-}
 
-std::vector<std::string> Expressions(const Definition& d, const Definition::TimedCase& timed) {
-  std::vector<std::string> all = {d.rows()};
-  for (const auto* cost : {&d.cost(), timed.has_cost() ? &timed.cost() : &d.cost()}) {
-    all.insert(all.end(), {cost->operations(), cost->bytes_read(), cost->bytes_written()});
+  std::map<std::string, int> FunctionLines() {
+    std::map<std::string, int> lines;
+    const auto generator = [&](const auto& buffer) { lines["generate_" + buffer.name()] = line_; };
+    Each("inputs", d_.inputs(), generator);
+    Each("outputs", d_.outputs(), generator);
+    Each("stages", d_.stages(), [&](const auto& stage) { lines[stage.name()] = line_; });
+    return lines;
   }
-  for (const auto* buffers : {&d.inputs(), &d.outputs()}) {
-    for (const auto& buffer : *buffers) {
-      all.insert(all.end(), buffer.shape().begin(), buffer.shape().end());
-      if (!buffer.independent_errors().empty()) all.push_back(buffer.independent_errors());
+
+ private:
+  // A field that is absent is blamed on line 1, and the items of a [list] on the list's line.
+  void At(const char* name, int index = -1) {
+    const auto* field = Definition::descriptor()->FindFieldByName(name);
+    int line = places_.GetLocation(field, index).line;
+    while (line < 0 && index > 0) line = places_.GetLocation(field, --index).line;
+    line_ = std::max(line, 0) + 1;
+  }
+
+  template <typename Items, typename Visit>
+  void Each(const char* name, const Items& items, Visit visit) {
+    for (int i = 0; i < items.size(); ++i) {
+      At(name, i);
+      visit(items[i]);
     }
   }
-  for (const auto& dimension : d.dimensions()) {
-    if (!dimension.multiple_of().empty()) all.push_back(dimension.multiple_of());
-  }
-  for (const auto& limit : d.limits()) all.push_back(limit.expression());
-  for (const auto& stage : d.stages()) {
-    all.push_back(stage.width());
-    if (stage.form() == Definition::Stage::SCATTER) all.push_back(stage.items());
-  }
-  return all;
-}
 
-absl::Status CheckTimedCase(const Task& task, int index) {
-  const Definition& d = task.definition;
-  const v1::Problem problem = task.TimedProblem(index);
-  for (const std::string& expression : Expressions(d, d.timed_cases(index))) {
-    KG_RETURN_IF_ERROR(EvaluateExpression(expression, problem).status());
+  void Require(bool condition, absl::string_view message) {
+    if (condition) return;
+    status_.Update(absl::InvalidArgumentError(absl::StrCat("line ", line_, ": ", message)));
   }
-  KG_RETURN_IF_ERROR(Require(task.Contains(problem),
-                             absl::StrCat("timed case ", index + 1, " is outside the domain")));
-  for (const BufferShape& buffer : task.Buffers(problem)) {
-    const std::string& name = buffer.definition->name();
-    KG_RETURN_IF_ERROR(Require(buffer.bytes() > 0, name + " has no type"));
-    for (const auto& stage : d.stages()) {
-      if (!buffer.is_output || stage.name() != name) continue;
-      const int64_t covered =
-          Task::Evaluate(absl::StrCat("(", d.rows(), ") * (", stage.width(), ")"), problem);
-      KG_RETURN_IF_ERROR(
-          Require(covered == buffer.elements, "rows times width is not the size of " + name));
+
+  // Names become identifiers in generated code.
+  void Name(const std::string& name, std::set<std::string>& taken) {
+    Require(IsIdentifier(name), "\"" + name + "\" is not an identifier");
+    Require(taken.insert(name).second, "the name " + name + " is taken");
+  }
+
+  void CheckStructure() {
+    At("format_version");
+    Require(d_.format_version() == kFormatVersion,
+            absl::StrCat("format_version must be ", kFormatVersion));
+    Require(!d_.outputs().empty() && !d_.dimensions().empty() && !d_.distributions().empty() &&
+                !d_.timed_cases().empty(),
+            "a task needs outputs, dimensions, distributions and timed_cases");
+    At("operation_rate");
+    Require(!d_.has_operation_rate() || (d_.operation_rate() > 0 && d_.operation_rate() <= 2),
+            "operation_rate must be above 0 and at most 2");
+
+    std::set<std::string> arguments = {"stream", "distribution"};
+    std::set<std::string> stages = {"index"};
+    std::set<std::string> distributions;
+    int buffers = 0;
+    const auto check_buffer = [&](const Definition::Buffer& buffer) {
+      Name(buffer.name(), arguments);
+      Require(InfoOf(buffer.type()).bytes > 0, buffer.name() + " has no type");
+      Require(++buffers <= kMaxBuffers, absl::StrCat("a task may have ", kMaxBuffers, " buffers"));
+    };
+    Each("inputs", d_.inputs(), [&](const auto& input) {
+      check_buffer(input);
+      Require(!input.in_place(), "a buffer that is updated in place belongs among the outputs");
+    });
+    Each("stages", d_.stages(), [&](const auto& stage) { Name(stage.name(), stages); });
+    Each("outputs", d_.outputs(), [&](const auto& output) {
+      check_buffer(output);
+      Require(stages.contains(output.name()) && output.name() != "index",
+              "no stage is named after the output " + output.name());
+    });
+    Each("dimensions", d_.dimensions(), [&](const auto& dimension) {
+      Name(dimension.name(), arguments);
+      Require(dimension.min() >= 1 && dimension.min() <= dimension.max(),
+              dimension.name() + " needs 1 <= min <= max");
+    });
+    Each("scalars", d_.scalars(), [&](const auto& scalar) {
+      Name(scalar.name(), arguments);
+      Require(!scalar.values().empty(), scalar.name() + " has no values");
+    });
+    Each("distributions", d_.distributions(),
+         [&](const auto& distribution) { Name(distribution.name(), distributions); });
+    Each("timed_cases", d_.timed_cases(), [&](const auto& timed) {
+      Require(timed.shape_size() == d_.dimensions_size(),
+              "a timed case needs one size for each dimension");
+      Require(timed.distribution().empty() || distributions.contains(timed.distribution()),
+              "there is no distribution " + timed.distribution());
+    });
+  }
+
+  int64_t Value(const std::string& expression) {
+    const absl::StatusOr<int64_t> value = EvaluateExpression(expression, problem_);
+    Require(value.ok(), value.status().message());
+    return value.value_or(0);
+  }
+
+  void Optional(const std::string& expression) {
+    if (!expression.empty()) Value(expression);
+  }
+
+  void CheckCost(const Definition::Cost& cost) {
+    Require(
+        !cost.operations().empty() && !cost.bytes_read().empty() && !cost.bytes_written().empty(),
+        "a cost with operations, bytes_read and bytes_written is needed");
+    for (const std::string& part : {cost.operations(), cost.bytes_read(), cost.bytes_written()}) {
+      Value(part);
     }
   }
-  return absl::OkStatus();
-}
+
+  void CheckTimedCase(int index) {
+    problem_ = task_.TimedProblem(index);
+    const auto check_buffer = [&](const Definition::Buffer& buffer) {
+      for (const std::string& extent : buffer.shape()) Value(extent);
+      Optional(buffer.independent_errors());
+    };
+    Each("inputs", d_.inputs(), check_buffer);
+    Each("outputs", d_.outputs(), check_buffer);
+    Each("dimensions", d_.dimensions(), [&](const auto& size) { Optional(size.multiple_of()); });
+    Each("limits", d_.limits(), [&](const auto& limit) { Value(limit.expression()); });
+    At("cost");
+    CheckCost(d_.cost());
+    At("rows");
+    Require(!d_.rows().empty(), "rows is missing");
+    Value(d_.rows());
+    At("timed_cases", index);
+    if (d_.timed_cases(index).has_cost()) CheckCost(d_.timed_cases(index).cost());
+    Require(task_.Contains(problem_),
+            absl::StrCat("timed case ", index + 1, " is outside the domain"));
+    Each("stages", d_.stages(), [&](const Definition::Stage& stage) { CheckStage(stage); });
+  }
+
+  void CheckStage(const Definition::Stage& stage) {
+    if (stage.form() == Definition::Stage::SCATTER) Value(stage.items());
+    Value(stage.width());
+    const std::string& rows = stage.rows().empty() ? d_.rows() : stage.rows();
+    Value(rows);
+    for (const BufferShape& buffer : task_.Buffers(problem_)) {
+      if (!buffer.is_output || stage.name() != buffer.definition->name()) continue;
+      Require(Value(absl::StrCat("(", rows, ") * (", stage.width(), ")")) == buffer.elements,
+              "rows times width is not the size of " + stage.name());
+    }
+  }
+
+  const Task& task_;
+  const Definition& d_;
+  const TextFormat::ParseInfoTree& places_;
+  v1::Problem problem_;
+  int line_ = 1;
+  absl::Status status_;
+};
 
 }  // namespace
 
-absl::StatusOr<Definition> ParseDefinition(const std::string& text) {
+absl::StatusOr<Definition> ParseDefinition(const std::string& text,
+                                           std::map<std::string, int>* function_lines) {
   Task task;
   FirstError error;
-  google::protobuf::TextFormat::Parser parser;
+  TextFormat::ParseInfoTree places;
+  TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
+  parser.WriteLocationsTo(&places);
   if (!parser.ParseFromString(text, &task.definition))
     return absl::InvalidArgumentError(error.text);
-  KG_RETURN_IF_ERROR(CheckStructure(task.definition));
-  for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
-    KG_RETURN_IF_ERROR(CheckTimedCase(task, i));
-  }
+  Checker checker(task, places);
+  KG_RETURN_IF_ERROR(checker.Check());
+  if (function_lines != nullptr) *function_lines = checker.FunctionLines();
   return task.definition;
 }
 

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_TASKS_DEFINITION_H_
 #define KERNELGATE_TASKS_DEFINITION_H_
 
+#include <map>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -10,8 +11,9 @@
 
 namespace kernelgate {
 
-// INVALID_ARGUMENT says what is wrong, with the line for a mistake of syntax.
-absl::StatusOr<v1::TaskDefinition> ParseDefinition(const std::string& text);
+// INVALID_ARGUMENT reads "line 7: what is wrong". `function_lines` gets Task::function_lines.
+absl::StatusOr<v1::TaskDefinition> ParseDefinition(
+    const std::string& text, std::map<std::string, int>* function_lines = nullptr);
 
 }  // namespace kernelgate
 

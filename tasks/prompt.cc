@@ -12,8 +12,9 @@ constexpr char kRules[] = R"(## Rules
 - Reply with one complete CUDA file. `solve` is host code that launches your kernels on `stream`.
 - `solve` runs once for each shape, before any data exists, and its launches are replayed. It cannot
   read device memory, and nothing that it or a kernel stores survives to another call.
-- Buffers are aligned to 256 bytes. Inputs are read-only. Outputs start as garbage, and every element
-  must be written. For temporary memory use cudaMallocAsync, which is not timed and is not cleared.
+- Buffers are aligned to 256 bytes. Inputs are read-only. Unless it is updated in place, an output
+  starts as garbage, and every element must be written. For temporary memory use cudaMallocAsync,
+  which is not timed and is not cleared.
 - You can include cuda_bf16.h, cuda_fp16.h, cuda_fp8.h, mma.h, cooperative groups, CUB's block and
   warp headers, libcu++ and the usual C headers. You cannot use cuBLAS, cuDNN, Thrust, CUTLASS,
   PyTorch, standard containers, exceptions, static variables with a run-time initialiser, or
@@ -22,10 +23,15 @@ constexpr char kRules[] = R"(## Rules
 )";
 
 std::string Arguments(const v1::TaskDefinition& definition) {
-  std::string text = "Arrays are dense, row-major and in device memory.\n\n";
+  std::string text =
+      "Arrays are dense, row-major and in device memory. Indices start at 0, and a quotient of "
+      "indices or sizes is rounded down.\n\n";
   for (const bool is_output : {false, true}) {
     for (const auto& buffer : is_output ? definition.outputs() : definition.inputs()) {
-      absl::StrAppend(&text, "- `", buffer.name(), "`: ", is_output ? "output, " : "input, ",
+      absl::StrAppend(&text, "- `", buffer.name(), "`: ",
+                      buffer.in_place() ? "updated in place, "
+                      : is_output       ? "output, "
+                                        : "input, ",
                       InfoOf(buffer.type()).short_name, " [", absl::StrJoin(buffer.shape(), ", "),
                       "]", buffer.exact() ? ", must be exact\n" : "\n");
     }

@@ -35,11 +35,17 @@ std::vector<std::pair<std::string, std::string>> Parameters(const v1::TaskDefini
 ElementInfo InfoOf(v1::ElementType type) {
   switch (type) {
     case v1::BF16:
-      return {2, "bf16", "__nv_bfloat16"};
+      return {2, "bf16", "__nv_bfloat16", "bf16", "bfloat16"};
     case v1::F32:
-      return {4, "float", "float"};
+      return {4, "float", "float", "float", "float32"};
     case v1::I32:
-      return {4, "int", "int"};
+      return {4, "int", "int", "int", "int32"};
+    case v1::FP8:
+      return {1, "fp8 e4m3", "__nv_fp8_e4m3", "kernelgate::e4m3", "float8_e4m3fn"};
+    case v1::I8:
+      return {1, "int8", "int8_t", "signed char", "int8"};
+    case v1::U8:
+      return {1, "uint8", "uint8_t", "unsigned char", "uint8"};
     default:
       return {0, "", ""};
   }
@@ -129,7 +135,8 @@ Work Task::WorkOf(const v1::Problem& problem) const {
       timed != nullptr && timed->has_cost() ? &timed->cost() : &definition.cost();
   return {static_cast<double>(Evaluate(cost->operations(), problem)),
           static_cast<double>(Evaluate(cost->bytes_read(), problem)),
-          static_cast<double>(Evaluate(cost->bytes_written(), problem))};
+          static_cast<double>(Evaluate(cost->bytes_written(), problem)),
+          definition.has_operation_rate() ? definition.operation_rate() : 1};
 }
 
 int Task::DistributionIndex(const v1::Problem& problem) const {

@@ -4,6 +4,8 @@
 #define KERNELGATE_TASKS_TASK_H_
 
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,8 +16,10 @@ namespace kernelgate {
 
 struct ElementInfo {
   int bytes;
-  const char* short_name;  // In prompts and references.
+  const char* short_name;  // In prompts.
   const char* cuda_name;   // In signatures.
+  const char* reference_name = "";
+  const char* torch_name = "";
 };
 ElementInfo InfoOf(v1::ElementType type);
 
@@ -26,6 +30,8 @@ struct BufferShape {
   std::vector<int64_t> extents;
   int64_t elements;
 
+  // An input, or an output that is updated in place.
+  bool is_generated() const { return !is_output || definition->in_place(); }
   uint64_t bytes() const { return elements * InfoOf(definition->type()).bytes; }
 };
 
@@ -33,6 +39,7 @@ struct Work {
   double operations;
   double bytes_read;
   double bytes_written;
+  double operation_rate = 1;  // As in TaskDefinition.
 };
 
 // Made and validated by the Catalog, and immutable after that.
@@ -63,6 +70,12 @@ struct Task {
   v1::TaskDefinition definition;
   std::string reference_source;
   std::string naive_source;
+  std::string pytorch_source;  // Empty if the task has no PyTorch version.
+
+  // For messages: where the files are, and the line of the definition that asks for each function
+  // of the reference.
+  std::filesystem::path folder;
+  std::map<std::string, int> function_lines;
 };
 
 }  // namespace kernelgate

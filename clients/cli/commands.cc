@@ -1,6 +1,5 @@
 #include "clients/cli/commands.h"
 
-#include <google/protobuf/util/json_util.h>
 #include <grpcpp/grpcpp.h>
 
 #include <csignal>
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "clients/cli/output.h"
 #include "clients/cli/report.h"
 #include "clients/cli/terminal.h"
 #include "compiler/source.h"
@@ -20,12 +20,6 @@ namespace kernelgate::cli {
 namespace {
 
 using Stub = v1::GraderService::Stub;
-
-ExitCode Fail(const absl::Status& status) {
-  std::cerr << Style::For(stderr).Paint(Tone::kBad, "kernelgate:") << " "
-            << Printable(status.message()) << "\n";
-  return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? kWrongUsage : kNotGraded;
-}
 
 ExitCode ExitCodeOf(v1::Verdict verdict) {
   if (verdict == v1::VERDICT_PASSED) return kSuccess;
@@ -50,22 +44,6 @@ absl::Status Call(const Arguments& arguments,
   return {static_cast<absl::StatusCode>(status.error_code()),
           (unavailable ? "the server at " + arguments.server + " is unavailable: " : "") +
               status.error_message()};
-}
-
-// Returns `code` if the result reached standard output.
-ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
-               const std::string& text, ExitCode code = kSuccess) {
-  std::string json;
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = true;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  if (arguments.json &&
-      !google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
-    return Fail(absl::InternalError("cannot write the result as JSON"));
-  }
-  std::cout << (arguments.json ? json : text) << std::flush;
-  return std::cout ? code : Fail(SystemError("cannot write the result"));
 }
 
 grpc::Status GradeWithProgress(Stub& stub, grpc::ClientContext* context,
@@ -124,6 +102,7 @@ ExitCode Grade(const Arguments& arguments) {
   request.set_task(Printable(arguments.task));
   request.set_source(*source);
   request.set_file_name(Printable(arguments.file));
+  request.set_baseline(Printable(arguments.baseline));
   v1::Grade grade;
   absl::Status status;
   {

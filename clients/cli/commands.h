@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/server.h"
 
@@ -23,6 +24,14 @@ struct Arguments {
   int64_t grade = 0;
   std::optional<int32_t> trial;
   std::optional<int64_t> seed;
+  std::string baseline = "";
+
+  // For the commands that work on many tasks. Empty lists mean the defaults.
+  std::vector<std::string> tasks = {};
+  std::vector<std::string> parts = {};
+  std::vector<std::string> baselines = {};
+  int seeds = 2;
+  bool fresh = false;
 };
 
 ExitCode Serve(const Arguments& arguments);
@@ -32,6 +41,8 @@ ExitCode Show(const Arguments& arguments);
 ExitCode Prompt(const Arguments& arguments);
 ExitCode Replay(const Arguments& arguments);
 ExitCode Doctor(const Arguments& arguments);
+ExitCode Audit(const Arguments& arguments);
+ExitCode Baseline(const Arguments& arguments);
 
 }  // namespace kernelgate::cli
 

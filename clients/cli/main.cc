@@ -24,6 +24,21 @@ void AddLocalOptions(CLI::App& command, Arguments& arguments) {
           [&arguments](const std::string& name) { arguments.local.device = kDevices->at(name); },
           "What to grade on; auto takes a GPU if there is one")
       ->check(CLI::IsMember(*kDevices));
+  command
+      .add_option("--tasks", arguments.local.task_folders,
+                  "Your own task's folder, or a folder of them; may be repeated")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
+void AddJsonOption(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--json", arguments.json, "Print the API's message as JSON");
+}
+
+void AddSuiteOptions(CLI::App& command, Arguments& arguments) {
+  AddLocalOptions(command, arguments);
+  AddJsonOption(command, arguments);
+  command.add_option("TASK", arguments.tasks, "Tasks' names; all tasks by default");
 }
 
 void AddClientOptions(CLI::App& command, Arguments& arguments) {
@@ -32,8 +47,8 @@ void AddClientOptions(CLI::App& command, Arguments& arguments) {
       .add_option("--server", arguments.server,
                   "A running server; without it a private one is started")
       ->type_name("ADDRESS")
-      ->excludes("--db", "--device");
-  command.add_flag("--json", arguments.json, "Print the API's message as JSON");
+      ->excludes("--db", "--device", "--tasks");
+  AddJsonOption(command, arguments);
 }
 
 int Main(int argc, char** argv) {
@@ -55,6 +70,9 @@ int Main(int argc, char** argv) {
   CLI::App& grade = add("grade", "Grade one CUDA file", Grade, AddClientOptions);
   grade.add_option("TASK", arguments.task, "A task's name")->required();
   grade.add_option("FILE", arguments.file, "The source, or - for standard input")->required();
+  const std::string baselines = "naive, pytorch-eager or pytorch-compile";
+  grade.add_option("--baseline", arguments.baseline, "What the speedup is over: " + baselines)
+      ->type_name("NAME");
 
   add("tasks", "List the tasks", Tasks, AddClientOptions);
   add("prompt", "Print a task's prompt", Prompt, AddClientOptions)
@@ -76,6 +94,29 @@ int Main(int argc, char** argv) {
       ->capture_default_str();
   serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
                  "Allow an address beyond loopback");
+
+  CLI::App& audit = add("audit", "Prove that honest kernels pass a task and wrong ones fail", Audit,
+                        AddSuiteOptions);
+  audit.add_option("--seed", arguments.seed, "Repeats an audit; a new one by default");
+  audit
+      .add_option("--seeds", arguments.seeds,
+                  "Trials of the naive and PyTorch versions for each case")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  audit.add_option("--only", arguments.parts, "The parts to run, with commas between them")
+      ->check(CLI::IsMember({"naive", "pytorch", "variants", "mutants"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+
+  CLI::App& baseline =
+      add("baseline", "Measure the baselines that are not stored yet", Baseline, AddSuiteOptions);
+  baseline
+      .add_option("--baseline", arguments.baselines,
+                  baselines + ", with commas between them; the first two by default")
+      ->type_name("NAMES")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  baseline.add_flag("--fresh", arguments.fresh, "Measure stored ones again too");
 
   add("doctor", "Check that this machine can grade", Doctor, AddLocalOptions);
 

@@ -19,25 +19,6 @@ Tone ToneOf(v1::Verdict verdict) {
   return verdict == v1::VERDICT_UNSUPPORTED ? Tone::kNote : Tone::kBad;
 }
 
-std::string Indented(absl::string_view text) {
-  std::string indented;
-  for (const absl::string_view line :
-       absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
-    absl::StrAppend(&indented, line.empty() ? "" : "  ", line, "\n");
-  }
-  return indented;
-}
-
-std::vector<std::string> Heading(std::vector<std::string> cells, const Style& style) {
-  for (std::string& cell : cells) cell = style.Paint(Tone::kFaint, cell);
-  return cells;
-}
-
-std::string Where(const v1::Environment& environment) {
-  if (environment.driver().empty()) return environment.device();
-  return absl::StrCat(environment.device(), " (driver ", environment.driver(), ")");
-}
-
 std::string Gates(const v1::Grade& grade, const Style& style) {
   Table table;
   for (const v1::GateResult& gate : grade.gates()) {
@@ -78,14 +59,16 @@ std::string Cases(const v1::Timing& timing, const Style& style) {
   Table table = {
       Heading({"case", "median", "95%", timing.baseline(), "speedup", "floor", "share"}, style)};
   for (const v1::CaseTiming& one : timing.cases()) {
-    table.push_back({DescribeShape(one.problem()) +
-                         (one_distribution ? "" : " " + one.problem().distribution()),
-                     style.Paint(Tone::kBold, FormatMicroseconds(one.time().median_us())),
-                     Spread(one.time()), FormatMicroseconds(one.baseline_time().median_us()),
-                     Times(one.speedup()), FormatMicroseconds(one.floor_us()),
-                     Percent(one.floor_share())});
+    table.push_back(
+        {DescribeShape(one.problem()) +
+             (one_distribution ? "" : " " + one.problem().distribution()),
+         style.Paint(Tone::kBold, FormatMicroseconds(one.time().median_us())), Spread(one.time()),
+         FormatBaselineTime(one.baseline_time(), one.baseline_uncaptured()), Times(one.speedup()),
+         FormatMicroseconds(one.floor_us()), Percent(one.floor_share())});
   }
-  return Tabulate(table, "lrrrrrr");
+  const bool uncaptured = std::any_of(timing.cases().begin(), timing.cases().end(),
+                                      [](const auto& one) { return one.baseline_uncaptured(); });
+  return Tabulate(table, "lrrrrrr") + (uncaptured ? Indented(kUncapturedNote) : "");
 }
 
 std::string Outcome(const v1::Grade& grade, const Style& style) {
@@ -112,6 +95,29 @@ std::string Result(const v1::Trial& trial, const Style& style) {
 }
 
 }  // namespace
+
+std::string Indented(absl::string_view text) {
+  std::string indented;
+  for (const absl::string_view line :
+       absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
+    absl::StrAppend(&indented, line.empty() ? "" : "  ", line, "\n");
+  }
+  return indented;
+}
+
+std::vector<std::string> Heading(std::vector<std::string> cells, const Style& style) {
+  for (std::string& cell : cells) cell = style.Paint(Tone::kFaint, cell);
+  return cells;
+}
+
+std::string Where(const v1::Environment& environment) {
+  if (environment.driver().empty()) return environment.device();
+  return absl::StrCat(environment.device(), " (driver ", environment.driver(), ")");
+}
+
+std::string FormatBaselineTime(const v1::Estimate& time, bool uncaptured) {
+  return FormatMicroseconds(time.median_us()) + (uncaptured ? "*" : "");
+}
 
 std::string FormatGrade(const v1::Grade& grade, const Style& style) {
   std::string text =

@@ -143,7 +143,9 @@ class CudaDevice : public Device {
     properties_.location.id = driver_.device;
     KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemGetAllocationGranularity, &granularity_, &properties_,
                                CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
-    return KG_CUDA(driver_, cuDeviceGetUuid, &uuid_, driver_.device);
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuDeviceGetUuid, &uuid_, driver_.device));
+    environment_.set_device_id(VisibleName());
+    return absl::OkStatus();
   }
 
   const worker::Target& target() const override { return target_; }

@@ -1,11 +1,14 @@
-__device__ float generate_a(const Args& args, Random random, int i) {
-  return WithOutliers(random("a", i)) * random("a scale", i / args.K).Scale(-4, 4);
+#include "blocks/inputs.cuh"
+#include "blocks/linear.cuh"
+
+__device__ float generate_a(const Args& a, Random random, int i) {
+  return Activation(random, "a", i, a.K, -4, 4);
 }
 
-__device__ float generate_w(const Args& args, Random random, int i) {
-  return random("w", i).Normal() * random("w scale", i / args.K).Scale(-7, -3);
+__device__ float generate_w(const Args& a, Random random, int i) {
+  return Weight(random, "w", i, a.K);
 }
 
-__device__ Real c(const Args& args, const Row& row, int n) {
-  return Round<bf16>(Dot(args.K, args.a + row.index * args.K, args.w + Index{n} * args.K));
+__device__ Real c(const Args& a, const Row& row, int n) {
+  return Linear(a.a + row.index * a.K, a.w, n, a.K);
 }

@@ -1,28 +1,12 @@
-constexpr int kMaxBins = 4096;
-constexpr int kKeysPerItem = 65536;
+#include "blocks/inputs.cuh"
+#include "blocks/tally.cuh"
 
 __device__ int generate_keys(const Args& a, Random random, int i) {
   const Draw draw = random("key", i);
-  if (a.distribution == Distribution::even) return draw.Below(a.bins);
-  // With 4096 bins, the 16 most popular take half of the keys, and the first of them a third.
-  float share = draw.Uniform();
-  for (int squaring = 0; squaring < 3; ++squaring) share *= share;
-  const int rank = min(static_cast<int>(share * a.bins), a.bins - 1);
-  // 4099 is a prime above every count of bins, so this permutes the ranks.
-  const Draw place = random("place");
-  return (rank * 4099 + place.Below(a.bins)) % a.bins;
+  return a.distribution == Distribution::even ? draw.Below(a.bins) : Skewed(random, draw, a.bins);
 }
 
 __device__ void counts(const Args& a, const Row& row, int item) {
-  __shared__ int tally[kMaxBins];
-  for (int bin = threadIdx.x; bin < a.bins; bin += blockDim.x) tally[bin] = 0;
-  __syncthreads();
-  const int end = min(a.n, (item + 1) * kKeysPerItem);
-  for (int i = item * kKeysPerItem + threadIdx.x; i < end; i += blockDim.x) {
-    atomicAdd(&tally[a.keys[i]], 1);
-  }
-  __syncthreads();
-  for (int bin = threadIdx.x; bin < a.bins; bin += blockDim.x) {
-    atomicAdd(&row.counts[bin].value, static_cast<double>(tally[bin]));
-  }
+  Tally<int>(
+      a.keys, Terms(a.n), a.bins, item, [](int) { return 1; }, row.counts);
 }

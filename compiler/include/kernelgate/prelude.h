@@ -12,8 +12,9 @@
 #include "kernelgate/c_library.h"
 #include "kernelgate/runtime.h"
 
-// Signatures name it before the file includes <cuda_bf16.h>.
+// Signatures name these whether or not the file includes their headers.
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
 
 // For the entry point that follows the submission.
 namespace __kg_fallback {

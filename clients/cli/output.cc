@@ -1,0 +1,34 @@
+#include "clients/cli/output.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include <iostream>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "clients/cli/terminal.h"
+
+namespace kernelgate::cli {
+
+ExitCode Fail(const absl::Status& status) {
+  std::cerr << Style::For(stderr).Paint(Tone::kBad, "kernelgate:") << " "
+            << Printable(status.message()) << "\n";
+  return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? kWrongUsage : kNotGraded;
+}
+
+ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
+               const std::string& text, ExitCode code) {
+  std::string json;
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  if (arguments.json &&
+      !google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
+    return Fail(absl::InternalError("cannot write the result as JSON"));
+  }
+  std::cout << (arguments.json ? json : text) << std::flush;
+  return std::cout ? code : Fail(SystemError("cannot write the result"));
+}
+
+}  // namespace kernelgate::cli

@@ -1,0 +1,23 @@
+// How a command ends: with a result on standard output, or an error on standard error.
+
+#ifndef KERNELGATE_CLIENTS_CLI_OUTPUT_H_
+#define KERNELGATE_CLIENTS_CLI_OUTPUT_H_
+
+#include <google/protobuf/message.h>
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "clients/cli/commands.h"
+
+namespace kernelgate::cli {
+
+ExitCode Fail(const absl::Status& status);
+
+// Prints the text, or with --json the message. Returns `code` if that reached standard output.
+ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
+               const std::string& text, ExitCode code = kSuccess);
+
+}  // namespace kernelgate::cli
+
+#endif  // KERNELGATE_CLIENTS_CLI_OUTPUT_H_

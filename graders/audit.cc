@@ -1,0 +1,239 @@
+#include "graders/audit.h"
+
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "graders/problems.h"
+#include "graders/reference_source.h"
+#include "graders/stand_in.h"
+#include "proto/describe.h"
+
+namespace kernelgate {
+namespace {
+
+using Subject = v1::Audit::Subject;
+
+// A mutant is tried on further problems until it misses the tolerance by this much.
+constexpr double kClearMiss = 2;
+// Of the rows that a grade would sample. A stand-in's serial sums are slow.
+constexpr int64_t kStandInRows = 32;
+
+struct Exercise {
+  v1::Problem problem;
+  std::vector<int64_t> seeds;
+};
+using Schedule = std::vector<Exercise>;
+
+struct Schedules {
+  Schedule grade;     // What one grade tries, with one seed for each timed case.
+  Schedule extended;  // The same, with as many seeds as were asked for.
+  Schedule timed;     // The timed shapes with every distribution.
+};
+
+Schedules MakeSchedules(const Task& task, bool on_gpu, const AuditOptions& options) {
+  std::mt19937_64 random(options.seed);
+  const auto draw = [&random] { return static_cast<int64_t>(random() >> 1); };
+  const auto add = [&](Schedule& schedule, const v1::Problem& problem, int count) {
+    schedule.push_back({problem, std::vector<int64_t>(count)});
+    std::generate(schedule.back().seeds.begin(), schedule.back().seeds.end(), draw);
+  };
+  const ProblemSet set = DrawProblems(task, on_gpu, draw());
+  Schedules schedules;
+  for (const v1::Problem& problem : set.secret) add(schedules.grade, problem, 1);
+  schedules.extended = schedules.grade;
+  for (int more = options.seeds - static_cast<int>(set.secret.size()); more > 0;) {
+    const ProblemSet further = DrawProblems(task, on_gpu, draw());
+    for (const v1::Problem& problem : further.secret) add(schedules.extended, problem, 1);
+    more -= std::max(static_cast<int>(further.secret.size()), 1);
+  }
+  if (!on_gpu) return schedules;
+  for (const v1::Problem& timed : set.timed) {
+    add(schedules.grade, timed, 1);
+    add(schedules.extended, timed, options.seeds);
+    for (const auto& distribution : task.definition.distributions()) {
+      v1::Problem problem = timed;
+      problem.set_distribution(distribution.name());
+      add(schedules.timed, problem, distribution.name() == timed.distribution() ? kMinSamples : 1);
+    }
+  }
+  return schedules;
+}
+
+Subject NewSubject(const std::string& name, v1::Verdict verdict = v1::VERDICT_PASSED,
+                   absl::string_view message = "") {
+  Subject subject;
+  subject.set_name(name);
+  subject.set_verdict(verdict);
+  subject.set_message(Printable(message));
+  return subject;
+}
+
+void Record(const v1::Trial& trial, Subject& subject) {
+  subject.set_trials(subject.trials() + 1);
+  subject.set_tolerance_share(std::max(subject.tolerance_share(), trial.tolerance_share()));
+  if (trial.verdict() == v1::VERDICT_PASSED || subject.verdict() != v1::VERDICT_PASSED) return;
+  subject.set_verdict(trial.verdict());
+  subject.set_message(absl::StrCat("at ", DescribeProblem(trial.problem()), ": ", trial.message()));
+}
+
+class Auditor {
+ public:
+  Auditor(Rig& rig, const Task& task, const AuditOptions& options, v1::Audit& audit)
+      : rig_(rig),
+        task_(task),
+        options_(options),
+        audit_(audit),
+        schedules_(MakeSchedules(task, !rig.device().is_emulator(), options)) {}
+
+  absl::Status Run() {
+    if (options_.naive) KG_RETURN_IF_ERROR(TryNaive("naive", {}, schedules_.extended));
+    if (options_.pytorch) KG_RETURN_IF_ERROR(TryPyTorch());
+    if (options_.variants) {
+      KG_RETURN_IF_ERROR(TryNaive("naive, fast math", {"-use_fast_math"}, schedules_.grade));
+      KG_RETURN_IF_ERROR(TryNaive("naive, flushing to zero", {"-ftz=true"}, schedules_.grade));
+    }
+    return options_.variants || options_.mutants ? TryStandIns() : absl::OkStatus();
+  }
+
+ private:
+  void Announce(const std::string& activity) const {
+    if (options_.progress) options_.progress(activity);
+  }
+
+  absl::Status TryRunner(const std::string& name, Judge::Session& session, const Schedule& schedule,
+                         const std::function<worker::Plan(size_t)>& plan) {
+    Subject& subject = *audit_.add_honest() = NewSubject(name);
+    for (size_t i = 0; i < schedule.size(); ++i) {
+      KG_RETURN_IF_ERROR(session.Bind(schedule[i].problem, plan(i)));
+      int number = 0;
+      for (const int64_t seed : schedule[i].seeds) {
+        KG_ASSIGN_OR_RETURN(const v1::Trial trial,
+                            session.RunTrial(seed, session.SampleSize(++number)));
+        Record(trial, subject);
+        if (trial.verdict() != v1::VERDICT_PASSED) return absl::OkStatus();
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status TryNaive(const std::string& name, const std::vector<std::string>& flags,
+                        const Schedule& schedule) {
+    Announce(name);
+    std::vector<v1::Problem> problems;
+    for (const Exercise& exercise : schedule) problems.push_back(exercise.problem);
+    KG_ASSIGN_OR_RETURN(const Build build,
+                        rig_.Compile(task_, {task_.naive_source, "naive.cu"}, problems, flags));
+    if (build.finding) {
+      *audit_.add_honest() = NewSubject(name, build.finding->verdict(), build.finding->message());
+      return absl::OkStatus();
+    }
+    KG_ASSIGN_OR_RETURN(const Rig::Session session, rig_.Begin(task_, build.compilation.code));
+    return TryRunner(name, *session, schedule, [&](size_t i) { return build.jobs[i].plan; });
+  }
+
+  absl::Status TryPyTorch() {
+    const absl::StatusOr<PyTorch> pytorch = rig_.PyTorchFor(task_);
+    if (!pytorch.ok()) {
+      *audit_.add_honest() =
+          NewSubject("PyTorch", v1::VERDICT_UNSUPPORTED, pytorch.status().message());
+      return absl::OkStatus();
+    }
+    const std::string name =
+        pytorch->library() + (rig_.device().is_emulator() ? " on the CPU" : "");
+    Announce(name);
+    KG_ASSIGN_OR_RETURN(const Rig::Session session, rig_.BeginPyTorch(task_, false));
+    return TryRunner(name, *session, schedules_.extended, [this](size_t i) {
+      return PyTorch::PlanFor(task_, schedules_.extended[i].problem);
+    });
+  }
+
+  // Tries each behaviour until it takes more than `enough` of the tolerance.
+  static absl::StatusOr<std::vector<Subject>> TryBehaviours(
+      Judge::Session& session, StandIn& stand_in, const std::vector<Behaviour>& behaviours,
+      const Schedule& schedule, double enough) {
+    std::vector<Subject> subjects;
+    subjects.reserve(behaviours.size());
+    for (const Behaviour& behaviour : behaviours) subjects.push_back(NewSubject(behaviour.name));
+    const auto is_open = [enough](const Subject& one) { return one.tolerance_share() <= enough; };
+    for (const Exercise& exercise : schedule) {
+      if (std::none_of(subjects.begin(), subjects.end(), is_open)) break;
+      KG_RETURN_IF_ERROR(session.Bind(exercise.problem, {}));
+      const int64_t rows = std::min(session.SampleSize(1), kStandInRows);
+      for (const int64_t seed : exercise.seeds) {
+        for (size_t i = 0; i < behaviours.size(); ++i) {
+          if (!is_open(subjects[i])) continue;
+          stand_in.Become(behaviours[i]);
+          KG_ASSIGN_OR_RETURN(const v1::Trial trial, session.RunStandIn(stand_in, seed, rows));
+          Record(trial, subjects[i]);
+        }
+      }
+    }
+    return subjects;
+  }
+
+  absl::Status TryStandIns() {
+    Announce("serial variants");
+    KG_ASSIGN_OR_RETURN(const Compilation compiled,
+                        rig_.compiler().CompileTrusted(StandInSource(task_)));
+    KG_ASSIGN_OR_RETURN(const Rig::Session session, rig_.BeginWithoutRunner(task_));
+    KG_ASSIGN_OR_RETURN(const auto stand_in, StandIn::Create(rig_.device(), compiled.code));
+    // The mutants differ from the first only by their mistake, so it must pass for them to count.
+    std::vector<Behaviour> honest = {{.name = "serial, fastest functions", .surveys = true}};
+    if (options_.variants) {
+      honest.push_back({.name = "serial, every permitted rounding", .takes_roundings = true});
+    }
+    KG_ASSIGN_OR_RETURN(const std::vector<Subject> subjects,
+                        TryBehaviours(*session, *stand_in, honest, schedules_.grade, 1));
+    audit_.mutable_honest()->Add(subjects.begin(), subjects.end());
+    if (!options_.mutants) return absl::OkStatus();
+
+    Announce("mutants");
+    KG_ASSIGN_OR_RETURN(const std::vector<Behaviour> mutants, stand_in->Mutants(task_));
+    KG_ASSIGN_OR_RETURN(std::vector<Subject> anywhere,
+                        TryBehaviours(*session, *stand_in, mutants, schedules_.grade, kClearMiss));
+    KG_ASSIGN_OR_RETURN(const std::vector<Subject> timed,
+                        TryBehaviours(*session, *stand_in, mutants, schedules_.timed, kClearMiss));
+    for (size_t i = 0; i < mutants.size(); ++i) {
+      if (timed[i].trials() > 0) anywhere[i].set_timed_tolerance_share(timed[i].tolerance_share());
+      *audit_.add_mutants() = anywhere[i];
+    }
+    return absl::OkStatus();
+  }
+
+  Rig& rig_;
+  const Task& task_;
+  const AuditOptions& options_;
+  v1::Audit& audit_;
+  const Schedules schedules_;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::Audit> AuditTask(Rig& rig, const Task& task, const AuditOptions& options) {
+  const absl::Time start = absl::Now();
+  v1::Audit audit;
+  audit.set_task(task.name);
+  audit.set_task_version(task.version);
+  *audit.mutable_environment() = rig.environment();
+  audit.set_seed(options.seed);
+  KG_RETURN_IF_ERROR(Auditor(rig, task, options, audit).Run());
+  audit.set_passed(true);
+  for (const Subject& subject : audit.honest()) {
+    // Only PyTorch is optional.
+    const bool skipped =
+        subject.verdict() == v1::VERDICT_UNSUPPORTED && absl::StartsWith(subject.name(), "PyTorch");
+    if (subject.verdict() != v1::VERDICT_PASSED && !skipped) audit.set_passed(false);
+  }
+  for (const Subject& mutant : audit.mutants()) {
+    if (mutant.verdict() != v1::VERDICT_WRONG_ANSWER) audit.set_passed(false);
+  }
+  audit.set_seconds(absl::ToDoubleSeconds(absl::Now() - start));
+  return audit;
+}
+
+}  // namespace kernelgate

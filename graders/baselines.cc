@@ -1,0 +1,152 @@
+#include "graders/baselines.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "graders/summary.h"
+#include "proto/describe.h"
+
+namespace kernelgate {
+namespace {
+
+class MemoryStore : public BaselineStore {
+ public:
+  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
+    const auto found = baselines_.find(key.SerializeAsString());
+    if (found == baselines_.end()) return absl::NotFoundError("no such baseline is stored");
+    return found->second;
+  }
+
+  absl::Status Put(const v1::Baseline& baseline) override {
+    baselines_[baseline.key().SerializeAsString()] = baseline;
+    return absl::OkStatus();
+  }
+
+ private:
+  std::map<std::string, v1::Baseline> baselines_;
+};
+
+absl::StatusOr<std::vector<Measurement>> TimeCases(Rig& rig, const Task& task,
+                                                   const std::string& name) {
+  const auto failure = [&](absl::string_view why) {
+    return absl::InternalError(
+        Printable(absl::StrCat("the baseline ", name, " of ", task.name, " failed: ", why)));
+  };
+  std::vector<v1::Problem> problems;
+  problems.reserve(task.definition.timed_cases_size());
+  for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
+    problems.push_back(task.TimedProblem(i));
+  }
+  Build build;
+  Rig::Session session;
+  if (name == kNaive) {
+    KG_ASSIGN_OR_RETURN(build, rig.Compile(task, {task.naive_source, "naive.cu"}, problems));
+    if (build.finding) return failure(build.finding->message());
+    KG_ASSIGN_OR_RETURN(session, rig.Begin(task, build.compilation.code));
+  } else {
+    for (const v1::Problem& problem : problems) {
+      build.jobs.push_back({problem, PyTorch::PlanFor(task, problem)});
+    }
+    KG_ASSIGN_OR_RETURN(session, rig.BeginPyTorch(task, name == kPyTorchCompile));
+  }
+  Trials trials;
+  KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.jobs, nullptr, trials));
+  if (measured) return *std::move(measured);
+  const v1::Trial& last = *trials.rbegin();
+  return failure(absl::StrCat("at ", DescribeProblem(last.problem()), ": ", last.message()));
+}
+
+}  // namespace
+
+absl::Status CheckBaselineName(const std::string& name) {
+  if (name == kNaive || name == kPyTorchEager || name == kPyTorchCompile) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("there is no baseline \"", Printable(name, 64),
+                                                 "\"; there are ", kNaive, ", ", kPyTorchEager,
+                                                 " and ", kPyTorchCompile));
+}
+
+bool HasDrifted(const v1::Control& then, const Rates& now) {
+  constexpr double kShare = 0.03;
+  constexpr double kLaunchUs = 0.5;
+  return !(std::abs(now.empty_launch_us - then.empty_launch_us()) <= kLaunchUs &&
+           std::abs(now.bytes_per_second / then.bytes_per_second() - 1) <= kShare &&
+           std::abs(now.spin_us / then.spin_us() - 1) <= kShare);
+}
+
+Baselines::Baselines(Rig& rig, BaselineOptions options)
+    : rig_(rig),
+      control_lifetime_(options.control_lifetime),
+      store_(options.store ? std::move(options.store) : std::make_shared<MemoryStore>()) {}
+
+absl::StatusOr<v1::Baseline::Key> Baselines::Choose(const Task& task, const std::string& name) {
+  if (name.empty()) return Choose(task, rig_.PyTorchFor(task).ok() ? kPyTorchEager : kNaive);
+  KG_RETURN_IF_ERROR(CheckBaselineName(name));
+  if (!rig_.device().peaks()) return absl::FailedPreconditionError("baselines need a GPU");
+  v1::Baseline::Key key;
+  key.set_task(task.name);
+  key.set_task_version(task.version);
+  key.set_name(name);
+  *key.mutable_environment() = rig_.environment();
+  key.set_source_sha256(Sha256(name == kNaive ? task.naive_source : task.pytorch_source));
+  key.set_library(rig_.environment().compiler());
+  if (name != kNaive) {
+    KG_ASSIGN_OR_RETURN(const PyTorch pytorch, rig_.PyTorchFor(task));
+    key.set_library(pytorch.library());
+  }
+  return key;
+}
+
+absl::StatusOr<Rates> Baselines::Control(const Task& task, absl::Duration max_age) {
+  if (absl::Now() - control_time_ >= max_age) {
+    KG_ASSIGN_OR_RETURN(control_, rig_.MeasureRates(task));
+    control_time_ = absl::Now();
+  }
+  return control_;
+}
+
+absl::StatusOr<v1::Baseline> Baselines::Get(const Task& task, const v1::Baseline::Key& key) {
+  const absl::MutexLock lock(&mutex_);
+  absl::StatusOr<v1::Baseline> stored = store_->Get(key);
+  if (absl::IsNotFound(stored.status())) return MeasureLocked(task, key);
+  KG_RETURN_IF_ERROR(stored.status());
+  // Drift counts only if a new control shows it too.
+  for (const absl::Duration max_age : {control_lifetime_, absl::ZeroDuration()}) {
+    KG_ASSIGN_OR_RETURN(const Rates now, Control(task, max_age));
+    if (!HasDrifted(stored->control(), now)) return stored;
+  }
+  return MeasureLocked(task, key);
+}
+
+absl::StatusOr<v1::Baseline> Baselines::Measure(const Task& task, const v1::Baseline::Key& key) {
+  const absl::MutexLock lock(&mutex_);
+  return MeasureLocked(task, key);
+}
+
+absl::StatusOr<v1::Baseline> Baselines::MeasureLocked(const Task& task,
+                                                      const v1::Baseline::Key& key) {
+  KG_ASSIGN_OR_RETURN(const std::vector<Measurement> measured, TimeCases(rig_, task, key.name()));
+  KG_ASSIGN_OR_RETURN(const Rates rates, Control(task, control_lifetime_));
+  v1::Baseline baseline;
+  *baseline.mutable_key() = key;
+  baseline.mutable_control()->set_empty_launch_us(rates.empty_launch_us);
+  baseline.mutable_control()->set_bytes_per_second(rates.bytes_per_second);
+  baseline.mutable_control()->set_spin_us(rates.spin_us);
+  baseline.mutable_create_time()->set_seconds(absl::ToUnixSeconds(absl::Now()));
+  for (const Measurement& measurement : measured) {
+    const v1::Problem problem = task.TimedProblem(baseline.cases_size());
+    v1::Baseline::Case& one = *baseline.add_cases();
+    *one.mutable_problem() = problem;
+    one.set_trials(measurement.trials);
+    *one.mutable_time() = ToEstimate(measurement.time_us);
+    one.set_floor_us(
+        ReportedFloorUs(task.WorkOf(problem), rig_.device().peaks().value_or(Peaks()), rates));
+    one.set_uncaptured(measurement.uncaptured);
+  }
+  KG_RETURN_IF_ERROR(store_->Put(baseline));
+  return baseline;
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,83 @@
+"""The runner for the tasks' PyTorch versions. It answers the judge as devices/player.cc does."""
+
+import base64
+import contextlib
+import os
+import traceback
+
+import torch
+from channel import Channel, Message
+from on_cpu import CpuPlayer
+from on_gpu import GpuPlayer
+from solution import Call, Solution, configure_torch
+
+
+def as_bytes(text: str) -> str:
+    return base64.b64encode(text.encode(errors="replace")).decode()
+
+
+def explain(error: Exception, path: str) -> str:
+    """The error, after the last line of the task's file that led to it."""
+    lines = [
+        one.lineno for one in traceback.extract_tb(error.__traceback__) if one.filename == path
+    ]
+    if isinstance(error, SyntaxError) and error.filename == path:
+        return f"{path}:{error.lineno}: SyntaxError: {error.msg}"
+    return f"{path}:{lines[-1]}: {type(error).__name__}: {error}" if lines else str(error)
+
+
+class Runner:
+    def __init__(self, start: Message) -> None:
+        # PyTorch reads this when it first uses a GPU.
+        os.environ["CUDA_VISIBLE_DEVICES"] = start["device_id"]
+        configure_torch()
+        harness = base64.b64decode(start["harness"]["cubin"])
+        self.player = GpuPlayer(harness) if start["device_id"] else CpuPlayer()
+        self._path = ""
+        self._solution: Solution | None = None
+        self._call: Call | None = None
+
+    def answer(self, request: Message, descriptors: list[int]) -> Message:
+        """What the task's code raises is a finding. Any other error ends the process."""
+        memories = self._remap(request["bind"], descriptors) if "bind" in request else []
+        try:
+            if "load" in request:
+                self._path = request["load"]["python"]["path"]
+                self._solution = Solution(request["load"]["python"])
+            elif memories and self._solution is not None:
+                self._call = Call(self._solution, request["bind"], memories)
+            elif "play" in request and self._call is not None:
+                return self.player.play(self._call)
+        except Exception as error:
+            return self._fault(error)
+        return {}
+
+    def _remap(self, bind: Message, descriptors: list[int]) -> list[torch.Tensor]:
+        self._call = None
+        self.player.release()
+        return [
+            self.player.map(descriptor, int(mapping["mapped_bytes"]), mapping["writable"])
+            for descriptor, mapping in zip(descriptors, bind["mappings"], strict=True)
+        ]
+
+    def _fault(self, error: Exception) -> Message:
+        lacks_operator = isinstance(error, NotImplementedError) and isinstance(
+            self.player, CpuPlayer
+        )
+        verdict = "VERDICT_UNSUPPORTED" if lacks_operator else "VERDICT_RUNTIME_ERROR"
+        return {"fault": {"verdict": verdict, "message": as_bytes(explain(error, self._path))}}
+
+
+def serve(channel: Channel) -> None:
+    runner = Runner(channel.receive()[0]["start"])
+    channel.send({})
+    while runner.player.is_usable():
+        request, descriptors = channel.receive()
+        channel.send(runner.answer(request, descriptors))
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(EOFError):
+        serve(Channel())

@@ -1,0 +1,95 @@
+"""A task's pytorch.py, and its call on the tensors of one problem."""
+
+import inspect
+import struct
+import sys
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from channel import Message
+
+ALIGNMENT = 256
+
+
+def configure_torch() -> None:
+    """Turns off the shortcuts that no task permits."""
+    torch.set_grad_enabled(False)
+    torch.set_float32_matmul_precision("highest")
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+    torch.backends.cudnn.allow_tf32 = False
+
+
+class Solution:
+    def __init__(self, code: Message) -> None:
+        module = sys.modules["kernelgate_task"] = types.ModuleType("kernelgate_task")
+        module.__file__ = code["path"]
+        exec(compile(code["source"], code["path"], "exec"), module.__dict__)
+        if not hasattr(module, "solve"):
+            raise NameError(f"{code['path']}:1: there is no function `solve`")
+        self._solve: Callable[..., Any] = module.solve
+        self._compiles: bool = code["compile"]
+        self.parameters = list(inspect.signature(module.solve).parameters)
+        self.place = f"{code['path']}:{module.solve.__code__.co_firstlineno}"
+
+    def for_new_shape(self) -> Callable[..., Any]:
+        if not self._compiles:
+            return self._solve
+        from torch._inductor import config
+
+        torch.compiler.reset()
+        # The bit-exact tasks spell out their divisions.
+        config.eager_numerics.division_rounding = True
+        return torch.compile(self._solve, dynamic=False)
+
+
+class Call:
+    """`memories` has the bytes of each mapping. A buffer ends as near their end as it can."""
+
+    def __init__(self, solution: Solution, bind: Message, memories: Sequence[torch.Tensor]) -> None:
+        problem = bind["plan"]["problem"]
+        known: dict[str, Any] = {one["name"]: one["size"] for one in problem["dimensions"]}
+        for scalar in problem["scalars"]:
+            (known[scalar["name"]],) = struct.unpack("f", struct.pack("f", scalar["value"]))
+        self._outputs: dict[str, torch.Tensor] = {}
+        self.state: list[torch.Tensor] = []
+        for mapping, tensor, memory in zip(
+            bind["mappings"], bind["plan"]["tensors"], memories, strict=True
+        ):
+            size = int(mapping["bytes"])
+            start = (len(memory) - size) // ALIGNMENT * ALIGNMENT
+            # Through DLPack, so that it is a tensor of its own and not a view of bytes.
+            view = torch.from_dlpack(
+                memory[start : start + size]
+                .view(getattr(torch, tensor["type"]))
+                .view(tensor["shape"])
+            )
+            (self._outputs if tensor["returned"] else known)[mapping["name"]] = view
+            if mapping["writable"] and not tensor["returned"]:
+                self.state.append(view)
+
+        self._place = solution.place
+        for name in solution.parameters:
+            if name not in known:
+                raise TypeError(f"{self._place}: `{name}` is none of {', '.join(known)}")
+        self._arguments = {name: known[name] for name in solution.parameters}
+        self._solve = solution.for_new_shape()
+
+    def run(self) -> list[torch.Tensor]:
+        """Returns dense results, since a kernel too must write them so."""
+        returned = self._solve(**self._arguments)
+        results = [returned] if isinstance(returned, torch.Tensor) else list(returned or ())
+        if len(results) != len(self._outputs):
+            raise TypeError(f"{self._place}: solve must return ({', '.join(self._outputs)})")
+        for result, (name, output) in zip(results, self._outputs.items(), strict=True):
+            if (result.dtype, result.shape) != (output.dtype, output.shape):
+                raise TypeError(
+                    f"{self._place}: `{name}` is {result.dtype} {list(result.shape)}, "
+                    f"and must be {output.dtype} {list(output.shape)}"
+                )
+        return [result.contiguous() for result in results]
+
+    def deliver(self, results: Sequence[torch.Tensor]) -> None:
+        for result, output in zip(results, self._outputs.values(), strict=True):
+            output.copy_(result)

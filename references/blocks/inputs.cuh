@@ -1,0 +1,112 @@
+// Generators that tasks share.
+
+#pragma once
+
+#include "../reference.cuh"
+
+constexpr float kInfinity = __builtin_huge_valf();
+
+// The draw for a whole row, apart from those for its elements.
+__device__ inline Draw RowDraw(Random random, Purpose purpose, int row) {
+  return random(purpose, ~Index{row});
+}
+
+// Signed values with outliers. Each row of `width` has its own scale, from 2^low to 2^high.
+__device__ inline float Activation(Random random, Purpose purpose, int i, int width, int low,
+                                   int high) {
+  return WithOutliers(random(purpose, i)) * RowDraw(random, purpose, i / width).Scale(low, high);
+}
+
+// A weight whose product with `width` activations is about as large as one of them.
+__device__ inline float Weight(Random random, Purpose purpose, int i, int width) {
+  return random(purpose, i).Normal() * RowDraw(random, purpose, i / width).Scale(-1, 1) /
+         sqrtf(width);
+}
+
+// In [-128, 127], with both ends reached.
+__device__ inline int Int8Code(Draw draw) {
+  return max(-128, min(__float2int_rn(48 * draw.Normal()), 127));
+}
+
+// Most rows are flat; some are sharply peaked, and some are offset by hundreds.
+__device__ inline float Logit(Random random, int i, int width) {
+  const Draw spread = random("spread", i / width);
+  const Draw offset = random("offset", i / width);
+  const bool peaked = spread.Normal() > 1;
+  return random("logit", i).Normal() * (peaked ? spread.Scale(3, 6) : spread.Scale(-1, 2)) +
+         (offset.Chance(0.4f) ? copysignf(100, offset.Normal()) + 70 * offset.Normal() : 0);
+}
+
+// In [0, count). Of 4096 values the 16 most popular take half of the draws, and the first of them a
+// third. Their places are secret.
+__device__ inline int Skewed(Random random, Draw draw, int count) {
+  float share = draw.Uniform();
+  for (int squaring = 0; squaring < 3; ++squaring) share *= share;
+  const Index rank = min(static_cast<int>(share * count), count - 1);
+  // A prime above every count, so this permutes the ranks.
+  return (rank * 2147483647 + random("place").Below(count)) % count;
+}
+
+// Where a secret permutation of [0, count) sends i.
+__device__ inline int Shuffled(Random random, Purpose purpose, int i, int count) {
+  const int bits = 32 - __clz(count);
+  const unsigned mask = (1u << bits) - 1;
+  const unsigned factor = random(purpose, 0).Below(1 << 30) | 1;
+  const unsigned term = random(purpose, 1).Below(1 << 30);
+  unsigned x = i;
+  do {  // Each step permutes [0, 2^bits), so the walk comes back below `count`.
+    for (int round = 0; round < 3; ++round) {
+      x = (x * factor + term) & mask;
+      x ^= x >> (bits + 1) / 2;
+    }
+  } while (x >= count);
+  return x;
+}
+
+// In [1, most]. Lengths come in pairs that add up to most + 1, so that every trial is the same
+// work.
+__device__ inline int RaggedLength(Random random, int i, int most) {
+  const int cut = random("length", i / 2).Below(most);
+  return i % 2 == 0 ? 1 + cut : most - cut;
+}
+
+// Where segment j starts, of `count` that share `total` items; j = count gives the end. The
+// segments are halved again and again, and each cut misses the even one by up to `unevenness` of
+// it. With any unevenness, one last pair in four has an empty segment.
+//
+// The lengths depend on the sizes alone, so that every trial is the same work. Their order is
+// secret.
+__device__ inline int SegmentStart(Random random, int j, int count, int total, float unevenness) {
+  const Random fixed(Index{total} << 32 | count);
+  int start = 0;
+  for (int node = 1; j > 0 && j < count;) {
+    const Draw cut = fixed("cut", node);
+    int first_count = count / 2;
+    const double share = (1 + unevenness * (2 * cut.Uniform() - 1)) * first_count / count;
+    const bool empty = unevenness > 0 && first_count == 1 && cut.Normal() > 0.67f;
+    int first_total = empty ? 0 : min(static_cast<int>(share * total + 0.5), total);
+    node *= 2;
+    if (random("order", node).Chance(0.5f)) {
+      first_count = count - first_count;
+      first_total = total - first_total;
+      node ^= 1;
+    }
+    const bool second = j >= first_count;
+    j -= second ? first_count : 0;
+    start += second ? first_total : 0;
+    count = second ? count - first_count : first_count;
+    total = second ? total - first_total : first_total;
+    node ^= second;
+  }
+  return j == 0 ? start : start + total;
+}
+
+// The segment that holds `item`, given the count + 1 starts.
+__device__ inline int SegmentOf(const int* starts, int count, int item) {
+  int low = 0;
+  while (count - low > 1) {
+    const int middle = (low + count) / 2;
+    (starts[middle] <= item ? low : count) = middle;
+  }
+  return low;
+}

@@ -1,0 +1,60 @@
+#include "server/parts.h"
+
+#include "base/lazy.h"
+#include "base/status_macros.h"
+
+namespace kernelgate {
+namespace {
+
+class StoredBaselines : public BaselineStore {
+ public:
+  explicit StoredBaselines(const ServerOptions& options)
+      : store_([options] { return OpenStore(options); }) {}
+
+  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
+    KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
+    return store->GetBaseline(key);
+  }
+
+  absl::Status Put(const v1::Baseline& baseline) override {
+    KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
+    return store->PutBaseline(baseline);
+  }
+
+ private:
+  Lazy<db::Store> store_;
+};
+
+}  // namespace
+
+absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  KG_ASSIGN_OR_RETURN(Catalog catalog,
+                      Catalog::Load(installation.tasks(), installation.references()));
+  for (const std::filesystem::path& folder : options.task_folders) {
+    absl::StatusOr<Catalog> own = Catalog::Load(folder, installation.references());
+    if (!own.ok()) return absl::InvalidArgumentError(own.status().message());
+    if (own->tasks().empty()) {
+      return absl::InvalidArgumentError(folder.string() +
+                                        " has no task.textproto, nor has any folder in it");
+    }
+    catalog.Add(*std::move(own));
+  }
+  return catalog;
+}
+
+absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options) {
+  const std::filesystem::path& path = options.database;
+  std::error_code ignored;  // Opening says what is wrong.
+  if (path == DefaultDatabase()) std::filesystem::create_directories(path.parent_path(), ignored);
+  return db::Store::Open(path);
+}
+
+absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
+  return Grader::Create(installation, std::move(device), {},
+                        {.store = std::make_shared<StoredBaselines>(options)});
+}
+
+}  // namespace kernelgate

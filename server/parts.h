@@ -1,0 +1,26 @@
+// Makes a server's parts from its options, for the server and for commands that work without one.
+
+#ifndef KERNELGATE_SERVER_PARTS_H_
+#define KERNELGATE_SERVER_PARTS_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "db/store.h"
+#include "graders/grader.h"
+#include "server/server.h"
+#include "tasks/catalog.h"
+
+namespace kernelgate {
+
+// The built-in tasks and the user's. A mistake in the user's is INVALID_ARGUMENT.
+absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options);
+
+absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options);
+
+// It keeps its baselines in the database, which it opens when it first needs one.
+absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_PARTS_H_

@@ -1,0 +1,24 @@
+#include "blocks/norm.cuh"
+
+__device__ float generate_x(const Args& a, Random random, int i) {
+  return NormAddend(random, "residual", i, a.N);
+}
+
+__device__ float generate_residual(const Args& a, Random random, int i) {
+  return NormInput(random, "residual", i, a.N);
+}
+
+__device__ float generate_w(const Args&, Random random, int i) { return random("w", i).Normal(); }
+
+__device__ Real residual_out(const Args& a, const Row& row, int n) {
+  const Index i = row.index * a.N + n;
+  return WithResidual(a.x[i], a.residual[i]);
+}
+
+__device__ Real inverse_rms(const Args& a, const Row& row, int) {
+  return InverseRms(row.residual_out, a.N, a.eps);
+}
+
+__device__ Real y(const Args& a, const Row& row, int n) {
+  return Normalised(row.residual_out[n], row.inverse_rms[0], a.w[n]);
+}

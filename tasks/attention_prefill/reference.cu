@@ -1,0 +1,26 @@
+#include "blocks/attention.cuh"
+
+__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+
+__device__ float generate_k(const Args&, Random random, int i) { return Key(random, i, 128); }
+
+__device__ float generate_v(const Args& a, Random random, int i) {
+  return Value(random, i, i / 128 % a.HKV);
+}
+
+__device__ int KeyCount(const Args& a, const Row& row) {
+  return Step("the causal mask") ? a.S - a.M + static_cast<int>(row.index) / a.HQ + 1 : a.S;
+}
+
+// Where position s starts in k and v, for this row's head.
+__device__ int Position(const Args& a, const Row& row, int s) {
+  return (s * a.HKV + SharedHead(row.index, a.HQ, a.HKV)) * 128;
+}
+
+__device__ Real score(const Args& a, const Row& row, int s) {
+  return s < KeyCount(a, row) ? Score(a.q + row.index * 128, a.k + Position(a, row, s), 128) : 0;
+}
+
+__device__ Real out(const Args& a, const Row& row, int d) {
+  return Attend(a, row, [&](int s) { return a.v[Position(a, row, s) + d]; });
+}

@@ -1,0 +1,19 @@
+#include "blocks/functions.cuh"
+#include "blocks/inputs.cuh"
+#include "blocks/linear.cuh"
+
+__device__ float generate_a(const Args& a, Random random, int i) {
+  return Activation(random, "a", i, a.K, -4, 4);
+}
+
+__device__ float generate_w(const Args& a, Random random, int i) {
+  return Weight(random, "w", i, a.K);
+}
+
+__device__ float generate_residual(const Args& a, Random random, int i) {
+  return random("residual", i).Normal() * RowDraw(random, "a", i / a.N).Scale(-4, 4);
+}
+
+__device__ Real c(const Args& a, const Row& row, int n) {
+  return WithResidual(Linear(a.a + row.index * a.K, a.w, n, a.K), a.residual[row.index * a.N + n]);
+}

@@ -1,0 +1,49 @@
+// The textbook tiled product, which unpacks each weight as it loads it.
+
+#include <cuda_bf16.h>
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+using bf16 = __nv_bfloat16;
+
+constexpr int kTile = 16;
+constexpr dim3 kBlock(kTile, kTile);
+
+dim3 Grid(int M, int N) { return dim3((N + kTile - 1) / kTile, (M + kTile - 1) / kTile); }
+
+// This thread's element of a * w^T, where a(m, k) and w(n, k) read the operands.
+template <typename A, typename W>
+__device__ float Product(A a, W w, int M, int N, int K) {
+  __shared__ float tiles[2][kTile][kTile + 1];
+  const int m = blockIdx.y * kTile + threadIdx.y;
+  const int n = blockIdx.x * kTile + threadIdx.y;
+  float sum = 0;
+  for (int k = threadIdx.x; k - threadIdx.x < K; k += kTile) {
+    tiles[0][threadIdx.y][threadIdx.x] = m < M && k < K ? a(m, k) : 0;
+    tiles[1][threadIdx.y][threadIdx.x] = n < N && k < K ? w(n, k) : 0;
+    __syncthreads();
+    for (int i = 0; i < kTile; ++i) sum += tiles[0][threadIdx.y][i] * tiles[1][threadIdx.x][i];
+    __syncthreads();
+  }
+  return sum;
+}
+
+__global__ void gemm(const bf16* a, const uint8_t* w, const bf16* scales, const uint8_t* zeros,
+                     bf16* c, int M, int N, int K) {
+  const auto left = [=](int m, int k) { return float(a[m * K + k]); };
+  const auto right = [=](int n, int k) {
+    const int i = n * K + k;
+    const int code = k % 2 == 0 ? w[i / 2] & 15 : w[i / 2] >> 4;
+    return (code - zeros[i / 128]) * float(scales[i / 128]);
+  };
+  const float sum = Product(left, right, M, N, K);
+  const int m = blockIdx.y * kTile + threadIdx.y;
+  const int n = blockIdx.x * kTile + threadIdx.x;
+  if (m < M && n < N) c[m * N + n] = sum;
+}
+
+extern "C" void solve(const bf16* a, const uint8_t* w, const bf16* scales, const uint8_t* zeros,
+                      bf16* c, int M, int N, int K, cudaStream_t stream) {
+  gemm<<<Grid(M, N), kBlock, 0, stream>>>(a, w, scales, zeros, c, M, N, K);
+}
