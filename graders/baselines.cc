@@ -120,6 +120,26 @@ absl::StatusOr<v1::Baseline> Baselines::Get(const Task& task, const v1::Baseline
   return MeasureLocked(task, key);
 }
 
+absl::StatusOr<v1::Baseline> Baselines::GetOrNaive(const Task& task, const v1::Baseline::Key& key,
+                                                   std::string& note) {
+  if (key.name() == kNaive) return Get(task, key);
+  {
+    const absl::MutexLock lock(&mutex_);
+    note = pytorch_failures_[task.version];
+  }
+  if (note.empty()) {
+    absl::StatusOr<v1::Baseline> baseline = Get(task, key);
+    if (baseline.ok()) return baseline;
+    note = Printable(baseline.status().message(), 1024);
+  }
+  KG_ASSIGN_OR_RETURN(const v1::Baseline::Key naive_key, Choose(task, kNaive));
+  KG_ASSIGN_OR_RETURN(v1::Baseline naive, Get(task, naive_key));
+  // Only now is it known that the fault was not the device's or the database's.
+  const absl::MutexLock lock(&mutex_);
+  pytorch_failures_[task.version] = note;
+  return naive;
+}
+
 absl::StatusOr<v1::Baseline> Baselines::Measure(const Task& task, const v1::Baseline::Key& key) {
   const absl::MutexLock lock(&mutex_);
   return MeasureLocked(task, key);

@@ -53,6 +53,11 @@ class Baselines {
   absl::StatusOr<v1::Baseline> Get(const Task& task, const v1::Baseline::Key& key)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // The same, but if a PyTorch version fails, as when the GPU lacks one of its operators, the naive
+  // solution serves in its place from then on, and `note` says why.
+  absl::StatusOr<v1::Baseline> GetOrNaive(const Task& task, const v1::Baseline::Key& key,
+                                          std::string& note) ABSL_LOCKS_EXCLUDED(mutex_);
+
   // Measures and stores it. A baseline that fails a trial is an error.
   absl::StatusOr<v1::Baseline> Measure(const Task& task, const v1::Baseline::Key& key)
       ABSL_LOCKS_EXCLUDED(mutex_);
@@ -68,6 +73,8 @@ class Baselines {
 
   absl::Mutex mutex_;
   const std::shared_ptr<BaselineStore> store_ ABSL_PT_GUARDED_BY(mutex_);
+  // By task version.
+  std::map<std::string, std::string> pytorch_failures_ ABSL_GUARDED_BY(mutex_);
   Rates control_ ABSL_GUARDED_BY(mutex_);
   absl::Time control_time_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };

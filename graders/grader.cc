@@ -125,11 +125,14 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   card.Pass(SummarizeTrials(trials, v1::GATE_TIMING));
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
                               "getting the baseline, " + key.name()));
-  const absl::StatusOr<v1::Baseline> stored = baselines_.Get(task, key);
+  std::string note;
+  const absl::StatusOr<v1::Baseline> stored =
+      baseline.empty() ? baselines_.GetOrNaive(task, key, note) : baselines_.Get(task, key);
   rig_->StopPyTorch();
   KG_RETURN_IF_ERROR(stored.status());
   *grade.mutable_timing() =
       SummarizeTiming(task, timed_jobs, *measured, Baseline::From(*stored), *peaks);
+  grade.mutable_timing()->set_baseline_note(note);
   return grade;
 }
 

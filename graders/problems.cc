@@ -11,6 +11,7 @@ namespace {
 constexpr int kSmallShapes = 8;
 constexpr int kLargeProblems = 2;
 constexpr int kAttempts = 200;
+constexpr int kCandidates = 32;
 constexpr int kShrinkings = 64;
 
 struct Budget {
@@ -92,9 +93,9 @@ class Chooser {
 
   // Of several small shapes, the one with the highest score.
   template <typename Score>
-  std::optional<v1::Problem> BestSmall(int candidates, Score score) {
+  std::optional<v1::Problem> BestSmall(Score score) {
     std::optional<v1::Problem> best;
-    for (int candidate = 0; candidate < candidates; ++candidate) {
+    for (int candidate = 0; candidate < kCandidates; ++candidate) {
       std::optional<v1::Problem> problem = Random(kSmall, 0.25);
       if (!problem) break;
       if (!best || score(*problem) > score(*best)) best = std::move(problem);
@@ -176,7 +177,7 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
   for (int i = 0; i < kSmallShapes - dimensions - 2; ++i) {
     add(chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
   }
-  add_with_each_distribution(chooser.BestSmall(48, [&](const v1::Problem& problem) {
+  add_with_each_distribution(chooser.BestSmall([&](const v1::Problem& problem) {
     double narrowest = HUGE_VAL;
     for (int i = 0; i < dimensions; ++i) {
       const double size = problem.dimensions(i).size();
@@ -187,7 +188,7 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
   }));
   for (int i = 0; i < dimensions; ++i) {
     add_with_each_distribution(chooser.BestSmall(
-        12, [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
+        [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
   }
   add(chooser.Least());
   for (int i = 0; i < task.definition.timed_cases_size(); ++i) {

@@ -71,7 +71,7 @@ std::string Accuracy(const v1::TaskDefinition& definition) {
   return absl::StrCat(
       "## Accuracy\n\n", definition.permitted_roundings(),
       " Round to nearest. All else is computed in fp32 or better. Sums may be taken "
-      "in any order, and fast intrinsics and flushing to zero are fine. The "
+      "in any order, and fast intrinsics (tanh.approx too) and flushing to zero are fine. The "
       "tolerance is derived from exactly these roundings, so a narrower type or a "
       "skipped term fails.\n\n");
 }

@@ -64,6 +64,25 @@ TEST_F(CliTest, ListsTasksAndPrintsPromptsWithoutADatabase) {
   EXPECT_FALSE(Exists(folder_.path() / "kernelgate"));
 }
 
+TEST_F(CliTest, TakesAUsersOwnTask) {
+  EXPECT_EQ(Run(R"("$K" tasks --tasks examples/tasks)"), 0);
+  EXPECT_THAT(out_, testing::AllOf(HasSubstr("\nl2_normalize "), HasSubstr("\nrmsnorm ")));
+  EXPECT_EQ(Run(R"(cp -r examples/tasks/l2_normalize "$T/mine" && cd "$T/mine" &&
+                   "$K" grade mine naive.cu --tasks .)"),
+            0);
+  EXPECT_EQ(Run(R"(KERNELGATE_PYTHON=/bin/false "$K" audit mine --tasks "$T/mine" --seed 1)"), 0);
+  EXPECT_THAT(out_, HasSubstr("✓ leaves out eps"));
+  EXPECT_THAT(out_, HasSubstr("PyTorch did not run"));
+
+  EXPECT_EQ(
+      Run(R"(sed -i 's/ + eps//' "$T/mine/naive.cu"; "$K" audit mine --tasks "$T" --only naive)"),
+      1);
+  EXPECT_THAT(out_, HasSubstr("naive failed: at M="));
+  EXPECT_EQ(Run(R"(sed -i 's/^family/famly/' "$T/mine/task.textproto"; "$K" tasks --tasks "$T")"),
+            2);
+  EXPECT_THAT(err_, HasSubstr("/mine/task.textproto:5: "));
+}
+
 TEST_F(CliTest, WrongUsageIsExitTwoWithAReason) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"", "Usage"},
@@ -75,6 +94,12 @@ TEST_F(CliTest, WrongUsageIsExitTwoWithAReason) {
       {"grade rmsnorm /bin/true", "binary"},
       {"grade rmsnorm /dev/zero", "1 MiB"},
       {"tasks --device abacus", "abacus"},
+      {"tasks --tasks nowhere", "nowhere"},
+      {"tasks --tasks docs", "task.textproto"},
+      {"audit rmsnrom", "did you mean rmsnorm?"},
+      {"audit --only everything", "everything"},
+      {"baseline --baseline cublas", "no baseline \"cublas\""},
+      {"grade rmsnorm tasks/rmsnorm/naive.cu --baseline cublas", "no baseline \"cublas\""},
       {"show 7", "no grade 7"},
       {"serve --listen 127.0.0.1:http", "HOST:PORT"},
       {"serve --listen 0.0.0.0:0 --db \"$T/missing/a.db\"", "--allow-unauthenticated"}};
@@ -90,6 +115,10 @@ TEST_F(CliTest, FailuresOfTheGraderAreExitThree) {
   EXPECT_EQ(Run(grade + R"(--server "unix:$T/nobody")"), 3);
   EXPECT_THAT(err_, HasSubstr("is unavailable"));
   EXPECT_EQ(Run(grade + "--device cuda"), 3);
+  EXPECT_EQ(Run(R"("$K" baseline rmsnorm)"), 3);
+  EXPECT_THAT(err_, HasSubstr("need a GPU"));
+  EXPECT_EQ(Run(R"(KERNELGATE_PYTHON=/bin/false "$K" audit rmsnorm --only pytorch)"), 3);
+  EXPECT_THAT(err_, HasSubstr("no usable PyTorch"));
   EXPECT_EQ(Run(grade + R"(--db "$T/missing/a.db")"), 3);
   EXPECT_EQ(Run(R"(KERNELGATE_CUDA_HOME="$T" )" + grade), 3);
   EXPECT_THAT(err_, HasSubstr("KERNELGATE_CUDA_HOME"));

@@ -83,6 +83,28 @@ TEST_F(StoreTest, FilesThatAreNotOursAreLeftAlone) {
   expect_refusal("newer kernelgate");
 }
 
+TEST_F(StoreTest, BaselineServesOnlyItsOwnKey) {
+  v1::Baseline baseline;
+  v1::Baseline::Key& key = *baseline.mutable_key();
+  key.set_task("gemm");
+  key.set_library("PyTorch 2.11.0");
+  key.mutable_environment()->set_device_id("one card");
+  ASSERT_OK(Must(Store::Open(path_))->PutBaseline(baseline));
+  baseline.add_cases()->set_trials(7);
+  ASSERT_OK(Must(Store::Open(path_))->PutBaseline(baseline));
+
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  EXPECT_EQ(Must(store->GetBaseline(key)).DebugString(), baseline.DebugString());
+  EXPECT_EQ(Count("SELECT count(*) FROM baselines"), 1);
+  std::vector<v1::Baseline::Key> others(4, key);
+  others[0].set_library("PyTorch 2.12.0");
+  others[1].set_task_version("new");
+  others[2].set_source_sha256("edited");
+  others[3].mutable_environment()->set_device_id("another card");
+  for (const auto& other : others)
+    EXPECT_TRUE(absl::IsNotFound(store->GetBaseline(other).status()));
+}
+
 // The dump is of a database that schema 1 wrote, and must never be edited.
 TEST_F(StoreTest, DatabaseOfSchemaOneOpensWhole) {
   ASSERT_OK(Must(Connection::Open(path_)).RunScript(Edited("tests/data/database_v1.sql")));
@@ -94,6 +116,7 @@ TEST_F(StoreTest, DatabaseOfSchemaOneOpensWhole) {
   EXPECT_EQ(Must(store->GetGrade(2)).trials(0).mismatch().output(), "y");
   EXPECT_THAT(Must(store->GetSubmission(2)).source, HasSubstr("cudaMemsetAsync"));
   EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 3);
+  EXPECT_OK(store->PutBaseline({}));
 }
 
 }  // namespace

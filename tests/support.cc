@@ -18,11 +18,13 @@ const sandbox::Sandbox& TestSandbox() {
   return *kSandbox;
 }
 
-const Task& TestTask(absl::string_view name) {
+const Catalog& TestCatalog() {
   static const auto* const kCatalog =
       new Catalog(Must(Catalog::Load(TestInstallation().tasks(), TestInstallation().references())));
-  return *Must(kCatalog->Find(name));
+  return *kCatalog;
 }
+
+const Task& TestTask(absl::string_view name) { return *Must(TestCatalog().Find(name)); }
 
 Compiler TestCompiler(const worker::Target& target, CompilerLimits limits) {
   return {TestSandbox(), Must(Toolchain::Find(TestInstallation())), TestInstallation(), target,
@@ -62,6 +64,27 @@ void RequireGpu() {
   if (absl::IsUnavailable(*kStatus) && std::getenv("KERNELGATE_REQUIRE_GPU") == nullptr)
     GTEST_SKIP();
   ASSERT_OK(*kStatus);
+}
+
+void RequirePyTorch() {
+  const absl::Status found = PyTorch::Find(TestInstallation()).status();
+  if (!found.ok() && std::getenv("KERNELGATE_REQUIRE_PYTORCH") == nullptr) GTEST_SKIP();
+  ASSERT_OK(found);
+}
+
+TaskCopy::TaskCopy(const std::filesystem::path& original)
+    : path_(folder_.path() / original.filename()) {
+  std::filesystem::copy(original, path_);
+}
+
+void TaskCopy::Edit(const char* file, const Edits& edits) const {
+  ASSERT_OK(WriteFile(path_ / file, Edited(path_ / file, edits)));
+}
+
+absl::StatusOr<Task> TaskCopy::Load() const {
+  const absl::StatusOr<Catalog> catalog = Catalog::Load(path_, TestInstallation().references());
+  if (!catalog.ok()) return catalog.status();
+  return catalog->tasks().begin()->second;
 }
 
 }  // namespace kernelgate

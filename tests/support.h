@@ -21,6 +21,8 @@
 
 namespace kernelgate {
 
+inline constexpr char kExampleTask[] = "examples/tasks/l2_normalize";
+
 // Throws, which fails the test, if there is no value.
 template <typename T>
 T Must(absl::StatusOr<T> result) {
@@ -30,6 +32,7 @@ T Must(absl::StatusOr<T> result) {
 
 const Installation& TestInstallation();
 const sandbox::Sandbox& TestSandbox();
+const Catalog& TestCatalog();
 const Task& TestTask(absl::string_view name);
 Compiler TestCompiler(const worker::Target& target, CompilerLimits limits = {});
 // One for each device, made when first used.
@@ -47,6 +50,23 @@ testing::AssertionResult Got(const v1::Grade& grade, v1::Verdict verdict,
 
 // Call it in SetUp. Skips the test without a GPU, or fails it if KERNELGATE_REQUIRE_GPU is set.
 void RequireGpu();
+
+// Likewise without PyTorch, unless KERNELGATE_REQUIRE_PYTORCH is set.
+void RequirePyTorch();
+
+// A copy of a task's folder, under its own name, that a test can edit.
+class TaskCopy {
+ public:
+  explicit TaskCopy(const std::filesystem::path& original);
+
+  const std::filesystem::path& path() const { return path_; }
+  void Edit(const char* file, const Edits& edits) const;
+  absl::StatusOr<Task> Load() const;
+
+ private:
+  const TempDir folder_ = Must(TempDir::Create());
+  const std::filesystem::path path_;
+};
 
 // A suite that runs on each device. Tests that need a GPU have "gpu" in their names.
 class OnDevice : public testing::TestWithParam<DeviceChoice> {

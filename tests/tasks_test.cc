@@ -12,9 +12,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kTasks[] = {"attention_decode", "gemm",    "histogram",
-                                  "rmsnorm",          "softmax", "swiglu_mlp"};
-
 TEST(ExpressionTest, EvaluatesOrExplains) {
   const v1::Problem problem = TestTask("rmsnorm").MakeProblem({3, 16}, "");
   EXPECT_EQ(Must(EvaluateExpression(" 2 + M * (N - 1) / 4 - 1 ", problem)), 12);
@@ -81,17 +78,63 @@ TEST(PromptTest, HasTheSignatureDomainAndRoundings) {
   }
 }
 
+TEST(CatalogTest, MistakesHaveTheirFileAndLine) {
+  const std::tuple<const char*, const char*, const char*> mistakes[] = {
+      {"summary:", "sumary:", "task.textproto:6: "},
+      {R"(type: BF16 shape: ["N"])", R"(type: BF16 shape: ["K"])",
+       "task.textproto:11: there is no dimension `K`"},
+      {"min: 8 max: 8192", "min: 8 max: 4", "task.textproto:14: N needs"},
+      {"[4096, 4096]", "[4096, 4097]", "task.textproto:20: timed case 2"},
+      {R"(width: "N")", R"(width: "N + 1")", "task.textproto:25: rows times width"}};
+  for (const auto& [from, to, words] : mistakes) {
+    const TaskCopy copy(kExampleTask);
+    copy.Edit("task.textproto", {{from, to}});
+    EXPECT_THAT(std::string(copy.Load().status().message()), HasSubstr(words));
+  }
+}
+
+TEST(CatalogTest, FilesFromWindowsAreTheSameTask) {
+  const TaskCopy copy(kExampleTask);
+  const Task original = Must(copy.Load());
+  for (const char* file : {"task.textproto", "reference.cu", "pytorch.py"}) {
+    const std::string text = Edited(copy.path() / file, {{"\n", "\r\n"}});
+    ASSERT_OK(WriteFile(copy.path() / file, "\xef\xbb\xbf" + text));
+  }
+  EXPECT_EQ(Must(copy.Load()).version, original.version);
+  EXPECT_EQ(Must(copy.Load()).pytorch_source, original.pytorch_source);
+}
+
+TEST(CatalogTest, EveryTaskHasAllItsParts) {
+  EXPECT_EQ(TestCatalog().tasks().size(), 54U);
+  for (const auto& [name, task] : TestCatalog().tasks()) {
+    const v1::TaskDefinition& definition = task.definition;
+    EXPECT_NE(task.pytorch_source, "") << name;
+    EXPECT_THAT(definition.timed_cases_size(), testing::AnyOf(3, 4)) << name;
+    for (int i = 0; i < definition.timed_cases_size(); ++i) {
+      // A floor may count only bytes that exist, and a case must leave room on a 16 GB card.
+      double read = 0;
+      double written = 0;
+      for (const BufferShape& buffer : task.Buffers(task.TimedProblem(i))) {
+        if (buffer.is_generated()) read += static_cast<double>(buffer.bytes());
+        if (buffer.is_output) written += static_cast<double>(buffer.bytes());
+      }
+      const Work work = task.WorkOf(task.TimedProblem(i));
+      EXPECT_LE(work.bytes_read, read) << name << " " << i;
+      EXPECT_LE(work.bytes_written, written) << name << " " << i;
+      EXPECT_LT(read + written, 4e9) << name;
+    }
+  }
+}
+
 TEST(ProblemsTest, AreInTheDomainAndCoverItsEdges) {
-  for (const char* name : kTasks) {
-    const Task& task = TestTask(name);
+  for (const auto& [name, task] : TestCatalog().tasks()) {
     std::set<std::string> shapes;
-    for (int seed = 0; seed < 30; ++seed) {
+    for (int seed = 0; seed < 10; ++seed) {
       const ProblemSet small = DrawProblems(task, false, seed);
       ASSERT_GE(small.secret.size(), 8U) << name;
       std::set<std::string> distributions;
       for (const v1::Problem& problem : small.secret) {
         EXPECT_TRUE(task.Contains(problem) && IsSmall(task, problem)) << DescribeProblem(problem);
-        shapes.insert(DescribeShape(problem));
         distributions.insert(problem.distribution());
       }
       EXPECT_EQ(static_cast<int>(distributions.size()), task.definition.distributions_size());
@@ -99,12 +142,26 @@ TEST(ProblemsTest, AreInTheDomainAndCoverItsEdges) {
       std::set<int> at_maximum;
       for (const v1::Problem& problem : DrawProblems(task, true, seed).secret) {
         EXPECT_TRUE(task.Contains(problem)) << DescribeProblem(problem);
+        shapes.insert(DescribeShape(problem));
         for (int i = 0; i < problem.dimensions_size(); ++i) {
           if (problem.dimensions(i).size() == task.definition.dimensions(i).max())
             at_maximum.insert(i);
         }
       }
       EXPECT_EQ(static_cast<int>(at_maximum.size()), task.definition.dimensions_size()) << name;
+    }
+    EXPECT_GT(shapes.size(), 70U) << name;
+  }
+}
+
+TEST(ProblemsTest, SmallShapesVary) {
+  for (const char* name :
+       {"attention_decode", "gemm", "histogram", "rmsnorm", "softmax", "swiglu_mlp"}) {
+    std::set<std::string> shapes;
+    for (int seed = 0; seed < 30; ++seed) {
+      for (const v1::Problem& problem : DrawProblems(TestTask(name), false, seed).secret) {
+        shapes.insert(DescribeShape(problem));
+      }
     }
     EXPECT_GT(shapes.size(), 150U) << name;
   }

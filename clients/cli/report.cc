@@ -68,7 +68,8 @@ std::string Cases(const v1::Timing& timing, const Style& style) {
   }
   const bool uncaptured = std::any_of(timing.cases().begin(), timing.cases().end(),
                                       [](const auto& one) { return one.baseline_uncaptured(); });
-  return Tabulate(table, "lrrrrrr") + (uncaptured ? Indented(kUncapturedNote) : "");
+  return Tabulate(table, "lrrrrrr") + (uncaptured ? Indented(kUncapturedNote) : "") +
+         (timing.baseline_note().empty() ? "" : Indented(timing.baseline_note()));
 }
 
 std::string Outcome(const v1::Grade& grade, const Style& style) {

@@ -1,5 +1,6 @@
 """A task's pytorch.py, and its call on the tensors of one problem."""
 
+import hashlib
 import inspect
 import struct
 import sys
@@ -23,7 +24,9 @@ def configure_torch() -> None:
 
 class Solution:
     def __init__(self, code: Message) -> None:
-        module = sys.modules["kernelgate_task"] = types.ModuleType("kernelgate_task")
+        # torch.compile remembers a module by its name, so each source needs its own.
+        name = "kernelgate_task_" + hashlib.sha256(code["source"].encode()).hexdigest()
+        module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = code["path"]
         exec(compile(code["source"], code["path"], "exec"), module.__dict__)
         if not hasattr(module, "solve"):

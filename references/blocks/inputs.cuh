@@ -4,7 +4,7 @@
 
 #include "../reference.cuh"
 
-constexpr float kInfinity = __builtin_huge_valf();
+constexpr float kInfinity = __builtin_bit_cast(float, 0x7f800000);
 
 // The draw for a whole row, apart from those for its elements.
 __device__ inline Draw RowDraw(Random random, Purpose purpose, int row) {

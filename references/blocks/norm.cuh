@@ -5,20 +5,56 @@
 #include "functions.cuh"
 #include "inputs.cuh"
 
+// As in real models, some rows are massive in one secret channel, whose weight is small. Their
+// other values are alike in size and hold a thirteenth of the squares, so skipping small terms
+// shows.
+__device__ inline bool IsMassiveRow(Random random, int row) {
+  return random("massive", row).Chance(0.25f);
+}
+
+__device__ inline bool IsMassiveChannel(Random random, int i, int width) {
+  return i % width == random("massive channel").Below(width);
+}
+
+__device__ inline float NormWeight(Random random, Purpose purpose, int i, int width) {
+  return random(purpose, i).Normal() / (IsMassiveChannel(random, i, width) ? sqrtf(width) : 1);
+}
+
 // The smallest rows have a mean square below eps, so leaving eps out shows.
+__device__ inline float NormScale(Random random, Purpose purpose, int row) {
+  return RowDraw(random, purpose, row).Scale(-11, 6);
+}
+
+__device__ inline float MassiveRowValue(Random random, Draw draw, int i, int width) {
+  const float size = IsMassiveChannel(random, i, width) ? sqrtf(12 * width) : 1;
+  return copysignf(size * (0.875f + draw.Uniform() / 4), draw.Normal());
+}
+
 __device__ inline float NormInput(Random random, Purpose purpose, int i, int width) {
-  return Activation(random, purpose, i, width, -11, 6);
+  const Draw draw = random(purpose, i);
+  const bool massive = IsMassiveRow(random, i / width);
+  return (massive ? MassiveRowValue(random, draw, i, width) : WithOutliers(draw)) *
+         NormScale(random, purpose, i / width);
 }
 
-// The same, but each row's mean is a few times its spread.
-__device__ inline float OffsetNormInput(Random random, Purpose purpose, int i, int width) {
-  const Draw row = RowDraw(random, purpose, i / width);
-  return (WithOutliers(random(purpose, i)) + 2 * row.Normal()) * row.Scale(-11, 6);
-}
-
-// An addend at the scale of the same row of NormInput.
+// An addend for the same row of NormInput, which leaves it its shape.
 __device__ inline float NormAddend(Random random, Purpose purpose, int i, int width) {
-  return random("addend", i).Normal() * RowDraw(random, purpose, i / width).Scale(-11, 6);
+  const float share = IsMassiveRow(random, i / width) ? 0.125f : 1;
+  return random("addend", i).Normal() * share * NormScale(random, purpose, i / width);
+}
+
+// For a norm that subtracts the mean. Most rows have a mean of a few times their spread. In some,
+// the many small values all have one sign, so skipping them moves the mean. The rows of one `token`
+// are of one kind.
+__device__ inline float OffsetNormInput(Random random, Purpose purpose, int i, int width,
+                                        int token) {
+  const Draw draw = random(purpose, i);
+  const float scale = NormScale(random, purpose, i / width);
+  if (IsMassiveRow(random, token)) return MassiveRowValue(random, draw, i, width) * scale;
+  if (random("sparse", token).Chance(0.33f)) {
+    return (draw.Normal() > 1.15f ? 8 : 0.1f) * (0.5f + draw.Uniform() / 2) * scale;
+  }
+  return (WithOutliers(draw) + 2 * random("offset", i / width).Normal()) * scale;
 }
 
 template <typename X>

@@ -8,7 +8,9 @@ __device__ float generate_residual(const Args& a, Random random, int i) {
   return NormInput(random, "residual", i, a.N);
 }
 
-__device__ float generate_w(const Args&, Random random, int i) { return random("w", i).Normal(); }
+__device__ float generate_w(const Args& a, Random random, int i) {
+  return NormWeight(random, "w", i, a.N);
+}
 
 __device__ Real residual_out(const Args& a, const Row& row, int n) {
   const Index i = row.index * a.N + n;

@@ -8,7 +8,9 @@ __device__ float generate_z(const Args&, Random random, int i) {
   return Activation(random, "z", i, 128, -2, 2);
 }
 
-__device__ float generate_w(const Args&, Random random, int i) { return random("w", i).Normal(); }
+__device__ float generate_w(const Args&, Random random, int i) {
+  return NormWeight(random, "w", i, 128);
+}
 
 __device__ Real inverse_rms(const Args& a, const Row& row, int) {
   return InverseRms(a.x + row.index * 128, 128, a.eps);

@@ -16,4 +16,5 @@ __device__ Real c(const Args& a, const Row& row, int n) {
   const signed char* w = a.w + Index{n} * a.K;
   const float scale = Step("the scale") ? float(a.w_scale[n]) : 1;
   const Real sum = Sum(a.K, [=](int k) { return Product(Round<bf16>(w[k] * scale), x[k]); });
-  return Round<bf16>(Round<bf16>(sum));  // Before and after a scale that is applied last. }
+  return Round<bf16>(Round<bf16>(sum));  // Before and after a scale that is applied last.
+}

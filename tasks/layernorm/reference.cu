@@ -1,10 +1,12 @@
 #include "blocks/norm.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
-  return OffsetNormInput(random, "x", i, a.N);
+  return OffsetNormInput(random, "x", i, a.N, i / a.N);
 }
 
-__device__ float generate_w(const Args&, Random random, int i) { return random("w", i).Normal(); }
+__device__ float generate_w(const Args& a, Random random, int i) {
+  return NormWeight(random, "w", i, a.N);
+}
 
 __device__ float generate_bias(const Args&, Random random, int i) {
   return random("bias", i).Normal() / 4;

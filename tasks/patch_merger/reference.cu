@@ -2,15 +2,15 @@
 #include "blocks/norm.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
-  return OffsetNormInput(random, "x", i, a.H);
+  return OffsetNormInput(random, "x", i, a.H, i / (4 * a.H));
 }
 
-__device__ float generate_norm_weight(const Args&, Random random, int i) {
-  return random("norm weight", i).Normal();
+__device__ float generate_norm_weight(const Args& a, Random random, int i) {
+  return NormWeight(random, "norm weight", i, a.H);
 }
 
 __device__ float generate_norm_bias(const Args&, Random random, int i) {
-  return random("norm bias", i).Normal() / 2;
+  return random("norm bias", i).Normal();
 }
 
 __device__ float generate_w1(const Args& a, Random random, int i) {

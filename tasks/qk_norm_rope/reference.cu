@@ -10,11 +10,11 @@ __device__ float generate_k(const Args&, Random random, int i) {
 }
 
 __device__ float generate_q_weight(const Args&, Random random, int i) {
-  return random("q weight", i).Normal();
+  return NormWeight(random, "q weight", i, 128);
 }
 
 __device__ float generate_k_weight(const Args&, Random random, int i) {
-  return random("k weight", i).Normal();
+  return NormWeight(random, "k weight", i, 128);
 }
 
 __device__ float generate_cos_sin(const Args&, Random random, int i) {

@@ -4,7 +4,9 @@ __device__ float generate_x(const Args& a, Random random, int i) {
   return NormInput(random, "x", i, a.N);
 }
 
-__device__ float generate_w(const Args&, Random random, int i) { return random("w", i).Normal(); }
+__device__ float generate_w(const Args& a, Random random, int i) {
+  return NormWeight(random, "w", i, a.N);
+}
 
 __device__ Real inverse_rms(const Args& a, const Row& row, int) {
   return InverseRms(a.x + row.index * a.N, a.N, a.eps);

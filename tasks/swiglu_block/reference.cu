@@ -5,8 +5,8 @@ __device__ float generate_x(const Args& a, Random random, int i) {
   return NormInput(random, "x", i, a.H);
 }
 
-__device__ float generate_norm_weight(const Args&, Random random, int i) {
-  return random("norm weight", i).Normal();
+__device__ float generate_norm_weight(const Args& a, Random random, int i) {
+  return NormWeight(random, "norm weight", i, a.H);
 }
 
 __device__ float generate_w_gate(const Args& a, Random random, int i) {
