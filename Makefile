@@ -3,6 +3,9 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 KERNELGATE = $(BUILD)/bin/kernelgate
+ifneq ($(wildcard .venv/installed),)
+export KERNELGATE_PYTHON ?= $(CURDIR)/.venv/bin/python
+endif
 
 .PHONY: all setup demo test lint format dist clean
 .NOTPARALLEL:

@@ -40,7 +40,8 @@ TEST(DefinitionTest, MistakesAreNamed) {
 TEST(CatalogTest, VersionFollowsAllThatDecidesAVerdict) {
   const TempDir folder = Must(TempDir::Create());
   std::filesystem::copy("tasks/rmsnorm", folder.path() / "rmsnorm");
-  std::filesystem::copy("references", folder.path() / "shared");
+  std::filesystem::copy("references", folder.path() / "shared",
+                        std::filesystem::copy_options::recursive);
   const auto version_after_editing = [&](const char* file) {
     EXPECT_OK(WriteFile(folder.path() / file, Edited(folder.path() / file) + "\n"));
     return Must(Catalog::Load(folder.path(), folder.path() / "shared"))
@@ -50,7 +51,8 @@ TEST(CatalogTest, VersionFollowsAllThatDecidesAVerdict) {
   };
   std::set<std::string> versions = {TestTask("rmsnorm").version};
   EXPECT_TRUE(versions.contains(version_after_editing("rmsnorm/fast.cu")));
-  for (const char* file : {"rmsnorm/task.textproto", "rmsnorm/reference.cu", "shared/real.cuh"}) {
+  for (const char* file : {"rmsnorm/task.textproto", "rmsnorm/reference.cu", "shared/real.cuh",
+                           "shared/blocks/norm.cuh"}) {
     EXPECT_TRUE(versions.insert(version_after_editing(file)).second) << file;
   }
 }
@@ -82,7 +84,7 @@ TEST(CatalogTest, MistakesHaveTheirFileAndLine) {
   const std::tuple<const char*, const char*, const char*> mistakes[] = {
       {"summary:", "sumary:", "task.textproto:6: "},
       {R"(type: BF16 shape: ["N"])", R"(type: BF16 shape: ["K"])",
-       "task.textproto:11: there is no dimension `K`"},
+       "task.textproto:11: no dimension `K`"},
       {"min: 8 max: 8192", "min: 8 max: 4", "task.textproto:14: N needs"},
       {"[4096, 4096]", "[4096, 4097]", "task.textproto:20: timed case 2"},
       {R"(width: "N")", R"(width: "N + 1")", "task.textproto:25: rows times width"}};

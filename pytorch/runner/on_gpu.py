@@ -14,7 +14,7 @@ from solution import Call
 
 class GpuPlayer:
     def __init__(self, harness: bytes) -> None:
-        self._stream = torch.cuda.Stream()
+        self._stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         torch.cuda.set_stream(self._stream)
         cache_bytes = torch.cuda.get_device_properties().L2_cache_size
         self._ballast = torch.zeros(3 * cache_bytes, dtype=torch.uint8, device="cuda")

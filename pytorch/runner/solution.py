@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from channel import Message
+from torch.utils.dlpack import from_dlpack
 
 ALIGNMENT = 256
 
@@ -63,7 +64,7 @@ class Call:
             size = int(mapping["bytes"])
             start = (len(memory) - size) // ALIGNMENT * ALIGNMENT
             # Through DLPack, so that it is a tensor of its own and not a view of bytes.
-            view = torch.from_dlpack(
+            view = from_dlpack(
                 memory[start : start + size]
                 .view(getattr(torch, tensor["type"]))
                 .view(tensor["shape"])

@@ -25,9 +25,8 @@ __device__ double ExactSum(int count, Term term) {
   return TeamSum(sum);
 }
 
-// A sum of products of two FP8 values. Hopper's tensor cores add 32 at a time, and cut each to 13
-// bits below the largest of them or the running sum. The first cut is uniform, which gives the
-// 32/3.
+// A sum of products of two FP8 values. Hopper's tensor cores add 32 at a time, and cut each of them
+// 13 bits below the largest of them or the running sum. A cut is uniform, which gives the third.
 template <typename Term>
 __device__ Real Fp8Sum(int count, Term term) {
   if constexpr (kernelgate::kIsStandIn) return Sum(count, term);
@@ -43,6 +42,5 @@ __device__ Real Fp8Sum(int count, Term term) {
   }
   sum = TeamSum(sum);
   squares = TeamSum(squares);
-  return {sum, TeamSum(variance) +
-                   0x1p-26 * (32.0 / 3 * squares + count / 32.0 * (squares + Square(sum)))};
+  return {sum, TeamSum(variance) + 0x1p-26 * (count + 32) / 3 * (squares + Square(sum))};
 }

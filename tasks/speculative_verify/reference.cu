@@ -1,24 +1,26 @@
 #include "blocks/selection.cuh"
 
-// The two largest logits of a position. They tie, or else the later is one step larger.
+// A position's best token, which is often the very last, and a rival.
 struct Contest {
   __device__ Contest(Random random, int position, int V) {
-    const Draw first = random("earlier", position);
-    const Draw second = random("later", position);
-    earlier = first.Below(V - 1);
-    later = second.Normal() > 0.5f ? V - 1 : earlier + 1 + second.Below(V - 1 - earlier);
-    tied = first.Normal() > 0;
+    const Draw draw = random("winner", position);
+    winner = draw.Normal() > 0.67f ? V - 1 : draw.Below(V);
+    rival = (winner + 1 + random("rival", position).Below(V - 1)) % V;
   }
-  int earlier;
-  int later;
-  bool tied;
+  int winner;
+  int rival;
 };
 
+// The rival and a few others are some steps of bf16 below the winner, or tie if they come after it.
 __device__ float generate_logits(const Args& a, Random random, int i) {
   const Contest contest(random, i / a.V, a.V);
-  if (i % a.V == contest.earlier) return 16;
-  if (i % a.V == contest.later) return contest.tied ? 16 : 16.125f;
-  return 3 * random("logit", i).Normal();
+  const Draw draw = random("logit", i);
+  const int v = i % a.V;
+  if (v != contest.winner && v != contest.rival && !draw.Chance(4.0f / (a.V + 4)))
+    return 3 * draw.Normal();
+  const int steps =
+      v == contest.winner ? 0 : static_cast<int>(3 * fabsf(draw.Normal())) + (v < contest.winner);
+  return 18 + (random("peak", i / a.V).Below(96) - steps) / 8.0f;
 }
 
 // Right up to the first rejection, and right or wrong after it.
@@ -28,7 +30,7 @@ __device__ int generate_draft(const Args& a, Random random, int i) {
   const int rejected = (b + random("rejected").Below(a.K + 1)) % (a.K + 1);
   const bool right = j < rejected || (j > rejected && random("right", i).Chance(0.5f));
   const Contest contest(random, b * (a.K + 1) + j, a.V);
-  return right == contest.tied ? contest.earlier : contest.later;
+  return right ? contest.winner : contest.rival;
 }
 
 __device__ Real best(const Args& a, const Row& row, int j) {
