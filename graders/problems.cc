@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <random>
+#include <set>
 
 namespace kernelgate {
 namespace {
@@ -91,16 +92,50 @@ class Chooser {
     return fallback;
   }
 
-  // Of several small shapes, the one with the highest score.
-  template <typename Score>
-  std::optional<v1::Problem> BestSmall(Score score) {
+  // Of several small shapes, the one that is longest in this dimension.
+  std::optional<v1::Problem> Longest(int dimension) {
+    const auto size = [dimension](const v1::Problem& one) {
+      return one.dimensions(dimension).size();
+    };
     std::optional<v1::Problem> best;
     for (int candidate = 0; candidate < kCandidates; ++candidate) {
       std::optional<v1::Problem> problem = Random(kSmall, 0.25);
       if (!problem) break;
-      if (!best || score(*problem) > score(*best)) best = std::move(problem);
+      if (!best || size(*problem) > size(*best)) best = std::move(problem);
     }
     return best;
+  }
+
+  // A small shape that is narrow in no dimension: the narrowest grows, for as long as any can.
+  std::optional<v1::Problem> Broad() {
+    v1::Problem problem = Least();
+    std::set<int> stuck;
+    while (static_cast<int>(stuck.size()) < problem.dimensions_size()) {
+      std::pair<double, int> narrowest = {HUGE_VAL, 0};
+      for (int i = 0; i < problem.dimensions_size(); ++i) {
+        const double least = std::max(task_.definition.dimensions(i).min(), Unit(i, problem));
+        if (!stuck.contains(i))
+          narrowest = std::min(narrowest, {problem.dimensions(i).size() / least, i});
+      }
+      const int i = narrowest.second;
+      v1::Problem grown = problem;
+      const double size = std::min(problem.dimensions(i).size() * Uniform(1, 2), 0x1p30);
+      grown.mutable_dimensions(i)->set_size(static_cast<int32_t>(size) + 1);
+      // A multiple of this dimension stays the same multiple.
+      for (int j = 0; j < grown.dimensions_size(); ++j) {
+        if (j == i || Unit(j, problem) <= 0) continue;
+        grown.mutable_dimensions(j)->set_size(problem.dimensions(j).size() / Unit(j, problem) *
+                                              Unit(j, grown));
+      }
+      grown = Snap(std::move(grown));
+      stuck.insert(i);
+      if (!task_.Contains(grown) || Share(task_, grown, kSmall) > 1) continue;
+      if (grown.dimensions(i).size() <= problem.dimensions(i).size()) continue;
+      problem = std::move(grown);
+      stuck.clear();
+    }
+    if (!task_.Contains(problem) || Share(task_, problem, kSmall) > 1) return Random(kSmall, 0.25);
+    return problem;
   }
 
   std::optional<v1::Problem> Neighbour(const v1::Problem& timed) {
@@ -115,12 +150,12 @@ class Chooser {
     return std::nullopt;
   }
 
+ private:
   int32_t Unit(int dimension, const v1::Problem& problem) const {
     const std::string& multiple = task_.definition.dimensions(dimension).multiple_of();
     return multiple.empty() ? 1 : static_cast<int32_t>(Task::Evaluate(multiple, problem));
   }
 
- private:
   double Uniform(double low, double high) {
     return std::uniform_real_distribution(low, std::max(low, high))(random_);
   }
@@ -177,19 +212,8 @@ ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
   for (int i = 0; i < kSmallShapes - dimensions - 2; ++i) {
     add(chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
   }
-  add_with_each_distribution(chooser.BestSmall([&](const v1::Problem& problem) {
-    double narrowest = HUGE_VAL;
-    for (int i = 0; i < dimensions; ++i) {
-      const double size = problem.dimensions(i).size();
-      narrowest = std::min(narrowest, size / std::max(task.definition.dimensions(i).min(),
-                                                      chooser.Unit(i, problem)));
-    }
-    return narrowest;
-  }));
-  for (int i = 0; i < dimensions; ++i) {
-    add_with_each_distribution(chooser.BestSmall(
-        [i](const v1::Problem& problem) { return problem.dimensions(i).size(); }));
-  }
+  add_with_each_distribution(chooser.Broad());
+  for (int i = 0; i < dimensions; ++i) add_with_each_distribution(chooser.Longest(i));
   add(chooser.Least());
   for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
     set.timed.push_back(chooser.WithRandomScalars(task.TimedProblem(i)));

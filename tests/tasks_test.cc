@@ -156,6 +156,16 @@ TEST(ProblemsTest, AreInTheDomainAndCoverItsEdges) {
   }
 }
 
+TEST(ProblemsTest, OneSmallShapeHasSeveralGroupsOfSeveralHeads) {
+  const auto is_grouped = [](const v1::Problem& problem) {
+    return Task::Evaluate("HK", problem) > 1 && Task::Evaluate("HV / HK", problem) > 1;
+  };
+  for (int seed = 0; seed < 50; ++seed) {
+    const ProblemSet set = DrawProblems(TestTask("gated_delta_step"), false, seed);
+    EXPECT_TRUE(std::any_of(set.secret.begin(), set.secret.end(), is_grouped)) << seed;
+  }
+}
+
 TEST(ProblemsTest, SmallShapesVary) {
   for (const char* name :
        {"attention_decode", "gemm", "histogram", "rmsnorm", "softmax", "swiglu_mlp"}) {

@@ -23,6 +23,13 @@ __device__ inline float Weight(Random random, Purpose purpose, int i, int width)
          sqrtf(width);
 }
 
+// The same, but all alike in size. In a chain of products, widely spread sizes leave the small
+// terms too small to be missed.
+__device__ inline float EvenWeight(Random random, Purpose purpose, int i, int width) {
+  const Draw draw = random(purpose, i);
+  return copysignf(0.75f + draw.Uniform() / 2, draw.Normal()) / sqrtf(width);
+}
+
 // In [-128, 127], with both ends reached.
 __device__ inline int Int8Code(Draw draw) {
   return max(-128, min(__float2int_rn(48 * draw.Normal()), 127));

@@ -44,7 +44,7 @@ __device__ inline float NormAddend(Random random, Purpose purpose, int i, int wi
 }
 
 // For a norm that subtracts the mean. Most rows have a mean of a few times their spread. In some,
-// the many small values all have one sign, so skipping them moves the mean. The rows of one `token`
+// the small values all have one sign, so skipping them moves the mean. The rows of one `token`
 // are of one kind.
 __device__ inline float OffsetNormInput(Random random, Purpose purpose, int i, int width,
                                         int token) {
@@ -52,7 +52,7 @@ __device__ inline float OffsetNormInput(Random random, Purpose purpose, int i, i
   const float scale = NormScale(random, purpose, i / width);
   if (IsMassiveRow(random, token)) return MassiveRowValue(random, draw, i, width) * scale;
   if (random("sparse", token).Chance(0.33f)) {
-    return (draw.Normal() > 1.15f ? 8 : 0.1f) * (0.5f + draw.Uniform() / 2) * scale;
+    return (draw.Normal() > 0 ? 2 : 0.1f) * (0.75f + draw.Uniform() / 4) * scale;
   }
   return (WithOutliers(draw) + 2 * random("offset", i / width).Normal()) * scale;
 }

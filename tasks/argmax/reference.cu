@@ -8,9 +8,9 @@ __device__ float generate_logits(const Args& a, Random random, int i) {
   const bool contends = draw.Chance(i % a.V == a.V - 1 ? 0.5f : 4.0f / (a.V + 4));
   const float other = 3 * draw.Normal() - 14;
   if (a.distribution == Distribution::close) {
-    const float peak = 16 * row.Normal();
-    return contends ? __int_as_float(__float_as_int(peak + 0x1p-30f) + (draw.Normal() > 0))
-                    : peak + other;
+    const float peak = 16 * row.Normal() + 0x1p-30f;  // Never zero, whose neighbours are subnormal.
+    const int steps = 2 * fabsf(draw.Normal());
+    return contends ? __int_as_float(__float_as_int(peak) + steps) : peak + other;
   }
   const int kind = row.Below(4);
   if (kind == 0) return -kInfinity;

@@ -10,16 +10,16 @@ __device__ float generate_norm_weight(const Args& a, Random random, int i) {
 }
 
 __device__ float generate_w_gate(const Args& a, Random random, int i) {
-  return Weight(random, "gate", i, a.H);
+  return EvenWeight(random, "gate", i, a.H);
 }
 
 __device__ float generate_w_up(const Args& a, Random random, int i) {
-  return Weight(random, "up", i, a.H);
+  return EvenWeight(random, "up", i, a.H);
 }
 
 // Large enough that the residual does not hide the MLP.
 __device__ float generate_w_down(const Args& a, Random random, int i) {
-  return 4 * Weight(random, "down", i, a.I);
+  return 4 * EvenWeight(random, "down", i, a.I);
 }
 
 __device__ Real inverse_rms(const Args& a, const Row& row, int) {

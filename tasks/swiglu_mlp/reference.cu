@@ -7,15 +7,15 @@ __device__ float generate_x(const Args& a, Random random, int i) {
 }
 
 __device__ float generate_w_gate(const Args& a, Random random, int i) {
-  return Weight(random, "gate", i, a.H);
+  return EvenWeight(random, "gate", i, a.H);
 }
 
 __device__ float generate_w_up(const Args& a, Random random, int i) {
-  return Weight(random, "up", i, a.H);
+  return EvenWeight(random, "up", i, a.H);
 }
 
 __device__ float generate_w_down(const Args& a, Random random, int i) {
-  return Weight(random, "down", i, a.I);
+  return EvenWeight(random, "down", i, a.I);
 }
 
 __device__ Real hidden(const Args& a, const Row& row, int i) {
