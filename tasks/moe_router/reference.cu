@@ -27,7 +27,7 @@ __device__ void experts(const Args& a, const Row& row, int) {
 
 __device__ Real Chosen(const Args& a, const Row& row, int j) {
   const int e = row.experts[j].value;
-  return Step("the weights' lack of bias") ? row.score[e] : row.score[e] + Real(a.bias[e]);
+  return Step("taking the bias off the weights") ? row.score[e] : row.score[e] + Real(a.bias[e]);
 }
 
 // The errors of the fastest sigmoid may all lean one way.

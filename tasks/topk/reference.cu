@@ -19,9 +19,8 @@ __device__ void indices(const Args& a, const Row& row, int) {
   const float* scores = a.scores + row.index * a.N;
   const int length = Step("the lengths") ? a.lengths[row.index] : a.N;
   const int count = min(length, a.k);
-  TopK(
-      length, count, [=](int i) { return Real(scores[i]); }, Submitted(a).indices + row.index * a.k,
-      row.indices);
+  const auto score = [=](int i) { return Real(scores[i]); };
+  TopK(length, count, score, Submitted(a).indices + row.index * a.k, row.indices);
   for (int j = count + threadIdx.x; j < a.k && Step("the padding"); j += blockDim.x)
     row.indices[j] = -1;
 }
