@@ -5,7 +5,7 @@ import runpy
 import sys
 from pathlib import Path
 
-LEAST_VERSION = (2, 10)
+LEAST_VERSION = (2, 11)
 
 
 def main() -> None:

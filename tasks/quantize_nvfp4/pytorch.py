@@ -16,8 +16,9 @@ def encode(sizes: Tensor, x: Tensor) -> Tensor:
 
 def solve(x: Tensor, global_scale: Tensor, M: int, K: int) -> tuple[Tensor, Tensor]:
     sizes = x.abs().view(M, -1, 16)
-    # On CUDA, a division by a Python number is a product with its reciprocal.
-    wanted = sizes.amax(2) * global_scale / global_scale.new_full((1,), 6)
+    # On CUDA, a division by a constant is a product with its reciprocal. In fp64 that still rounds
+    # to the right fp32 quotient.
+    wanted = ((sizes.amax(2) * global_scale).double() / 6).float()
     # The conversion does not saturate by itself.
     scales = wanted.clamp(max=448).to(torch.float8_e4m3fn)
     rounded = scales.float()
