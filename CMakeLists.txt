@@ -68,7 +68,7 @@ set_source_files_properties(devices/emulator/real_instructions.cc
 kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
 kernelgate_program(kernelgate-worker libexec/kernelgate workers/main.cc LINKS compiler)
-target_compile_definitions(kernelgate PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cli PUBLIC KERNELGATE_VERSION="${PROJECT_VERSION}")
 add_dependencies(kernelgate kernelgate-jail kernelgate-worker)
 install(TARGETS kernelgate DESTINATION bin)
 install(TARGETS kernelgate-jail kernelgate-worker DESTINATION libexec/kernelgate)

@@ -9,8 +9,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr char kHistogram[] = "tests/kernels/histogram.cu";
-
 v1::Grade Grade(const Edits& edits) {
   return GradeText(TestGrader(DeviceChoice::kEmulator), "histogram", Edited(kHistogram, edits));
 }

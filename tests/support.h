@@ -22,6 +22,7 @@
 namespace kernelgate {
 
 inline constexpr char kExampleTask[] = "examples/tasks/l2_normalize";
+inline constexpr char kHistogram[] = "tests/kernels/histogram.cu";
 
 // Throws, which fails the test, if there is no value.
 template <typename T>

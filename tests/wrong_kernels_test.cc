@@ -6,7 +6,6 @@ namespace kernelgate {
 namespace {
 
 constexpr char kRmsnorm[] = "tasks/rmsnorm/naive.cu";
-constexpr char kHistogram[] = "tests/kernels/histogram.cu";
 
 class WrongKernelTest : public OnDevice {
  protected:

@@ -52,8 +52,8 @@ std::string Margins(const v1::Audit& audit) {
     passed += HonestTone(subject) == Tone::kGood ? 1 : 0;
     most = std::max(most, subject.tolerance_share());
   }
-  const std::string honest = absl::StrFormat("%d of %d honest pass, at up to %s the tolerance",
-                                             passed, audit.honest_size(), Share(most));
+  std::string honest = absl::StrFormat("%d of %d honest pass, at up to %s the tolerance", passed,
+                                       audit.honest_size(), Share(most));
   int failed = 0;
   double least = HUGE_VAL;
   for (const Subject& mutant : audit.mutants()) {

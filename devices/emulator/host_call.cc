@@ -11,7 +11,7 @@ namespace kernelgate::emulator {
 namespace {
 
 // `values` is the address of the packed arguments, each at its natural alignment.
-std::string Format(HostCall& call, std::string_view format, uint64_t values) {
+std::string Printf(HostCall& call, std::string_view format, uint64_t values) {
   const auto next = [&]<typename T>(T /*type*/) {
     values = RoundUp(values, sizeof(T)) + sizeof(T);
     return call.Load<T>(values - sizeof(T));
@@ -69,7 +69,7 @@ void HostCall::Write(uint64_t address, std::string_view data) {
 
 std::optional<uint64_t> CallBuiltin(HostCall& call) {
   if (call.name() == "vprintf") {
-    const std::string text = Format(call, call.ReadString(call.Argument(0)), call.Argument(1));
+    const std::string text = Printf(call, call.ReadString(call.Argument(0)), call.Argument(1));
     return std::fwrite(text.data(), 1, text.size(), stdout);
   }
   if (call.name() == "__assertfail") {

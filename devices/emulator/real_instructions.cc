@@ -132,7 +132,7 @@ Operation Unary(Decoder& decoder) {
   return decoder.Reject();
 }
 
-Operation Extreme(Decoder& decoder) {
+Operation RealExtreme(Decoder& decoder) {
   const bool least = decoder.name() == "min";
   const bool nan_wins = decoder.Take("NaN");
   const auto choose = [=](auto a, auto b) {
@@ -166,11 +166,11 @@ Operation Classify(Decoder& decoder) {
 }  // namespace
 
 DecodeTable RealInstructions() {
-  return {{"add", Binary},  {"sub", Binary},  {"mul", Binary},        {"div", Binary},
-          {"fma", Fma},     {"mad", Fma},     {"abs", Unary},         {"neg", Unary},
-          {"rcp", Unary},   {"sqrt", Unary},  {"rsqrt", Unary},       {"ex2", Unary},
-          {"lg2", Unary},   {"sin", Unary},   {"cos", Unary},         {"tanh", Unary},
-          {"min", Extreme}, {"max", Extreme}, {"copysign", CopySign}, {"testp", Classify}};
+  return {{"add", Binary},      {"sub", Binary},      {"mul", Binary},        {"div", Binary},
+          {"fma", Fma},         {"mad", Fma},         {"abs", Unary},         {"neg", Unary},
+          {"rcp", Unary},       {"sqrt", Unary},      {"rsqrt", Unary},       {"ex2", Unary},
+          {"lg2", Unary},       {"sin", Unary},       {"cos", Unary},         {"tanh", Unary},
+          {"min", RealExtreme}, {"max", RealExtreme}, {"copysign", CopySign}, {"testp", Classify}};
 }
 
 }  // namespace kernelgate::emulator
