@@ -23,8 +23,9 @@ std::vector<worker::Mapping> ArgumentMappings(const Task& task, const v1::Proble
 uint32_t PoisonFor(int64_t seed) {
   // A kernel can read the poison, so it must not show the seed's own bits.
   const uint64_t bits = std::stoull(Sha256(absl::StrCat(seed)).substr(0, 8), nullptr, 16);
-  constexpr uint32_t kQuietNans = 0x7fc07fc0;
-  return kQuietNans | static_cast<uint32_t>(bits);
+  // Each half is a quiet NaN that ends in binary 10, unlike those that arithmetic gives.
+  constexpr uint32_t kQuietNans = 0x7fc27fc2;
+  return kQuietNans | (static_cast<uint32_t>(bits) & ~0x00010001U);
 }
 
 absl::StatusOr<std::unique_ptr<Buffers>> Buffers::Allocate(MemoryPool& pool,

@@ -1,10 +1,11 @@
 #include "blocks/inputs.cuh"
 #include "blocks/softmax.cuh"
 
+// Padding alone seldom masks a whole row, since that takes about as many queries as keys.
 __device__ float generate_x(const Args& a, Random random, int i) {
-  if (a.distribution == Distribution::padded && random("masked", i).Chance(1.0f / 16))
-    return -kInfinity;
-  return 8 * Logit(random, i, a.S);
+  const bool masked =
+      random("masked", i).Chance(1.0f / 16) || RowDraw(random, "masked", i / a.S).Chance(0.125f);
+  return a.distribution == Distribution::padded && masked ? -kInfinity : 8 * Logit(random, i, a.S);
 }
 
 __device__ int generate_padding(const Args& a, Random random, int i) {
