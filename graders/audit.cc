@@ -78,7 +78,7 @@ void Record(const v1::Trial& trial, Subject& subject) {
   subject.set_tolerance_share(std::max(subject.tolerance_share(), trial.tolerance_share()));
   if (trial.verdict() == v1::VERDICT_PASSED || subject.verdict() != v1::VERDICT_PASSED) return;
   subject.set_verdict(trial.verdict());
-  subject.set_message(absl::StrCat("at ", DescribeProblem(trial.problem()), ": ", trial.message()));
+  subject.set_message(DescribeFailure(trial));
 }
 
 class Auditor {

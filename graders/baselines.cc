@@ -55,8 +55,7 @@ absl::StatusOr<std::vector<Measurement>> TimeCases(Rig& rig, const Task& task,
   Trials trials;
   KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.jobs, nullptr, trials));
   if (measured) return *std::move(measured);
-  const v1::Trial& last = *trials.rbegin();
-  return failure(absl::StrCat("at ", DescribeProblem(last.problem()), ": ", last.message()));
+  return failure(DescribeFailure(*trials.rbegin()));
 }
 
 }  // namespace

@@ -38,8 +38,7 @@ class Scorecard {
 
   void FailByLastTrial() {
     const v1::Trial& trial = *grade_.trials().rbegin();
-    Fail(trial.verdict(),
-         absl::StrCat("at ", DescribeProblem(trial.problem()), ": ", trial.message()),
+    Fail(trial.verdict(), DescribeFailure(trial),
          absl::StrCat("stopped at trial ", trial.number()));
   }
 

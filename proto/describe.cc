@@ -24,4 +24,8 @@ std::string DescribeVerdict(v1::Verdict verdict) {
   return absl::StrReplaceAll(v1::Verdict_Name(verdict), {{"VERDICT_", ""}, {"_", " "}});
 }
 
+std::string DescribeFailure(const v1::Trial& trial) {
+  return absl::StrCat("at ", DescribeProblem(trial.problem()), ": ", trial.message());
+}
+
 }  // namespace kernelgate

@@ -18,6 +18,9 @@ std::string DescribeProblem(const v1::Problem& problem);
 // "WRONG ANSWER"
 std::string DescribeVerdict(v1::Verdict verdict);
 
+// The problem of a trial that did not pass, and what went wrong.
+std::string DescribeFailure(const v1::Trial& trial);
+
 }  // namespace kernelgate
 
 #endif  // KERNELGATE_PROTO_DESCRIBE_H_
