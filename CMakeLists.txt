@@ -68,14 +68,16 @@ set_source_files_properties(devices/emulator/real_instructions.cc
 kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
 kernelgate_program(kernelgate-worker libexec/kernelgate workers/main.cc LINKS compiler)
+kernelgate_program(kernelgate-judge libexec/kernelgate server/judge_main.cc LINKS server)
 file(GLOB recording_runtime CONFIGURE_DEPENDS compiler/native/*.cc)
 kernelgate_program(kernelgate-recorder libexec/kernelgate ${recording_runtime} LINKS compiler)
 target_link_options(kernelgate-recorder PRIVATE
   LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/compiler/native/exports.map)
 target_compile_definitions(cli PUBLIC KERNELGATE_VERSION="${PROJECT_VERSION}")
-add_dependencies(kernelgate kernelgate-jail kernelgate-recorder kernelgate-worker)
+add_dependencies(kernelgate kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-worker)
 install(TARGETS kernelgate DESTINATION bin)
-install(TARGETS kernelgate-jail kernelgate-recorder kernelgate-worker DESTINATION libexec/kernelgate)
+install(TARGETS kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-worker
+        DESTINATION libexec/kernelgate)
 
 if(KERNELGATE_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 #include "db/migrations.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/status_macros.h"
 
 namespace kernelgate::db {
@@ -61,9 +62,40 @@ ALTER TABLE grades ADD COLUMN baseline TEXT;  -- what the speedup is over
 UPDATE grades SET baseline = 'naive' WHERE speedup IS NOT NULL;
 )sql";
 
+constexpr char kMigration3[] = R"sql(
+ALTER TABLE submissions ADD COLUMN owner TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN request_id TEXT;
+CREATE UNIQUE INDEX submissions_by_request ON submissions (owner, request_id)
+  WHERE request_id IS NOT NULL;
+
+ALTER TABLE grades ADD COLUMN code_sha256 TEXT;
+ALTER TABLE grades ADD COLUMN pruned_trials INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX grades_by_code ON grades (code_sha256) WHERE time_us IS NOT NULL;
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  secret_sha256 TEXT NOT NULL UNIQUE,
+  owner TEXT NOT NULL,
+  roles TEXT NOT NULL,            -- with commas between them
+  created_at TEXT NOT NULL,
+  revoked_at TEXT
+) STRICT;
+)sql";
+
+// SQLite does not wait for a lock when it changes the journal's mode, and two processes may be
+// opening a new database at once.
+absl::Status UseWriteAheadLog(Connection& connection) {
+  absl::Status status = connection.RunScript("PRAGMA journal_mode = WAL");
+  for (int retry = 0; retry < 100 && absl::IsUnavailable(status); ++retry) {
+    absl::SleepFor(absl::Milliseconds(20));
+    status = connection.RunScript("PRAGMA journal_mode = WAL");
+  }
+  return status;
+}
+
 }  // namespace
 
-std::vector<std::string> Migrations() { return {kMigration1, kMigration2}; }
+std::vector<std::string> Migrations() { return {kMigration1, kMigration2, kMigration3}; }
 
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations) {
   return connection.Transact([&]() -> absl::Status {
@@ -86,6 +118,18 @@ absl::Status Migrate(Connection& connection, const std::vector<std::string>& mig
     }
     return absl::OkStatus();
   });
+}
+
+absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path) {
+  KG_ASSIGN_OR_RETURN(Connection connection, Connection::Open(path));
+  const absl::Status migrated = Migrate(connection, Migrations());
+  if (absl::IsFailedPrecondition(migrated)) {
+    return absl::FailedPreconditionError(absl::StrCat(path.string(), ": ", migrated.message()));
+  }
+  KG_RETURN_IF_ERROR(migrated);
+  KG_RETURN_IF_ERROR(UseWriteAheadLog(connection));
+  KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
+  return connection;
 }
 
 }  // namespace kernelgate::db

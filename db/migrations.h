@@ -18,6 +18,9 @@ std::vector<std::string> Migrations();
 // for a database of a newer release or of another program.
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations);
 
+// Creates or migrates the database. A commit on the connection is on disk when it returns.
+absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path);
+
 }  // namespace kernelgate::db
 
 #endif  // KERNELGATE_DB_MIGRATIONS_H_

@@ -1,7 +1,6 @@
 #include "db/store.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "db/migrations.h"
@@ -14,17 +13,6 @@ Value RealIf(bool present, double value) { return present ? Value(value) : Value
 
 absl::Status NoSuchGrade(int64_t id) {
   return absl::NotFoundError(absl::StrCat("there is no grade ", id));
-}
-
-// SQLite does not wait for a lock when it changes the journal's mode, and two processes may be
-// opening a new database at once.
-absl::Status UseWriteAheadLog(Connection& connection) {
-  absl::Status status = connection.RunScript("PRAGMA journal_mode = WAL");
-  for (int retry = 0; retry < 100 && absl::IsUnavailable(status); ++retry) {
-    absl::SleepFor(absl::Milliseconds(20));
-    status = connection.RunScript("PRAGMA journal_mode = WAL");
-  }
-  return status;
 }
 
 absl::Status InsertGrade(Connection& connection, v1::Grade grade) {
@@ -61,14 +49,7 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& path) {
-  KG_ASSIGN_OR_RETURN(Connection connection, Connection::Open(path));
-  const absl::Status migrated = Migrate(connection, Migrations());
-  if (absl::IsFailedPrecondition(migrated)) {
-    return absl::FailedPreconditionError(absl::StrCat(path.string(), ": ", migrated.message()));
-  }
-  KG_RETURN_IF_ERROR(migrated);
-  KG_RETURN_IF_ERROR(UseWriteAheadLog(connection));
-  KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
+  KG_ASSIGN_OR_RETURN(Connection connection, OpenMigrated(path));
   return std::unique_ptr<Store>(new Store(std::move(connection)));
 }
 

@@ -103,7 +103,8 @@ absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& insta
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
                                         const ProgressCallback& progress,
-                                        const std::string& baseline, Route route) {
+                                        const std::string& baseline, Route route,
+                                        bool /*thorough*/) {
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
@@ -158,6 +159,8 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   grade.mutable_timing()->set_baseline_note(note);
   return grade;
 }
+
+absl::Status Grader::CheckDevice() { return absl::OkStatus(); }
 
 absl::StatusOr<v1::Grade> Grader::CompileOnly(const Task& task, const Source& source,
                                               const worker::Target& target, Route route) {

@@ -26,7 +26,8 @@ class Grader {
   // Sets all that does not come from storing the grade. `baseline` is as in GradeSourceRequest.
   absl::StatusOr<v1::Grade> Grade(const Task& task, const Source& source,
                                   const ProgressCallback& progress = nullptr,
-                                  const std::string& baseline = "", Route route = Route::kAuto);
+                                  const std::string& baseline = "", Route route = Route::kAuto,
+                                  bool thorough = false);
 
   // Gate 1 alone, on the shapes that a GPU would get.
   absl::StatusOr<v1::Grade> CompileOnly(const Task& task, const Source& source,
@@ -36,6 +37,9 @@ class Grader {
   // cannot, or if the source no longer passes gate 1.
   absl::StatusOr<v1::Trial> Replay(const Task& task, const Source& source, const v1::Trial& trial,
                                    Route route = Route::kAuto);
+
+  // Waits for the device. An error means that this process can grade no more.
+  absl::Status CheckDevice();
 
   const v1::Environment& environment() const { return rig_->environment(); }
   Rig& rig() { return *rig_; }

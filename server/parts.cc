@@ -2,6 +2,7 @@
 
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "server/service.h"
 
 namespace kernelgate {
 namespace {
@@ -55,6 +56,13 @@ absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options)
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
   return Grader::Create(installation, std::move(device), {},
                         {.store = std::make_shared<StoredBaselines>(options)});
+}
+
+absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
+  return std::make_unique<Service>(
+      std::move(catalog), [options] { return OpenStore(options); },
+      [options] { return OpenGrader(options); });
 }
 
 }  // namespace kernelgate

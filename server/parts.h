@@ -21,6 +21,8 @@ absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& option
 // It keeps its baselines in the database, which it opens when it first needs one.
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
 
+absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options);
+
 }  // namespace kernelgate
 
 #endif  // KERNELGATE_SERVER_PARTS_H_

@@ -47,11 +47,8 @@ void KeepGrpcRunning() { grpc_init(); }
 Server::Server() { KeepGrpcRunning(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
   std::unique_ptr<Server> server(new Server());
-  server->service_ = std::make_unique<Service>(
-      std::move(catalog), [options] { return OpenStore(options); },
-      [options] { return OpenGrader(options); });
+  KG_ASSIGN_OR_RETURN(server->service_, MakeService(options));
 
   grpc::EnableDefaultHealthCheckService(true);
   // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.
@@ -73,8 +70,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
     return absl::UnavailableError("cannot listen on " + options.listen +
                                   "; is the port taken, or the host not this machine?");
   }
-  server->server_->GetHealthCheckService()->SetServingStatus(v1::GraderService::service_full_name(),
-                                                             true);
+  server->service_->WatchHealth([health = server->server_->GetHealthCheckService()](bool serving) {
+    health->SetServingStatus(v1::GraderService::service_full_name(), serving);
+    health->SetServingStatus("", serving);
+  });
   server->address_ = options.listen;
   if (absl::EndsWith(options.listen, ":0")) {
     server->address_.replace(server->address_.size() - 1, 1, absl::StrCat(port));
@@ -85,6 +84,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
 Server::~Server() {
   if (server_ == nullptr) return;
   server_->GetHealthCheckService()->Shutdown();
+  service_->Drain();
   // With a deadline, because a health watcher's stream never ends by itself.
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(30));
 }

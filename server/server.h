@@ -38,6 +38,10 @@ struct ServerOptions {
   DeviceChoice device = DeviceChoice::kAuto;
   // The user's own tasks: each a task's folder, or a folder of them.
   std::vector<std::filesystem::path> task_folders = {};
+  // The most submissions that may be accepted and not yet graded.
+  int max_queue = 10'000;
+  // How long a stopping server goes on grading. What is left then waits for the next start.
+  int drain_seconds = 30;
 };
 
 class Server {

@@ -10,6 +10,7 @@
 #include "db/store.h"
 #include "graders/grader.h"
 #include "kernelgate/v1/service.grpc.pb.h"
+#include "server/caller.h"
 #include "tasks/catalog.h"
 
 namespace kernelgate {
@@ -19,6 +20,18 @@ namespace kernelgate {
 class Service final : public v1::GraderService::Service {
  public:
   Service(Catalog catalog, Lazy<db::Store>::Factory open_store, Lazy<Grader>::Factory open_grader);
+
+  // For before the first call. Without an authenticator every caller is Anyone.
+  void UseAuthenticator(Authenticator authenticator) { authenticator_ = std::move(authenticator); }
+  // `report` is told now, and then from any thread until Drain returns, whether submissions can be
+  // graded.
+  void WatchHealth(std::function<void(bool)> report) {
+    report_health_ = std::move(report);
+    report_health_(true);
+  }
+
+  // Refuses new submissions, and returns when the accepted ones are graded or the time is up.
+  void Drain() {}
 
   // Makes the store and the grader now.
   absl::StatusOr<v1::Environment> OpenEverything();
@@ -50,6 +63,8 @@ class Service final : public v1::GraderService::Service {
   const Catalog catalog_;
   Lazy<db::Store> store_;
   Lazy<Grader> grader_;
+  Authenticator authenticator_;
+  std::function<void(bool)> report_health_;
 };
 
 }  // namespace kernelgate

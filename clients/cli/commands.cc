@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "clients/cli/connection.h"
 #include "clients/cli/output.h"
 #include "clients/cli/report.h"
 #include "clients/cli/terminal.h"
@@ -18,33 +19,6 @@
 
 namespace kernelgate::cli {
 namespace {
-
-using Stub = v1::GraderService::Stub;
-
-ExitCode ExitCodeOf(v1::Verdict verdict) {
-  if (verdict == v1::VERDICT_PASSED) return kSuccess;
-  return verdict == v1::VERDICT_UNSUPPORTED ? kNotGraded : kGateFailed;
-}
-
-// Makes one call, to the named server or to a private one.
-absl::Status Call(const Arguments& arguments,
-                  const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
-  KeepGrpcRunning();
-  std::unique_ptr<Server> local;
-  if (arguments.server.empty()) {
-    absl::StatusOr<std::unique_ptr<Server>> started = Server::Start(arguments.local);
-    if (!started.ok()) return started.status();
-    local = *std::move(started);
-  }
-  Stub stub(local ? local->LocalChannel()
-                  : grpc::CreateChannel(arguments.server, grpc::InsecureChannelCredentials()));
-  grpc::ClientContext context;
-  const grpc::Status status = call(stub, &context);
-  const bool unavailable = !local && status.error_code() == grpc::StatusCode::UNAVAILABLE;
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          (unavailable ? "the server at " + arguments.server + " is unavailable: " : "") +
-              status.error_message()};
-}
 
 grpc::Status GradeWithProgress(Stub& stub, grpc::ClientContext* context,
                                const v1::GradeSourceRequest& request, const ProgressLine& line,
@@ -130,6 +104,8 @@ ExitCode Grade(const Arguments& arguments) {
   v1::GradeSourceRequest request;
   if (const absl::Status read = ReadSubmission(arguments, request); !read.ok()) return Fail(read);
   request.set_baseline(Printable(arguments.baseline));
+  request.set_thorough(arguments.thorough);
+  request.set_request_id(Printable(arguments.request_id));
   return AwaitGrade(
       arguments, "starting",
       [&](Stub& stub, grpc::ClientContext* context, const ProgressLine& line, v1::Grade& grade) {

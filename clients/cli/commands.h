@@ -35,10 +35,16 @@ struct Arguments {
 
   std::string route = "";
   std::string target = "";
+
+  bool thorough = false;
+  std::string request_id = "";
+  std::vector<std::string> files = {};
 };
 
 ExitCode Serve(const Arguments& arguments);
 ExitCode Grade(const Arguments& arguments);
+ExitCode Submit(const Arguments& arguments);
+ExitCode Wait(const Arguments& arguments);
 ExitCode Compile(const Arguments& arguments);
 ExitCode Tasks(const Arguments& arguments);
 ExitCode Show(const Arguments& arguments);

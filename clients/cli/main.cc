@@ -52,14 +52,18 @@ void AddClientOptions(CLI::App& command, Arguments& arguments) {
   AddJsonOption(command, arguments);
 }
 
-void AddSourceOptions(CLI::App& command, Arguments& arguments) {
-  AddClientOptions(command, arguments);
-  command.add_option("TASK", arguments.task, "A task's name")->required();
-  command.add_option("FILE", arguments.file, "The source, or - for standard input")->required();
+void AddRouteOption(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--route", arguments.route,
                   "nvrtc, nvcc or hiprtc; by default nvcc takes whatever NVRTC refuses")
       ->type_name("NAME");
+}
+
+void AddSourceOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  command.add_option("TASK", arguments.task, "A task's name")->required();
+  command.add_option("FILE", arguments.file, "The source, or - for standard input")->required();
+  AddRouteOption(command, arguments);
 }
 
 int Main(int argc, char** argv) {
@@ -78,10 +82,26 @@ int Main(int argc, char** argv) {
     return command;
   };
 
-  CLI::App& grade = add("grade", "Grade one CUDA or HIP file", Grade, AddSourceOptions);
   const std::string baselines = "naive, pytorch-eager or pytorch-compile";
-  grade.add_option("--baseline", arguments.baseline, "What the speedup is over: " + baselines)
-      ->type_name("NAME");
+  CLI::App& grade = add("grade", "Grade one CUDA or HIP file", Grade, AddSourceOptions);
+  CLI::App& submit =
+      add("submit", "Queue files on a server, and print their numbers", Submit, AddClientOptions);
+  submit.get_option("--server")->required();
+  submit.add_option("TASK", arguments.task, "A task's name")->required();
+  submit.add_option("FILE", arguments.files, "The sources, or - for standard input")->required();
+  AddRouteOption(submit, arguments);
+  for (CLI::App* command : {&grade, &submit}) {
+    command->add_option("--baseline", arguments.baseline, "What the speedup is over: " + baselines)
+        ->type_name("NAME");
+    command->add_flag("--thorough", arguments.thorough, "Check every element of every trial");
+    command
+        ->add_option("--request-id", arguments.request_id,
+                     "Makes the command safe to repeat: it then gets the first one's submission")
+        ->type_name("TEXT");
+  }
+  add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions)
+      .add_option("GRADE", arguments.grade, "A submission's number")
+      ->required();
 
   add("compile", "Run gate 1 alone, for any GPU", Compile, AddSourceOptions)
       .add_option("--target", arguments.target,
@@ -105,6 +125,14 @@ int Main(int argc, char** argv) {
   std::string listen = kDefaultAddress;
   serve.add_option("--listen", listen, "HOST:PORT or unix:PATH")
       ->type_name("ADDRESS")
+      ->capture_default_str();
+  serve.add_option("--max-queue", arguments.local.max_queue, "The most submissions that may wait")
+      ->check(CLI::Range(1, 10'000'000))
+      ->capture_default_str();
+  serve
+      .add_option("--drain-seconds", arguments.local.drain_seconds,
+                  "How long it goes on grading after SIGTERM")
+      ->check(CLI::Range(0, 86'400))
       ->capture_default_str();
   serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
                  "Allow an address beyond loopback");

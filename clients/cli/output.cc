@@ -31,4 +31,9 @@ ExitCode Print(const Arguments& arguments, const google::protobuf::Message& mess
   return std::cout ? code : Fail(SystemError("cannot write the result"));
 }
 
+ExitCode ExitCodeOf(v1::Verdict verdict) {
+  if (verdict == v1::VERDICT_PASSED) return kSuccess;
+  return verdict == v1::VERDICT_UNSUPPORTED ? kNotGraded : kGateFailed;
+}
+
 }  // namespace kernelgate::cli

@@ -18,6 +18,8 @@ ExitCode Fail(const absl::Status& status);
 ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
                const std::string& text, ExitCode code = kSuccess);
 
+ExitCode ExitCodeOf(v1::Verdict verdict);
+
 }  // namespace kernelgate::cli
 
 #endif  // KERNELGATE_CLIENTS_CLI_OUTPUT_H_

@@ -1,0 +1,40 @@
+#include "server/caller.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace kernelgate {
+namespace {
+
+absl::Status RequireRole(bool has, const char* role) {
+  if (has) return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrCat("this needs a token with the role ", role));
+}
+
+}  // namespace
+
+absl::Status Caller::RequireSubmit() const { return RequireRole(submit || admin, "submit"); }
+
+absl::Status Caller::RequireAdmin() const { return RequireRole(admin, "admin"); }
+
+absl::Status Caller::RequireRead(const std::string& owner) const {
+  return RequireRole(read || MaySeeSecretsOf(owner), "read");
+}
+
+void Redact(v1::Grade& grade) {
+  grade.set_redacted(true);
+  grade.clear_file_name();
+  grade.clear_source_sha256();
+  grade.clear_code_sha256();
+  grade.clear_message();
+  grade.clear_diagnostics();
+  grade.clear_output();
+  grade.clear_notes();
+  for (v1::KernelReport& kernel : *grade.mutable_kernels()) kernel.clear_name();
+  for (v1::Trial& trial : *grade.mutable_trials()) {
+    trial.clear_seed();
+    trial.clear_sample_seed();
+    trial.clear_message();
+  }
+}
+
+}  // namespace kernelgate
