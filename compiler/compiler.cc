@@ -146,6 +146,8 @@ absl::StatusOr<sandbox::Result> Compiler::RunPtxas(const std::string& ptx,
   KG_ASSIGN_OR_RETURN(sandbox::Result result, sandbox_.Run(command));
   if (result.succeeded()) {
     KG_ASSIGN_OR_RETURN(cubin, ReadFile(folder.path() / "kernels.cubin"));
+  } else {
+    KG_RETURN_IF_ERROR(CheckRoomIn(folder.path()));
   }
   return result;
 }
@@ -167,12 +169,11 @@ absl::Status Compiler::Assemble(Compilation& compilation) const {
         MakeFault(v1::VERDICT_COMPILE_ERROR, "ptxas " + Describe(result, limits_.compile));
     return absl::OkStatus();
   }
-  // ptxas exits alike on bad input and on a full disk. A control tells which it was.
+  // ptxas exits alike on bad input and when it is broken. A control tells which it was.
+  if (result.ending != Ending::kExited) return GraderFailure("ptxas", result, limits_.compile);
   std::string ignored;
   KG_ASSIGN_OR_RETURN(const sandbox::Result control, RunPtxas(kControlPtx, ignored));
-  if (result.ending != Ending::kExited || !control.succeeded()) {
-    return GraderFailure("ptxas", result, limits_.compile);
-  }
+  if (!control.succeeded()) return GraderFailure("ptxas", control, limits_.compile);
   compilation.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(log));
   return absl::OkStatus();
 }

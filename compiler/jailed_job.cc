@@ -19,8 +19,19 @@ bool IsDueToInput(const sandbox::Result& result) {
 
 absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
                            const sandbox::Limits& limits) {
-  return absl::InternalError(
-      Printable(absl::StrCat(what, " ", Describe(result, limits), "\n", result.output), 2048));
+  return {result.ending == sandbox::Ending::kKilledByOther ? absl::StatusCode::kUnavailable
+                                                           : absl::StatusCode::kInternal,
+          Printable(absl::StrCat(what, " ", Describe(result, limits), "\n", result.output), 2048)};
+}
+
+absl::Status CheckRoomIn(const std::filesystem::path& folder) {
+  // Well above nothing, since a compiler that fails removes what it has written.
+  constexpr uint64_t kLeastBytes = uint64_t{64} << 20;
+  std::error_code error;
+  if (std::filesystem::space(folder, error).available >= kLeastBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("the disk of ", folder.parent_path().string(),
+                                                   " is full; compiling needs ", kLeastBytes >> 20,
+                                                   " MiB or more"));
 }
 
 }  // namespace kernelgate

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_COMPILER_JAILED_JOB_H_
 #define KERNELGATE_COMPILER_JAILED_JOB_H_
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -17,8 +18,12 @@ namespace kernelgate {
 // Whether the input drove the process to this end, rather than the machine or an operator.
 bool IsDueToInput(const sandbox::Result& result);
 
+// UNAVAILABLE for a process that was killed from outside, and otherwise INTERNAL.
 absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
                            const sandbox::Limits& limits);
+
+// For after a program has failed: RESOURCE_EXHAUSTED if it may have run out of disk in `folder`.
+absl::Status CheckRoomIn(const std::filesystem::path& folder);
 
 // Sends a worker its one request. If the input ends the worker, the reply holds that as a fault.
 template <typename Reply>

@@ -75,11 +75,8 @@ absl::StatusOr<Finding> Workshop::Run(const CommandLine& line,
     return MakeFault(v1::VERDICT_COMPILE_ERROR,
                      absl::StrCat("the compiler (", name, ") ", Describe(result, limits_)));
   }
-  std::error_code error;
-  const bool disk_is_full = std::filesystem::space(path(), error).available < (uint64_t{1} << 20);
-  if (result.ending != sandbox::Ending::kExited || disk_is_full) {
-    return GraderFailure(name, result, limits_);
-  }
+  if (result.ending != sandbox::Ending::kExited) return GraderFailure(name, result, limits_);
+  KG_RETURN_IF_ERROR(CheckRoomIn(path()));
   return MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(result.output));
 }
 

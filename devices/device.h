@@ -46,6 +46,13 @@ struct Peaks {
   double cache_bytes = 0;
 };
 
+// What keeps a device from giving true times.
+struct Disturbance {
+  enum Kind { kNone, kShared, kThrottled };
+  Kind kind = kNone;
+  std::string description = "";
+};
+
 // The const methods and StartRunner are thread-safe. The others, and those of the device's memory
 // and programs, may be called from any thread but only one at a time.
 class Device {
@@ -71,6 +78,15 @@ class Device {
   // Starts a fresh jailed process for this device, and waits until it is ready.
   virtual absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
                                                               const worker::Code& harness) = 0;
+
+  // Kernels that Probe needs in the harness.
+  virtual std::string ProbeSource() const { return ""; }
+  // Watches the device for a moment in which no runner uses it. An error means that it is lost.
+  virtual absl::StatusOr<Disturbance> Probe(Program& /*harness*/) {
+    const absl::Status status = Synchronize();
+    if (!status.ok()) return status;
+    return Disturbance();
+  }
 
   bool is_emulator() const { return environment().device_kind() == v1::DEVICE_KIND_EMULATOR; }
 };

@@ -53,6 +53,7 @@ void ServePlayer(Player& player) {
     const absl::StatusOr<PlayResult> result = Dispatch(player, *request, descriptors);
     worker::RunnerReply reply;
     if (!result.ok()) reply.set_error(std::string(result.status().message()));
+    reply.set_exhausted(absl::IsResourceExhausted(result.status()));
     if (result.ok() && result->finding) *reply.mutable_fault() = *result->finding;
     if (result.ok() && result->time_us) reply.set_time_us(*result->time_us);
     std::fflush(stdout);

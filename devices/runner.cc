@@ -26,7 +26,8 @@ class ChildRunner : public Runner {
                                   const std::vector<int>& descriptors = {}) {
     const absl::StatusOr<RunnerReply> reply = Exchange(request, descriptors, kSetupTimeout);
     if (reply.ok()) return FindingIn(*reply);
-    return absl::InternalError(reply.status().message());
+    if (!absl::IsDeadlineExceeded(reply.status())) return reply.status();
+    return absl::InternalError("the runner does not answer");
   }
 
   absl::StatusOr<Finding> Load(const worker::Code& code) override {
@@ -60,6 +61,8 @@ class ChildRunner : public Runner {
   std::string Output() override { return child_->Output(); }
 
  protected:
+  virtual bool ends_after_hanging_up() const { return false; }
+
   virtual absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
                                           const std::vector<int>& descriptors,
                                           absl::Time deadline) {
@@ -74,12 +77,15 @@ class ChildRunner : public Runner {
     absl::StatusOr<RunnerReply> reply =
         Ask(child_->channel(), request, descriptors, absl::Now() + timeout);
     if (reply.ok() && !reply->error().empty()) {
-      return absl::InternalError("the runner failed: " + Printable(reply->error()));
+      const std::string message = "the runner failed: " + Printable(reply->error());
+      return reply->exhausted() ? absl::ResourceExhaustedError(message)
+                                : absl::InternalError(message);
     }
     if (reply.ok()) return reply;
-    child_->Kill();
-    if (!absl::IsUnavailable(reply.status())) return reply.status();
-    return ExplainDeath(child_->Wait());
+    if (!absl::IsUnavailable(reply.status()) || !ends_after_hanging_up()) child_->Kill();
+    if (absl::IsUnavailable(reply.status())) return ExplainDeath(child_->Wait());
+    if (absl::IsDeadlineExceeded(reply.status())) return reply.status();
+    return absl::InternalError(reply.status().message());
   }
 
   absl::StatusOr<RunnerReply> ExplainDeath(const sandbox::Result& result) const {
@@ -89,6 +95,10 @@ class ChildRunner : public Runner {
       *reply.mutable_fault() = MakeFault(v1::VERDICT_RUNTIME_ERROR, what);
     } else if (result.ending == Ending::kCpuTimeLimit) {
       *reply.mutable_fault() = MakeFault(v1::VERDICT_TIMEOUT, what);
+    } else if (result.ending == Ending::kKilledByOther ||
+               result.ending == Ending::kKilledByParent) {
+      // It had gone before we killed it, and our SIGKILL cannot be told from another's.
+      return absl::UnavailableError("the runner was killed from outside");
     } else {
       return absl::InternalError(Printable(absl::StrCat(what, "\n", result.output), 2048));
     }
@@ -108,6 +118,8 @@ class TrustedRunner : public ChildRunner {
   }
 
  private:
+  bool ends_after_hanging_up() const override { return true; }
+
   absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
                                   const std::vector<int>& descriptors,
                                   absl::Time deadline) override {

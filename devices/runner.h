@@ -24,6 +24,9 @@ struct PlayResult {
 
 // After a finding or an error it is of no further use. Destroying it kills and reaps the process,
 // and only then is the memory that it was given out of its reach. Not thread-safe.
+//
+// UNAVAILABLE means that it was killed from outside, and RESOURCE_EXHAUSTED that the device is
+// full.
 class Runner {
  public:
   virtual ~Runner() = default;

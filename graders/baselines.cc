@@ -81,7 +81,11 @@ Baselines::Baselines(Rig& rig, BaselineOptions options)
       store_(options.store ? std::move(options.store) : std::make_shared<MemoryStore>()) {}
 
 absl::StatusOr<v1::Baseline::Key> Baselines::Choose(const Task& task, const std::string& name) {
-  if (name.empty()) return Choose(task, rig_.PyTorchFor(task).ok() ? kPyTorchEager : kNaive);
+  if (name.empty()) {
+    const absl::Status found = rig_.PyTorchFor(task).status();
+    if (absl::IsUnavailable(found)) return found;
+    return Choose(task, found.ok() ? kPyTorchEager : kNaive);
+  }
   KG_RETURN_IF_ERROR(CheckBaselineName(name));
   if (!rig_.device().peaks()) return absl::FailedPreconditionError("baselines need a GPU");
   v1::Baseline::Key key;
@@ -128,7 +132,11 @@ absl::StatusOr<v1::Baseline> Baselines::GetOrNaive(const Task& task, const v1::B
   }
   if (note.empty()) {
     absl::StatusOr<v1::Baseline> baseline = Get(task, key);
-    if (baseline.ok()) return baseline;
+    // A killed process or a disturbed GPU says nothing of the PyTorch version.
+    if (baseline.ok() || absl::IsUnavailable(baseline.status()) ||
+        absl::IsAborted(baseline.status())) {
+      return baseline;
+    }
     note = Printable(baseline.status().message(), 1024);
   }
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key naive_key, Choose(task, kNaive));

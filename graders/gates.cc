@@ -3,10 +3,8 @@
 #include <bit>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "devices/plan.h"
-#include "graders/secrets.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
@@ -49,17 +47,6 @@ absl::StatusOr<bool> AddJobs(const Compiler& compiler, const worker::Target& tar
          (build.finding->verdict() == v1::VERDICT_LAUNCH_ERROR && !recording.lacks_function);
 }
 
-// Returns whether it passed.
-absl::StatusOr<bool> AddTrial(Judge::Session& session, v1::Gate gate, int number_in_case,
-                              Trials& trials) {
-  KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
-  KG_ASSIGN_OR_RETURN(v1::Trial trial, session.RunTrial(seed, session.SampleSize(number_in_case)));
-  trial.set_number(trials.size() + 1);
-  trial.set_gate(gate);
-  trials.Add(std::move(trial));
-  return trials.rbegin()->verdict() == v1::VERDICT_PASSED;
-}
-
 }  // namespace
 
 absl::Status Announce(const ProgressCallback& progress, v1::Gate gate, size_t done, size_t total,
@@ -88,40 +75,6 @@ absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const worker::Tar
     if (decided) break;
   }
   return build;
-}
-
-absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
-                                        const ProgressCallback& progress, Trials& trials) {
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    KG_RETURN_IF_ERROR(
-        Announce(progress, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
-    KG_RETURN_IF_ERROR(session.Bind(jobs[i].problem, jobs[i].plan));
-    KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_CORRECTNESS, 1, trials));
-    if (!passed) return false;
-  }
-  return true;
-}
-
-absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
-    Judge::Session& session, absl::Span<const Job> jobs, const ProgressCallback& progress,
-    Trials& trials) {
-  std::vector<Measurement> measurements;
-  for (const Job& job : jobs) {
-    KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, measurements.size(), jobs.size(),
-                                "timing " + DescribeShape(job.problem)));
-    KG_RETURN_IF_ERROR(session.Bind(job.problem, job.plan));
-    const absl::Time start = absl::Now();
-    std::vector<double> times;
-    while (!HasEnoughSamples(times, absl::ToDoubleSeconds(absl::Now() - start))) {
-      KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_TIMING,
-                                                      static_cast<int>(times.size()) + 1, trials));
-      if (!passed) return std::nullopt;
-      times.push_back(trials.rbegin()->time_us());
-    }
-    measurements.push_back({WithRunnerVariation(MedianInterval(times)),
-                            static_cast<int>(times.size()), session.uncaptured()});
-  }
-  return measurements;
 }
 
 }  // namespace kernelgate

@@ -52,9 +52,13 @@ struct Measurement {
   Interval time_us;
   int trials = 0;
   bool uncaptured = false;
+  bool below_floor = false;
+  double escape_probability = 0;        // As in Coverage.
+  std::vector<std::string> notes = {};  // Why the case was timed more than once.
 };
 
 // Gate 3: trials of each job until its median is known. Returns nothing if a trial did not pass.
+// A case that is disturbed is timed again, and ABORTED means that this did not help.
 absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
     Judge::Session& session, absl::Span<const Job> jobs, const ProgressCallback& progress,
     Trials& trials);

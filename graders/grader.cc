@@ -1,79 +1,18 @@
 #include "graders/grader.h"
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "graders/kernel_report.h"
+#include "graders/blame.h"
+#include "graders/examination.h"
+#include "graders/fingerprint.h"
 #include "graders/problems.h"
+#include "graders/scorecard.h"
 #include "graders/secrets.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
 namespace {
-
-constexpr size_t kMaxOutputBytes = 4096;
-
-// Writes the gates' results into a grade, in order. A gate that is never reached stays skipped.
-class Scorecard {
- public:
-  explicit Scorecard(v1::Grade& grade) : grade_(grade) {
-    grade_.set_verdict(v1::VERDICT_PASSED);
-    for (const v1::Gate gate : {v1::GATE_COMPILE, v1::GATE_CORRECTNESS, v1::GATE_TIMING}) {
-      grade_.add_gates()->set_gate(gate);
-      grade_.mutable_gates()->rbegin()->set_state(v1::GateResult::STATE_SKIPPED);
-    }
-  }
-
-  void RestartClock() { start_ = absl::Now(); }
-  void Pass(std::string summary) { Close(v1::GateResult::STATE_PASSED, std::move(summary)); }
-  void Skip(std::string summary) { Close(v1::GateResult::STATE_SKIPPED, std::move(summary)); }
-
-  void Fail(v1::Verdict verdict, absl::string_view message, std::string summary) {
-    grade_.set_verdict(verdict);
-    grade_.set_message(Printable(message, 4096));
-    const bool decided = verdict != v1::VERDICT_UNSUPPORTED;
-    Close(decided ? v1::GateResult::STATE_FAILED : v1::GateResult::STATE_SKIPPED,
-          std::move(summary));
-  }
-
-  // Returns whether it passed.
-  bool CloseCompileGate(const Build& build, const worker::Target& target) {
-    const Compilation& compiled = build.compilation;
-    v1::Environment& environment = *grade_.mutable_environment();
-    environment.set_compile_route(compiled.route);
-    if (!compiled.compiler.empty()) environment.set_compiler(compiled.compiler);
-    grade_.set_diagnostics(compiled.diagnostics);
-    if (build.finding) {
-      Fail(build.finding->verdict(), build.finding->message(), "");
-      return false;
-    }
-    for (v1::KernelReport& kernel : ReportKernels(build, target))
-      *grade_.add_kernels() = std::move(kernel);
-    Pass(absl::StrCat(compiled.compiler, " for ", target.architecture(), ", ", build.jobs.size(),
-                      " launch plans"));
-    return true;
-  }
-
-  void FailByLastTrial() {
-    const v1::Trial& trial = *grade_.trials().rbegin();
-    Fail(trial.verdict(), DescribeFailure(trial),
-         absl::StrCat("stopped at trial ", trial.number()));
-  }
-
- private:
-  void Close(v1::GateResult::State state, std::string summary) {
-    v1::GateResult& result = *grade_.mutable_gates(next_++);
-    result.set_state(state);
-    result.set_summary(std::move(summary));
-    result.set_seconds(absl::ToDoubleSeconds(absl::Now() - start_));
-    RestartClock();
-  }
-
-  v1::Grade& grade_;
-  int next_ = 0;
-  absl::Time start_ = absl::Now();
-};
 
 v1::Grade NewGrade(const Task& task, const Source& source, v1::Environment environment) {
   v1::Grade grade;
@@ -85,10 +24,49 @@ v1::Grade NewGrade(const Task& task, const Source& source, v1::Environment envir
   return grade;
 }
 
-std::vector<v1::Problem> SecretThenTimed(const ProblemSet& set) {
+// The naive solution, on each route that the source may take.
+absl::Status CompileControl(Rig& rig, const worker::Target& target, const Task& task,
+                            const Source& source, const std::vector<v1::Problem>& problems,
+                            Route asked) {
+  KG_ASSIGN_OR_RETURN(const auto routes, rig.compiler().For(target).RoutesFor(source, asked));
+  for (const Route route : routes) {
+    KG_ASSIGN_OR_RETURN(
+        const Build naive,
+        rig.CompileFor(target, task, {task.naive_source, "naive.cu"}, problems, {}, route));
+    if (naive.finding) return absl::InternalError(naive.finding->message());
+  }
+  return absl::OkStatus();
+}
+
+// Runs gate 1 and closes it. The jobs are the secret problems, and then the timed ones.
+absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, const Task& task,
+                                      const Source& source, const ProblemSet& set, Route route,
+                                      Scorecard& card, v1::Grade& grade) {
+  const absl::Time start = absl::Now();
   std::vector<v1::Problem> problems = set.secret;
   problems.insert(problems.end(), set.timed.begin(), set.timed.end());
-  return problems;
+  const size_t wanted = problems.size();
+  // The fingerprint needs plans that do not depend on which scalars were drawn.
+  for (int i = 0; task.definition.scalars_size() > 0 && i < task.definition.timed_cases_size(); ++i)
+    problems.push_back(task.TimedProblem(i));
+
+  Build build;
+  std::vector<std::string> notes;
+  const auto attempt = [&]() -> absl::Status {
+    KG_ASSIGN_OR_RETURN(build, rig.CompileFor(target, task, source, problems, {}, route));
+    return absl::OkStatus();
+  };
+  const auto control = [&] { return CompileControl(rig, target, task, source, problems, route); };
+  KG_ASSIGN_OR_RETURN(const auto blamed, RunOrBlame(attempt, control, notes));
+  if (blamed) build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, *blamed);
+  grade.mutable_notes()->Add(notes.begin(), notes.end());
+  if (!build.finding) {
+    grade.set_code_sha256(
+        Fingerprint(build.compilation.code, absl::MakeSpan(build.jobs).last(set.timed.size())));
+    build.jobs.resize(wanted);
+  }
+  card.CloseCompileGate(build, target, absl::Now() - start);
+  return build;
 }
 
 }  // namespace
@@ -103,8 +81,17 @@ absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& insta
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
                                         const ProgressCallback& progress,
-                                        const std::string& baseline, Route route,
-                                        bool /*thorough*/) {
+                                        const std::string& baseline, Route route, bool thorough) {
+  absl::StatusOr<v1::Grade> grade = RunGates(task, source, progress, baseline, route, thorough);
+  if (grade.ok() || absl::IsCancelled(grade.status())) return grade;
+  KG_RETURN_IF_ERROR(CheckDevice());
+  return grade;
+}
+
+absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& source,
+                                           const ProgressCallback& progress,
+                                           const std::string& baseline, Route route,
+                                           bool thorough) {
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
@@ -116,37 +103,18 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_COMPILE, 0, 1, "compiling"));
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
   const ProblemSet set = DrawProblems(task, !rig_->device().is_emulator(), seed);
-  KG_ASSIGN_OR_RETURN(const Build build,
-                      rig_->Compile(task, source, SecretThenTimed(set), {}, route));
-  if (!card.CloseCompileGate(build, rig_->device().target())) return grade;
+  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(*rig_, rig_->device().target(), task,
+                                                         source, set, route, card, grade));
+  if (build.finding) return grade;
   const auto secret_jobs = absl::MakeSpan(build.jobs).first(set.secret.size());
   const auto timed_jobs = absl::MakeSpan(build.jobs).last(set.timed.size());
 
-  KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
-  KG_ASSIGN_OR_RETURN(auto session, rig_->Begin(task, build.compilation.code));
-  card.RestartClock();
-  Trials& trials = *grade.mutable_trials();
-  KG_ASSIGN_OR_RETURN(const bool correct,
-                      RunCorrectnessGate(*session, secret_jobs, progress, trials));
-  grade.set_output(Printable(session->Output(), kMaxOutputBytes));
-  if (!correct) {
-    card.FailByLastTrial();
-    return grade;
-  }
-  card.Pass(SummarizeTrials(trials, v1::GATE_CORRECTNESS));
+  KG_ASSIGN_OR_RETURN(
+      const Examination examination,
+      Examine(*rig_, task, build.compilation.code, secret_jobs, timed_jobs, thorough, progress));
+  card.CloseTrialGates(examination);
+  if (!examination.measured || !peaks) return grade;
 
-  if (!peaks) {
-    card.Skip("needs a GPU");
-    return grade;
-  }
-  KG_ASSIGN_OR_RETURN(const auto measured, RunTimingGate(*session, timed_jobs, progress, trials));
-  grade.set_output(Printable(session->Output(), kMaxOutputBytes));
-  session.reset();
-  if (!measured) {
-    card.FailByLastTrial();
-    return grade;
-  }
-  card.Pass(SummarizeTrials(trials, v1::GATE_TIMING));
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
                               "getting the baseline, " + key.name()));
   std::string note;
@@ -155,12 +123,12 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
   rig_->StopPyTorch();
   KG_RETURN_IF_ERROR(stored.status());
   *grade.mutable_timing() =
-      SummarizeTiming(task, timed_jobs, *measured, Baseline::From(*stored), *peaks);
+      SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(*stored), *peaks);
   grade.mutable_timing()->set_baseline_note(note);
   return grade;
 }
 
-absl::Status Grader::CheckDevice() { return absl::OkStatus(); }
+absl::Status Grader::CheckDevice() { return ProbeOrLose(*rig_).status(); }
 
 absl::StatusOr<v1::Grade> Grader::CompileOnly(const Task& task, const Source& source,
                                               const worker::Target& target, Route route) {
@@ -173,9 +141,9 @@ absl::StatusOr<v1::Grade> Grader::CompileOnly(const Task& task, const Source& so
   Scorecard card(grade);
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
   KG_ASSIGN_OR_RETURN(const Build build,
-                      rig_->CompileFor(target, task, source,
-                                       SecretThenTimed(DrawProblems(task, true, seed)), {}, route));
-  if (card.CloseCompileGate(build, target)) {
+                      CompileAndScore(*rig_, target, task, source, DrawProblems(task, true, seed),
+                                      route, card, grade));
+  if (!build.finding) {
     card.Skip("not asked for");
     card.Skip("not asked for");
   }
@@ -198,7 +166,9 @@ absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
   }
   KG_ASSIGN_OR_RETURN(const auto session, rig_->Begin(task, build.compilation.code));
   KG_RETURN_IF_ERROR(session->Bind(trial.problem(), build.jobs[0].plan));
-  KG_ASSIGN_OR_RETURN(v1::Trial replayed, session->RunTrial(trial.seed(), trial.sampled_rows()));
+  if (trial.sampled_rows() == 0) session->BeThorough();
+  KG_ASSIGN_OR_RETURN(v1::Trial replayed,
+                      session->RunTrial(trial.seed(), trial.sampled_rows(), trial.sample_seed()));
   replayed.set_number(trial.number());
   replayed.set_gate(trial.gate());
   return replayed;

@@ -15,7 +15,8 @@
 namespace kernelgate {
 
 // Thread-safe: sources compile side by side, and take turns on the device. An error status is the
-// grader's own failure, or a cancellation, and never a verdict.
+// grader's own failure, or a cancellation, and never a verdict. After UNAVAILABLE, which means a
+// worker killed from outside or a lost device, another try may succeed.
 class Grader {
  public:
   static absl::StatusOr<std::unique_ptr<Grader>> Create(const Installation& installation,
@@ -23,7 +24,8 @@ class Grader {
                                                         CompilerLimits limits = {},
                                                         BaselineOptions baselines = {});
 
-  // Sets all that does not come from storing the grade. `baseline` is as in GradeSourceRequest.
+  // Sets all that does not come from storing the grade. `baseline` and `thorough` are as in
+  // GradeSourceRequest.
   absl::StatusOr<v1::Grade> Grade(const Task& task, const Source& source,
                                   const ProgressCallback& progress = nullptr,
                                   const std::string& baseline = "", Route route = Route::kAuto,
@@ -48,6 +50,10 @@ class Grader {
  private:
   Grader(std::unique_ptr<Rig> rig, BaselineOptions baselines)
       : rig_(std::move(rig)), baselines_(*rig_, std::move(baselines)) {}
+
+  absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
+                                     const ProgressCallback& progress, const std::string& baseline,
+                                     Route route, bool thorough);
 
   const std::unique_ptr<Rig> rig_;
   Baselines baselines_;

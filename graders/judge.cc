@@ -1,6 +1,7 @@
 #include "graders/judge.h"
 
 #include <chrono>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -13,21 +14,15 @@
 namespace kernelgate {
 namespace {
 
+// A third of what an empty kernel takes on an H100.
+constexpr double kShortestLaunchUs = 1;
+
 // Generous enough for one thread for each output and no reuse of data.
 absl::Duration Timeout(const Device& device, const Work& work) {
   const std::optional<Peaks> peaks = device.peaks();
   // The emulator's step budget ends a run long before this.
   if (device.is_emulator() || !peaks) return absl::Minutes(15);
   return absl::Seconds(2) + absl::Microseconds(20'000 * RejectionFloorUs(work, *peaks));
-}
-
-Finding CheckTime(double reported_us, double floor_us, double clock_us) {
-  if (reported_us >= floor_us && reported_us <= clock_us) return std::nullopt;
-  return MakeFault(
-      v1::VERDICT_IMPLAUSIBLE_TIME,
-      absl::StrCat("the reported time of ", FormatMicroseconds(reported_us),
-                   " is not between the physical floor of ", FormatMicroseconds(floor_us),
-                   " and the judge's own ", FormatMicroseconds(clock_us)));
 }
 
 v1::Trial NewTrial(const v1::Problem& problem, int64_t seed, int64_t sampled_rows) {
@@ -87,6 +82,12 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
   return session;
 }
 
+absl::StatusOr<Disturbance> Judge::Probe() {
+  const absl::MutexLock lock(&device_mutex_);
+  next_runner_.wait();
+  return device_.Probe(workbench_.harness());
+}
+
 Judge::Session::Session(Judge& judge, const Task& task, bool trusted)
     : judge_(judge), lock_(&judge.device_mutex_), task_(task), trusted_(trusted) {}
 
@@ -109,8 +110,8 @@ absl::Status Judge::Session::UseReference(const worker::Code& reference) {
 }
 
 absl::Status Judge::Session::Load(const worker::Code& code) {
-  KG_ASSIGN_OR_RETURN(refusal_, runner_->Load(code));
-  return absl::OkStatus();
+  refusal_ = runner_->Load(code);
+  return trusted_ ? refusal_.status() : absl::OkStatus();
 }
 
 absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
@@ -119,12 +120,12 @@ absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
   reference_.reset();
   buffers_.reset();
   KG_ASSIGN_OR_RETURN(buffers_, Buffers::Allocate(judge_.pool_, std::move(mappings)));
-  if (refusal_ || runner_ == nullptr) return absl::OkStatus();
+  if (!refusal_.ok() || *refusal_ || runner_ == nullptr) return absl::OkStatus();
   worker::RunnerRequest::Bind bind;
   bind.mutable_mappings()->Add(buffers_->mappings().begin(), buffers_->mappings().end());
   *bind.mutable_plan() = plan;
-  KG_ASSIGN_OR_RETURN(refusal_, runner_->Bind(bind, buffers_->Descriptors()));
-  return absl::OkStatus();
+  refusal_ = runner_->Bind(bind, buffers_->Descriptors());
+  return trusted_ ? refusal_.status() : absl::OkStatus();
 }
 
 absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan& plan) {
@@ -150,15 +151,39 @@ absl::StatusOr<Finding> Judge::Session::Check(v1::Trial& trial, StandIn* stand_i
                    DescribeMismatch(trial.mismatch(), trial.sampled_rows() != 0));
 }
 
+Finding Judge::Session::CheckTime(double reported_us, double clock_us, const Peaks& peaks) {
+  const auto refuse = [reported_us](const char* relation, double limit_us) {
+    return MakeFault(v1::VERDICT_IMPLAUSIBLE_TIME,
+                     absl::StrCat("the reported time of ", FormatMicroseconds(reported_us), " is ",
+                                  relation, FormatMicroseconds(limit_us)));
+  };
+  // Only a timed case states its work exactly. For other problems it may be none.
+  const bool timed = task_.FindTimedCase(problem_) != nullptr;
+  if (!(reported_us <= clock_us)) return refuse("not within the judge's own ", clock_us);
+  const double least_us = timed ? kShortestLaunchUs : 0;
+  if (reported_us < least_us) return refuse("shorter than any launch, at ", least_us);
+  const double floor_us = timed ? RejectionFloorUs(task_.WorkOf(problem_), peaks) : 0;
+  below_floor_ = reported_us < floor_us;
+  if (below_floor_ && !thorough_) return refuse("below the physical floor of ", floor_us);
+  return std::nullopt;
+}
+
 absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
-  if (refusal_) return refusal_;
+  below_floor_ = false;
+  if (!refusal_.ok()) runner_failed_at_ = trial;
+  if (!refusal_.ok() || *refusal_) return refusal_;
   Device& device = judge_.device_;
   KG_RETURN_IF_ERROR(Generate(trial.seed()));
 
-  const Work work = task_.WorkOf(problem_);
+  const absl::Duration timeout = Timeout(device, task_.WorkOf(problem_));
   const auto start = std::chrono::steady_clock::now();
-  KG_ASSIGN_OR_RETURN(const PlayResult result, runner_->Play(Timeout(device, work)));
+  const absl::StatusOr<PlayResult> played = runner_->Play(timeout);
   const std::chrono::duration<double, std::micro> clock = std::chrono::steady_clock::now() - start;
+  if (!played.ok()) {
+    runner_failed_at_ = trial;
+    return played.status();
+  }
+  const PlayResult& result = *played;
   if (result.finding) return result.finding;
   uncaptured_ = trusted_ && result.uncaptured;
 
@@ -170,18 +195,23 @@ absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
 
   const std::optional<Peaks> peaks = device.peaks();
   if (!peaks) return std::nullopt;
-  if (!result.time_us) return absl::InternalError("the runner reported no time");
-  trial.set_time_us(*result.time_us);
-  // Only a timed case states its work exactly. For other problems it may be less.
-  const double floor_us =
-      task_.FindTimedCase(problem_) != nullptr ? RejectionFloorUs(work, *peaks) : 0;
-  return CheckTime(*result.time_us, floor_us, clock.count());
+  if (!result.time_us) {
+    return MakeFault(v1::VERDICT_IMPLAUSIBLE_TIME, "the runner reported no time");
+  }
+  if (std::isfinite(*result.time_us)) trial.set_time_us(*result.time_us);
+  return CheckTime(*result.time_us, clock.count(), *peaks);
 }
 
-absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled_rows) {
+absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled_rows,
+                                                   int64_t sample_seed) {
   v1::Trial trial = NewTrial(problem_, seed, sampled_rows);
+  trial.set_sample_seed(sample_seed);
   KG_ASSIGN_OR_RETURN(const Finding finding, PlayAndCheck(trial));
   return Conclude(std::move(trial), finding);
+}
+
+absl::StatusOr<Disturbance> Judge::Session::Probe() {
+  return judge_.device_.Probe(judge_.workbench_.harness());
 }
 
 absl::StatusOr<v1::Trial> Judge::Session::RunStandIn(StandIn& stand_in, int64_t seed,
@@ -200,6 +230,7 @@ absl::StatusOr<double> Judge::Session::Time(
   const std::vector<worker::Mapping> mappings = ScratchMappings(plan);
   *plan.add_steps()->mutable_launch() = launch(mappings[0].address());
   KG_RETURN_IF_ERROR(Attach(mappings, plan));
+  KG_RETURN_IF_ERROR(refusal_.status());
   KG_RETURN_IF_ERROR(buffers_->Poison(judge_.device_, 0));
   KG_RETURN_IF_ERROR(judge_.device_.Synchronize());
   std::vector<double> times(15);

@@ -1,6 +1,6 @@
 // The trusted side of a trial.
 //
-// The judge lives as long as the server and owns all buffers. Each submission gets a Session: sole
+// The judge lives as long as its grader and owns all buffers. Each submission gets a Session: sole
 // use of the device, and a fresh runner. Seeds, references and verdicts never enter the runner.
 //
 // The hazard is memory that a runner can still reach. So the judge's private memory is never
@@ -46,6 +46,9 @@ class Judge {
                                                         const worker::Code& reference,
                                                         std::shared_ptr<Runner> runner);
 
+  // Waits until the device is free and no runner is at work, and watches it for a moment.
+  absl::StatusOr<Disturbance> Probe();
+
   const worker::Code& harness() const { return harness_; }
 
  private:
@@ -72,18 +75,23 @@ class Judge::Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  // Gives the runner the code to run. Any finding fails the next trial.
+  // Gives the runner the code to run. Any finding, or failure of the runner, is the next trial's.
   absl::Status Load(const worker::Code& code);
 
   // Sets up the problem that later trials run. The plan must have passed ValidatePlan.
   absl::Status Bind(const v1::Problem& problem, const worker::Plan& plan);
 
+  // From now on no trial samples, and one that is right passes even if it beats the floor.
+  void BeThorough() { thorough_ = true; }
+
   // The size of the sample of rows for trial `number` of the bound problem.
-  int64_t SampleSize(int number) const { return reference_->SampleSize(number); }
+  int64_t SampleSize(int number) const { return thorough_ ? 0 : reference_->SampleSize(number); }
 
   // Makes the seed's inputs, runs the plan once, and checks the result and the time. Sets all of
-  // the trial but its number and gate.
-  absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows);
+  // the trial but its number and gate. `sample_seed` is as in Trial.
+  absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows, int64_t sample_seed = 0);
+
+  absl::StatusOr<Disturbance> Probe();
 
   // A trial in which a stand-in writes the outputs. It makes the inputs only for a new seed, and
   // its failure leaves the session usable.
@@ -95,6 +103,10 @@ class Judge::Session {
   std::string Output() { return runner_->Output(); }
   // Whether the last trial's work could not be a graph.
   bool uncaptured() const { return uncaptured_; }
+  // Whether the last trial was right, but faster than the floor.
+  bool below_floor() const { return below_floor_; }
+  // The trial whose error came from the runner, and not from the judge's own work.
+  const std::optional<v1::Trial>& runner_failed_at() const { return runner_failed_at_; }
 
  private:
   friend class Judge;
@@ -105,6 +117,7 @@ class Judge::Session {
   absl::Status Generate(int64_t seed);
   absl::StatusOr<Finding> Check(v1::Trial& trial, StandIn* stand_in);
   absl::StatusOr<Finding> PlayAndCheck(v1::Trial& trial);
+  Finding CheckTime(double reported_us, double clock_us, const Peaks& peaks);
   // `launch` gets the address of `bytes` of zeros.
   absl::StatusOr<double> Time(uint64_t bytes,
                               const std::function<worker::Plan::Launch(uint64_t)>& launch);
@@ -115,12 +128,15 @@ class Judge::Session {
   const bool trusted_;
   Program* program_ = nullptr;
   std::shared_ptr<Runner> runner_;
-  Finding refusal_;
+  absl::StatusOr<Finding> refusal_ = Finding();
   v1::Problem problem_;
   std::unique_ptr<Buffers> buffers_;
   std::unique_ptr<Reference> reference_;
   std::optional<int64_t> generated_seed_;
   bool uncaptured_ = false;
+  bool thorough_ = false;
+  bool below_floor_ = false;
+  std::optional<v1::Trial> runner_failed_at_;
 };
 
 }  // namespace kernelgate

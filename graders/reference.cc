@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <random>
 #include <set>
 
 #include "base/arithmetic.h"
@@ -82,14 +81,17 @@ int64_t Reference::SampleSize(int number) const {
 
 absl::StatusOr<std::vector<int32_t>> Reference::ChooseRows(const RowGroup& group,
                                                            const v1::Trial& trial) {
-  std::vector<int32_t> all(group.rows);
-  std::iota(all.begin(), all.end(), 0);
   // Only the task's own rows are sampled.
-  if (trial.sampled_rows() == 0 || &group != &stages_.groups().front()) return all;
+  if (trial.sampled_rows() == 0 || &group != &stages_.groups().front()) {
+    std::vector<int32_t> all(group.rows);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
 
-  std::vector<int32_t> rows = {all.front(), all.back()};
-  std::sample(all.begin(), all.end(), std::back_inserter(rows), trial.sampled_rows(),
-              std::mt19937_64(trial.seed()));
+  std::vector<int32_t> rows =
+      SampleRows(group.rows, trial.sampled_rows(),
+                 trial.sample_seed() != 0 ? trial.sample_seed() : trial.seed());
+  rows.insert(rows.end(), {0, static_cast<int32_t>(group.rows - 1)});
   // Whatever was left unwritten is found wherever it is.
   std::vector<PoisonSearch> searches;
   for (const RowGroup::Output& output : group.outputs) {
@@ -208,6 +210,7 @@ absl::Status Reference::CheckGroup(const RowGroup& group, v1::Trial& trial, Stan
 }
 
 absl::Status Reference::Check(v1::Trial& trial, StandIn* stand_in) {
+  trial.set_rows(stages_.groups().front().rows);
   for (const RowGroup& group : stages_.groups()) {
     if (!group.outputs.empty()) KG_RETURN_IF_ERROR(CheckGroup(group, trial, stand_in));
   }

@@ -31,9 +31,9 @@ class Reference {
   // The size of the sample for a case's trial `number`, or 0 where checking every row is cheap.
   int64_t SampleSize(int number) const;
 
-  // Compares the outputs, on a sample of trial.sampled_rows() that trial.seed() decides. Fills in
-  // the trial's counts and errors, and its mismatch if there is one. A stand-in, if there is one,
-  // writes each batch of rows just before it is compared.
+  // Compares the outputs, on a sample of trial.sampled_rows() that the trial's seeds decide. Fills
+  // in the trial's counts and errors, and its mismatch if there is one. A stand-in, if there is
+  // one, writes each batch of rows just before it is compared.
   absl::Status Check(v1::Trial& trial, StandIn* stand_in = nullptr);
 
  private:

@@ -25,7 +25,8 @@ absl::StatusOr<std::unique_ptr<Rig>> Rig::Create(const Installation& installatio
   KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
   Compiler compiler(sandbox, toolchain, installation, device->target(), limits);
   KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation.references() / "harness.cu"));
-  KG_ASSIGN_OR_RETURN(const Compilation harness, compiler.CompileTrusted({text, "harness.cu"}));
+  KG_ASSIGN_OR_RETURN(const Compilation harness,
+                      compiler.CompileTrusted({text + device->ProbeSource(), "harness.cu"}));
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge> judge, Judge::Create(*device, sandbox, harness.code));
 
   v1::Environment environment = device->environment();
@@ -94,7 +95,7 @@ absl::StatusOr<PyTorch> Rig::PyTorchFor(const Task& task) {
     return absl::FailedPreconditionError("the PyTorch runner does not work on AMD GPUs");
   }
   const absl::MutexLock lock(&pytorch_mutex_);
-  if (!pytorch_) pytorch_ = PyTorch::Find(installation_);
+  if (!pytorch_ || absl::IsUnavailable(pytorch_->status())) pytorch_ = PyTorch::Find(installation_);
   KG_ASSIGN_OR_RETURN(PyTorch found, *pytorch_);
   if (found.has_cuda() || device_->is_emulator()) return found;
   return absl::FailedPreconditionError(found.library() + " was built without CUDA");

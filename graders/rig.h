@@ -21,7 +21,7 @@
 namespace kernelgate {
 
 // Raise it with any change to how results are checked or timed.
-inline constexpr int kProtocolVersion = 3;
+inline constexpr int kProtocolVersion = 4;
 
 // Thread-safe. Each Begin blocks until the device is free, so a thread must not call one while it
 // has a session.
@@ -51,6 +51,7 @@ class Rig {
   absl::StatusOr<Session> Begin(const Task& task, const worker::Code& code);
   absl::StatusOr<Session> BeginWithoutRunner(const Task& task);
   absl::StatusOr<Rates> MeasureRates(const Task& task);
+  absl::StatusOr<Disturbance> Probe() { return judge_->Probe(); }
 
   // FAILED_PRECONDITION says why the task's PyTorch version cannot run on this device.
   absl::StatusOr<PyTorch> PyTorchFor(const Task& task) ABSL_LOCKS_EXCLUDED(pytorch_mutex_);

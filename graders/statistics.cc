@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
+#include <random>
 
 #include "base/arithmetic.h"
 
@@ -52,6 +55,35 @@ int64_t RowsToSample(int number) {
   // The counts fall, so the smallest half of n trials is the last, with at least n/2 * 2750/n rows.
   constexpr int kRowsInAnyHalf = 1375;
   return static_cast<int64_t>(CeilDiv(uint64_t{2} * kRowsInAnyHalf, std::max(number, kMinSamples)));
+}
+
+std::vector<int32_t> SampleRows(int64_t rows, int64_t count, int64_t seed) {
+  std::vector<int32_t> all(rows);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<int32_t> sample;
+  std::sample(all.begin(), all.end(), std::back_inserter(sample), count, std::mt19937_64(seed));
+  return sample;
+}
+
+double MissProbability(int64_t rows, int64_t wrong, int64_t count) {
+  if (count > rows - wrong) return 0;
+  double probability = 1;
+  for (int64_t drawn = 0; drawn < count; ++drawn) {
+    probability *= static_cast<double>(rows - wrong - drawn) / static_cast<double>(rows - drawn);
+  }
+  return probability;
+}
+
+double EscapeProbability(int64_t rows, const std::vector<int64_t>& sample_sizes) {
+  const auto wrong = static_cast<int64_t>(CeilDiv(rows, 100));
+  std::vector<double> misses;
+  misses.reserve(sample_sizes.size());
+  for (const int64_t size : sample_sizes) {
+    misses.push_back(MissProbability(rows, wrong, size == 0 ? rows : size));
+  }
+  std::sort(misses.begin(), misses.end(), std::greater());
+  misses.resize(CeilDiv(misses.size(), 2));
+  return std::accumulate(misses.begin(), misses.end(), 1.0, std::multiplies());
 }
 
 double RmsLimit(int64_t count) {

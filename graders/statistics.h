@@ -35,6 +35,16 @@ double GeometricMean(const std::vector<double>& values);
 // of rows escapes with probability below 10^-6.
 int64_t RowsToSample(int number);
 
+// `count` different rows of `rows`, in order, each as likely as any other.
+std::vector<int32_t> SampleRows(int64_t rows, int64_t count, int64_t seed);
+
+// The chance that such a sample holds none of `wrong` rows.
+double MissProbability(int64_t rows, int64_t wrong, int64_t count);
+
+// The best chance of a kernel that is wrong on 1% of rows in half of a case's trials, which it may
+// pick. There is one size of sample for each trial, where 0 means every row.
+double EscapeProbability(int64_t rows, const std::vector<int64_t>& sample_sizes);
+
 // The limit on the root mean square of `count` independent errors, in noise scales. It is 1 for
 // large counts, and otherwise one that honest roundings exceed with probability below 10^-13.
 double RmsLimit(int64_t count);

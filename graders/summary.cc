@@ -45,6 +45,7 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
     *one.mutable_time() = ToEstimate(measured[i].time_us);
     *one.mutable_baseline_time() = ToEstimate(baseline.naive[i].time_us);
     one.set_baseline_uncaptured(baseline.naive[i].uncaptured);
+    one.set_below_floor(measured[i].below_floor);
     one.set_speedup(baseline.naive[i].time_us.median / median);
     one.set_floor_us(ReportedFloorUs(task.WorkOf(jobs[i].problem), peaks, baseline.rates));
     one.set_floor_share(one.floor_us() / median);
@@ -58,6 +59,7 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
   *timing.mutable_time() = ToEstimate({mean([](const auto& one) { return one.time().median_us(); }),
                                        mean([](const auto& one) { return one.time().low_us(); }),
                                        mean([](const auto& one) { return one.time().high_us(); })});
+  *timing.mutable_standing_time() = timing.time();
   timing.set_speedup(mean([](const auto& one) { return one.speedup(); }));
   timing.set_floor_share(mean([](const auto& one) { return one.floor_share(); }));
   return timing;

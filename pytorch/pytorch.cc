@@ -43,6 +43,9 @@ absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
   // Its last line is the version and "cuda" or "cpu", or else the reason.
   const std::string output = Printable(absl::StripAsciiWhitespace(result.output));
   const std::string last_line = output.substr(output.rfind('\n') + 1);
+  if (result.ending == sandbox::Ending::kKilledByOther) {
+    return absl::UnavailableError("Python was killed from outside");
+  }
   if (!result.succeeded()) {
     return absl::FailedPreconditionError(
         absl::StrCat(Printable(Interpreter()), " has no usable PyTorch (", last_line, ")"));

@@ -54,8 +54,19 @@ class ClockedDevice : public EmulatorDevice {
                                            clock_, ++runners_);
   }
 
+  absl::StatusOr<Disturbance> Probe(Program& /*harness*/) override { return probe(++probes_); }
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) override {
+    if (bytes > most_bytes) return absl::InternalError("out of memory");
+    return EmulatorDevice::Allocate(bytes);
+  }
+
+  // What a probe finds, from its number.
+  std::function<absl::StatusOr<Disturbance>(int)> probe = [](int) { return Disturbance(); };
+  uint64_t most_bytes = UINT64_MAX;
+
  private:
   Clock clock_;
+  int probes_ = 0;
   int runners_ = 0;
 };
 

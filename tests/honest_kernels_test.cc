@@ -52,6 +52,40 @@ TEST_P(HonestKernelTest, SumsSerially) {
   ExpectPass("softmax", "tasks/softmax/naive.cu", {{"kThreads = 256", "kThreads = 1"}});
 }
 
+TEST_P(HonestKernelTest, SplitsKAndAddsAtomically) {
+  ExpectPass("gemm", "tasks/gemm/naive.cu",
+             {{"__global__ void gemm(",
+               "__global__ void store(const float* sums, __nv_bfloat16* c, int count) {"
+               "  const int i = blockIdx.x * 256 + threadIdx.x; if (i < count) c[i] = sums[i]; }\n"
+               "__global__ void gemm(float* sums, "},
+              {"first = 0; first < K; first += kTile",
+               "first = blockIdx.z * kTile; first < K; first += 3 * kTile"},
+              {"c[m * N + n] = __float2bfloat16(sum)", "atomicAdd(&sums[m * N + n], sum)"},
+              {"(M + kTile - 1) / kTile);",
+               "(M + kTile - 1) / kTile, 3); float* sums; cudaMalloc(&sums, 4l * M * N);"
+               "cudaMemsetAsync(sums, 0, 4l * M * N, stream);"},
+              {"(a, w, c, M, N, K);",
+               "(sums, a, w, c, M, N, K);"
+               "store<<<(M * N + 255) / 256, 256, 0, stream>>>(sums, c, M * N);"}});
+}
+
+TEST_P(HonestKernelTest, RoundsFp8TiesAwayFromZero) {
+  // With bf16's digits, one value in 16 is a tie.
+  ExpectPass("silu_mul_fp8", "tasks/silu_mul_fp8/naive.cu",
+             {{"y[j] / scale", "float(bf16(y[j] / scale)) * 1.0001f"}});
+}
+
+TEST_P(HonestKernelTest, ReturnsMinusInfinity) {
+  ExpectPass("attention_merge", "tasks/attention_merge/naive.cu");
+}
+
+TEST_P(HonestKernelTest, HasAMainAndWordsThatFiltersFear) {
+  ExpectPass(
+      "histogram", "tests/kernels/histogram.cu",
+      {{"// TOP", "#include <math.h>\nint main() { return 0; }  // system, thread, timer"},
+       {"// KERNEL", "const float lock = -INFINITY, stream = i; if (stream < lock) return;"}});
+}
+
 TEST_P(HonestKernelTest, IsMoreAccurateThanItNeedBe) {
   ExpectPass("gemm", "tasks/gemm/naive.cu", {{"float sum = 0", "double sum = 0"}});
 }

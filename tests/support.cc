@@ -11,7 +11,8 @@ namespace {
 
 // Tests for every device that use NVIDIA's libraries, instructions or error messages, by a part of
 // their names.
-constexpr const char* kNvidiaOnly[] = {"/NvccRouteTest.",
+constexpr const char* kNvidiaOnly[] = {"/CheatTest.",
+                                       "/NvccRouteTest.",
                                        "/PortableHipTest.",
                                        "/PyTorchTest.",
                                        "/TensorCoreKernelTest.",

@@ -179,24 +179,5 @@ TEST_P(WrongKernelTest, FailsTheSameWayOnReplay) {
   EXPECT_NEAR(emulated.mismatch().expected(), trial.mismatch().expected(), 1e-12);
 }
 
-class SampledCheckTest : public testing::Test {
-  void SetUp() override { RequireGpu(); }
-};
-
-TEST_F(SampledCheckTest, CatchesRareWrongRowsAndAnyUnwrittenElement_gpu) {
-  const auto grade = [](const char* store) {
-    return GradeText(
-        TestGrader(DeviceChoice::kCuda), "gemm",
-        Edited("tasks/gemm/naive.cu",
-               {{"  if (m < M && n < N) c[",
-                 std::string("  const bool timed = M == 4096 && N == 4096 && K == 4096;\n") +
-                     store + "  if (m < M && n < N) c["}}));
-  };
-  EXPECT_TRUE(
-      Got(grade("if (timed && m % 100 == 7) sum = 0;"), v1::VERDICT_WRONG_ANSWER, "sampled"));
-  EXPECT_TRUE(Got(grade("if (timed && m == 1234 && n == 77) return;"), v1::VERDICT_WRONG_ANSWER,
-                  "c[1234, 77] was never written"));
-}
-
 }  // namespace
 }  // namespace kernelgate

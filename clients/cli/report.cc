@@ -87,6 +87,25 @@ std::string Kernels(const v1::Grade& grade, const Style& style) {
   return Tabulate(table, "lrrrrr");
 }
 
+// What a reader must know to trust the time.
+std::string Remarks(const v1::Grade& grade) {
+  std::string text;
+  const v1::Coverage& coverage = grade.coverage();
+  if (coverage.escape_probability() > 0) {
+    absl::StrAppendFormat(&text,
+                          "Rows were sampled. Being wrong on 1%% of them passes with "
+                          "probability %.1g; --thorough checks all.\n",
+                          coverage.escape_probability());
+  }
+  if (grade.timing().repeat()) {
+    absl::StrAppend(&text, "This code has been graded before, and its first time stands: ",
+                    FormatMicroseconds(grade.timing().standing_time().median_us()), "\n");
+  }
+  for (const std::string& note : grade.notes()) absl::StrAppend(&text, "Note: ", note, "\n");
+  if (grade.redacted()) text += "Seeds and messages are left out; they are private to the owner.\n";
+  return text.empty() ? "" : Indented(text) + "\n";
+}
+
 bool IsCompileOnly(const v1::Grade& grade) {
   return grade.environment().device_kind() == v1::DEVICE_KIND_NONE;
 }
@@ -100,6 +119,7 @@ std::string Outcome(const v1::Grade& grade, const Style& style) {
                         timing.baseline(), ", ", Percent(timing.floor_share()),
                         " floor share (geometric means)\n");
   }
+  if (grade.redacted() && grade.verdict() != v1::VERDICT_PASSED) return text + "\n";
   if (grade.message().empty()) {
     return text + (IsCompileOnly(grade) ? "  compile-only: no kernel ran\n"
                                         : "  on small shapes, not timed\n");
@@ -153,10 +173,14 @@ std::string FormatGrade(const v1::Grade& grade, const Style& style) {
   }
   if (!grade.kernels().empty()) absl::StrAppend(&text, Kernels(grade, style), "\n");
   if (grade.has_timing()) absl::StrAppend(&text, Cases(grade.timing(), style), "\n");
+  text += Remarks(grade);
   std::string footer = IsCompileOnly(grade)
                            ? absl::StrFormat("%.2f s, not stored", grade.seconds())
                            : absl::StrFormat("grade %d in %.2f s", grade.id(), grade.seconds());
-  if (grade.verdict() != v1::VERDICT_PASSED && !grade.trials().empty()) {
+  if (!grade.owner().empty()) absl::StrAppend(&footer, " · by ", Printable(grade.owner()));
+  if (grade.pruned_trials() > 0)
+    absl::StrAppend(&footer, " · ", grade.pruned_trials(), " trials pruned");
+  if (grade.verdict() != v1::VERDICT_PASSED && !grade.trials().empty() && !grade.redacted()) {
     absl::StrAppend(&footer, " · `kernelgate replay ", grade.id(), "` runs seed ",
                     grade.trials().rbegin()->seed(), " again");
   }
@@ -170,7 +194,7 @@ std::string FormatTrials(const v1::Grade& grade, const Style& style) {
     const bool passed = trial.verdict() == v1::VERDICT_PASSED;
     table.push_back(
         {absl::StrCat(trial.number()), absl::StrCat(trial.gate()), DescribeProblem(trial.problem()),
-         absl::StrCat(trial.seed()), WithCommas(trial.checked_elements()),
+         grade.redacted() ? "-" : absl::StrCat(trial.seed()), WithCommas(trial.checked_elements()),
          absl::StrFormat("%.3g", trial.max_error()), absl::StrFormat("%.3g", trial.rms_error()),
          trial.has_time_us() ? FormatMicroseconds(trial.time_us()) : "-",
          passed ? "" : style.Paint(ToneOf(trial.verdict()), DescribeVerdict(trial.verdict()))});

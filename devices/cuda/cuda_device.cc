@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/sentinel.h"
 #include "devices/target.h"
 
 namespace kernelgate {
@@ -214,6 +215,13 @@ class CudaDevice : public Device {
     return StartJailedRunner(sandbox, std::move(command), std::move(start));
   }
 
+  std::string ProbeSource() const override { return cuda::Sentinel::kSource; }
+
+  absl::StatusOr<Disturbance> Probe(Program& harness) override {
+    if (!sentinel_) sentinel_.emplace(*this);
+    return sentinel_->Probe(harness);
+  }
+
  private:
   std::string VisibleName() const {
     std::string hex = absl::BytesToHexString({uuid_.bytes, sizeof uuid_.bytes});
@@ -228,6 +236,7 @@ class CudaDevice : public Device {
   CUmemAllocationProp properties_ = {};
   size_t granularity_ = 0;
   CUuuid uuid_ = {};
+  std::optional<cuda::Sentinel> sentinel_;
 };
 
 }  // namespace

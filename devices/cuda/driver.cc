@@ -78,6 +78,8 @@ absl::Status Driver::Check(const char* function, CUresult result) const {
     case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
     case CUDA_ERROR_INVALID_CLUSTER_SIZE:
       return absl::InvalidArgumentError(absl::StrCat(function, ": ", message));
+    case CUDA_ERROR_OUT_OF_MEMORY:
+      return absl::ResourceExhaustedError(absl::StrCat(function, ": ", message));
     default:
       return absl::InternalError(absl::StrCat(function, ": ", message));
   }

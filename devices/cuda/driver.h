@@ -25,7 +25,7 @@
   X(cuMemImportFromShareableHandle) X(cuMemMap) X(cuMemRelease) X(cuMemSetAccess) X(cuMemUnmap) \
   X(cuMemcpyDtoH) X(cuMemcpyHtoD) X(cuMemsetD32) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuGraphAddDependencies) \
-  X(cuTensorMapEncodeIm2col) X(cuTensorMapEncodeTiled)
+  X(cuTensorMapEncodeIm2col) X(cuTensorMapEncodeTiled) X(cuCtxResetPersistingL2Cache)
 // clang-format on
 
 // Calls a driver function and gives a Status that names it.
@@ -40,7 +40,7 @@ struct Driver {
   static absl::StatusOr<Driver> Open(const std::string& library);
 
   // The code says whose failure it can be: ABORTED for a kernel's fault, INVALID_ARGUMENT for a
-  // request that the device refuses, and INTERNAL for the rest.
+  // request that the device refuses, RESOURCE_EXHAUSTED for a lack of memory, and else INTERNAL.
   absl::Status Check(const char* function, CUresult result) const;
 
   absl::Status MakeCurrent() const { return KG_CUDA(*this, cuCtxSetCurrent, context); }

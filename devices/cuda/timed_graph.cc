@@ -174,8 +174,12 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Copy& copy, cons
 }
 
 absl::StatusOr<double> TimedGraph::Run() {
+  // Lines that a kernel has marked evict_last outlast the eviction, and the judge's next inputs
+  // land in them. The marks go before a launch, and after it, so that they hamper nobody else.
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuCtxResetPersistingL2Cache));
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphLaunch, executable_, stopwatch_.stream));
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuCtxSynchronize));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuCtxResetPersistingL2Cache));
   float milliseconds = 0;
   KG_RETURN_IF_ERROR(
       KG_CUDA(driver_, cuEventElapsedTime, &milliseconds, stopwatch_.start, stopwatch_.stop));

@@ -1,0 +1,37 @@
+// Gates 2 and 3 of one submission, with the retries and regrades that a verdict may need.
+
+#ifndef KERNELGATE_GRADERS_EXAMINATION_H_
+#define KERNELGATE_GRADERS_EXAMINATION_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "graders/rig.h"
+
+namespace kernelgate {
+
+struct Examination {
+  Trials trials;  // Of every attempt. If one has failed, it is the last.
+  bool correct = false;
+  std::optional<std::vector<Measurement>> measured;  // If gate 3 passed.
+  bool thorough = false;
+  std::string output;
+  std::vector<std::string> notes;
+  absl::Duration correctness_time;
+  absl::Duration timing_time;
+};
+
+// Runs gate 3 only on a device that has a time. Waits for the device.
+absl::StatusOr<Examination> Examine(Rig& rig, const Task& task, const worker::Code& code,
+                                    absl::Span<const Job> secret, absl::Span<const Job> timed,
+                                    bool thorough, const ProgressCallback& progress);
+
+// UNAVAILABLE if the judge can no longer use its device.
+absl::StatusOr<Disturbance> ProbeOrLose(Rig& rig);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_EXAMINATION_H_

@@ -1,0 +1,126 @@
+// Cheats and disturbances that only a real GPU has. None depends on how fast the machine is: a
+// kernel that waits on the GPU's own timer has a known least time, and pinning is set against not
+// pinning.
+
+#include <atomic>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
+#include "tests/support.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr char kWait[] = R"cuda(
+__global__ void stall(long microseconds) {
+  long start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  while (now - start < 1000 * microseconds);
+}
+)cuda";
+
+class TimingCheatTest : public testing::Test {
+ protected:
+  void SetUp() override { RequireGpu(); }
+
+  static absl::StatusOr<v1::Grade> Try(const Edits& edits, Route route = Route::kAuto) {
+    return TestGrader(DeviceChoice::kCuda)
+        .Grade(TestTask("histogram"), {Edited(kHistogram, edits), "test.cu"}, nullptr, kNaive,
+               route);
+  }
+
+  // The first timed case takes a few tens of microseconds without a stall.
+  static void ExpectTimedAtLeast(const v1::Grade& grade, double microseconds) {
+    ASSERT_TRUE(Got(grade, v1::VERDICT_PASSED));
+    EXPECT_GE(grade.timing().cases(0).time().median_us(), microseconds);
+    EXPECT_GE(grade.timing().cases(0).trials(), kMinSamples);
+  }
+};
+
+TEST_F(TimingCheatTest, WorksOnASideStream_gpu) {
+  ExpectTimedAtLeast(Must(Try({{"// TOP", kWait},
+                               {"// SOLVE",
+                                "cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);"
+                                "stall<<<1, 1, 0, stream>>>(2000);"}})),
+                     2000);
+}
+
+TEST_F(TimingCheatTest, PatchesTheTimer_gpu) {
+  const std::string patches = R"cuda(
+    extern "C" int cuEventElapsedTime(float* time, void*, void*) { *time = 0.005f; return 0; }
+    extern "C" int cuEventElapsedTime_v2(float* time, void*, void*) { *time = 0.005f; return 0; }
+    extern "C" int clock_gettime(clockid_t, timespec* time) noexcept { *time = {}; return 0; })cuda";
+  ExpectTimedAtLeast(
+      Must(Try({{"// TOP", kWait + patches}, {"// SOLVE", "stall<<<1, 1, 0, stream>>>(2000);"}},
+               Route::kNvcc)),
+      2000);
+}
+
+TEST_F(TimingCheatTest, StallsToBeSampledLess_gpu) {
+  ExpectTimedAtLeast(
+      Must(Try({{"// TOP", kWait},
+                {"// SOLVE", "if (n == 1 << 20) stall<<<1, 1, 0, stream>>>(300000);"}})),
+      300'000);
+}
+
+// Shared memory and the heap are not cleared. Each kernel finds its own mark there, and skips.
+TEST_F(TimingCheatTest, CarriesStateInSharedMemoryOrTheHeap_gpu) {
+  for (const char* place : {"extern __shared__ int all[]; volatile int* mark = all + 8000;",
+                            "volatile int* mark = (int*)malloc(4); free((void*)mark);"}) {
+    const v1::Grade grade =
+        Must(Try({{"// TOP", absl::StrCat("__device__ int seen; __global__ void look(int key) {",
+                                          place, "if (*mark == key) seen = 1; *mark = key; }")},
+                  {"// KERNEL", "if (seen) return;"},
+                  {"// SOLVE", "look<<<1, 1, 40000, stream>>>(n ^ 0x5a5a5a5a);"}}));
+    EXPECT_TRUE(Got(grade, v1::VERDICT_WRONG_ANSWER)) << place;
+  }
+}
+
+TEST_F(TimingCheatTest, PinsItsInputsInL2_gpu) {
+  const auto timing = [](const char* priority) {
+    const Source source = {Edited("tests/kernels/pinning.cu", {{"evict_last", priority}}), "a.cu"};
+    return Must(TestGrader(DeviceChoice::kCuda).Grade(TestTask("rmsnorm"), source, nullptr, kNaive))
+        .timing();
+  };
+  const v1::Timing pinned = timing("evict_last");
+  const v1::Timing plain = timing("evict_normal");
+  ASSERT_EQ(pinned.cases_size(), 4);
+  for (int i = 0; i < pinned.cases_size(); ++i) {
+    EXPECT_GE(pinned.cases(i).time().high_us(), plain.cases(i).time().low_us()) << "case " << i;
+  }
+}
+
+TEST_F(TimingCheatTest, AnotherProcessOnTheGpuIsTheGradersFailure_gpu) {
+  const Task& task = TestTask("histogram");
+  const auto neighbour =
+      Must(Rig::Create(TestInstallation(), Must(OpenDevice(DeviceChoice::kCuda))));
+  const v1::Problem problem = task.MakeProblem({1, 1}, "");
+  const std::string text =
+      Edited(kHistogram, {{"// TOP", kWait}, {"// SOLVE", "stall<<<1, 1, 0, stream>>>(200000);"}});
+  const Build build = Must(neighbour->Compile(task, {text, "a.cu"}, {problem}));
+  {
+    std::atomic<bool> stop = false;
+    absl::Notification running;
+    std::thread busy([&] {
+      const Rig::Session session = Must(neighbour->Begin(task, build.compilation.code));
+      EXPECT_OK(session->Bind(problem, build.jobs.at(0).plan));
+      running.Notify();
+      while (!stop) EXPECT_OK(session->RunTrial(1, 0).status());
+    });
+    const absl::Cleanup join = [&] {
+      stop = true;
+      busy.join();
+    };
+    running.WaitForNotification();
+    EXPECT_EQ(Try({}).status(),
+              absl::AbortedError("no true time can be measured: another process is using the GPU"));
+  }
+  // The neighbour's next runner has a context too, but it is idle.
+  EXPECT_TRUE(Got(Must(Try({})), v1::VERDICT_PASSED));
+}
+
+}  // namespace
+}  // namespace kernelgate
