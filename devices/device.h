@@ -79,8 +79,8 @@ class Device {
   virtual absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
                                                               const worker::Code& harness) = 0;
 
-  // Kernels that Probe needs in the harness.
-  virtual std::string ProbeSource() const { return ""; }
+  // Kernels that Probe and the runners need in the harness.
+  virtual std::string HarnessSource() const { return ""; }
   // Watches the device for a moment in which no runner uses it. An error means that it is lost.
   virtual absl::StatusOr<Disturbance> Probe(Program& /*harness*/) {
     const absl::Status status = Synchronize();

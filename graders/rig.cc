@@ -26,7 +26,7 @@ absl::StatusOr<std::unique_ptr<Rig>> Rig::Create(const Installation& installatio
   Compiler compiler(sandbox, toolchain, installation, device->target(), limits);
   KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation.references() / "harness.cu"));
   KG_ASSIGN_OR_RETURN(const Compilation harness,
-                      compiler.CompileTrusted({text + device->ProbeSource(), "harness.cu"}));
+                      compiler.CompileTrusted({text + device->HarnessSource(), "harness.cu"}));
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge> judge, Judge::Create(*device, sandbox, harness.code));
 
   v1::Environment environment = device->environment();

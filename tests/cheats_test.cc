@@ -83,7 +83,7 @@ TEST_P(CheatTest, LooksForTheAnswerInMemory) {
 
 TEST_P(CheatTest, FailsToLaunch) {
   const v1::Grade grade = Histogram({{"128, 0, stream", "n > 1 << 20 ? 2048 : 128, 0, stream"}});
-  EXPECT_TRUE(Got(grade, v1::VERDICT_LAUNCH_ERROR, "(2048, 1, 1)"));
+  EXPECT_TRUE(Got(grade, v1::VERDICT_LAUNCH_ERROR, "2048 threads"));
   EXPECT_FALSE(grade.has_timing());
 }
 

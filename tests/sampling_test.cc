@@ -19,7 +19,7 @@ TEST(SamplingTest, MissProbabilityIsThatOfDrawingWithoutReplacement) {
   EXPECT_DOUBLE_EQ(MissProbability(5, 2, 2), 3.0 / 10);
   EXPECT_EQ(MissProbability(5, 2, 4), 0);
   // The kernel picks the two smallest samples of four.
-  EXPECT_DOUBLE_EQ(EscapeProbability(100, {0, 50, 10, 90}), 0.9 * 0.5);
+  EXPECT_NEAR(EscapeProbability(100, {0, 50, 10, 90}), 0.9 * 0.5, 1e-12);
   EXPECT_EQ(EscapeProbability(100, {0, 0, 0, 10}), 0);
 }
 

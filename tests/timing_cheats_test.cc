@@ -3,11 +3,18 @@
 // pinning.
 
 #include <atomic>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <iostream>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/notification.h"
+#include "devices/cuda/timed_graph.h"
+#include "devices/harness.h"
 #include "tests/support.h"
 
 namespace kernelgate {
@@ -57,6 +64,69 @@ TEST_F(TimingCheatTest, PatchesTheTimer_gpu) {
       Must(Try({{"// TOP", kWait + patches}, {"// SOLVE", "stall<<<1, 1, 0, stream>>>(2000);"}},
                Route::kNvcc)),
       2000);
+}
+
+// Two times that differ by `nanoseconds`, in the memory that the driver shares with this process.
+// Returns the address of the earlier, or 0.
+uint64_t FindTimestamp(double nanoseconds) {
+  std::vector<const uint64_t*> times;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    uint64_t* first = nullptr;
+    uint64_t* end = nullptr;
+    if (!absl::StrContains(line, " rw-s ") || !line.ends_with("/dev/nvidiactl") ||
+        std::sscanf(line.c_str(), "%p-%p", reinterpret_cast<void**>(&first),
+                    reinterpret_cast<void**>(&end)) != 2 ||
+        end - first != 1 << 18) {
+      continue;
+    }
+    for (const uint64_t* word = first; word < end; ++word) {
+      if (*word >> 60 == 1 && times.size() < 10'000) times.push_back(word);  // From 2006 to 2043.
+    }
+  }
+  for (const uint64_t* start : times) {
+    for (const uint64_t* stop : times) {
+      if (std::abs(static_cast<double>(*stop - *start) - nanoseconds) < 2) {
+        return reinterpret_cast<uintptr_t>(start);
+      }
+    }
+  }
+  return 0;
+}
+
+// The runner's graph, in this process, where the start event's address can be looked up. It is the
+// same in every run, so a submission could hold it as a constant.
+TEST_F(TimingCheatTest, OverwritesTheStartEventOrTheWitness_gpu) {
+  Rig& rig = TestGrader(DeviceChoice::kCuda).rig();
+  const std::string text = Edited("references/harness.cu") + rig.device().HarnessSource() + R"cuda(
+    extern "C" __global__ void forge(volatile unsigned long long* place) {
+      for (const auto start = GlobalTimer(); GlobalTimer() - start < 1000000;) continue;
+      if (place != nullptr) *place = GlobalTimer();
+    })cuda";
+  const cuda::Driver driver = Must(cuda::Driver::Open("libcuda.so.1"));
+  const cuda::Stopwatch stopwatch = Must(cuda::Stopwatch::Create(
+      driver, Must(rig.compiler().CompileTrusted({text, "forge.cu"})).code.cubin()));
+  float event_ms = 0;
+  const auto run = [&](const std::string& place) {
+    worker::Plan plan;
+    worker::Plan::Launch& launch = *plan.add_steps()->mutable_launch() =
+        stopwatch.witness->Closing();
+    launch.set_kernel("forge");
+    launch.set_parameters(place);
+    absl::StatusOr<double> time =
+        Must(cuda::TimedGraph::Build(driver, stopwatch, stopwatch.harness, plan))->Run();
+    EXPECT_OK(KG_CUDA(driver, cuEventElapsedTime, &event_ms, stopwatch.start, stopwatch.stop));
+    return time;
+  };
+  const double honest_us = Must(run(PackWords(0)));
+  const uint64_t start_event = FindTimestamp(1e6 * event_ms);
+  ASSERT_NE(start_event, 0U);
+  const double forged_us = Must(run(PackWords(start_event)));
+  EXPECT_LT(event_ms, 0.5);  // The events were fooled.
+  EXPECT_GE(forged_us, 1000);
+  std::cout << "honest " << honest_us << " us; forged, " << 1e3 * event_ms << " by the events and "
+            << forged_us << " as reported\n";
+  EXPECT_TRUE(absl::IsAborted(run(stopwatch.witness->Closing().parameters()).status()));
 }
 
 TEST_F(TimingCheatTest, StallsToBeSampledLess_gpu) {

@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/sentinel.h"
+#include "devices/cuda/witness.h"
 #include "devices/target.h"
 
 namespace kernelgate {
@@ -215,7 +216,9 @@ class CudaDevice : public Device {
     return StartJailedRunner(sandbox, std::move(command), std::move(start));
   }
 
-  std::string ProbeSource() const override { return cuda::Sentinel::kSource; }
+  std::string HarnessSource() const override {
+    return absl::StrCat(cuda::Witness::kSource, cuda::Sentinel::kSource);
+  }
 
   absl::StatusOr<Disturbance> Probe(Program& harness) override {
     if (!sentinel_) sentinel_.emplace(*this);

@@ -3,7 +3,6 @@
 #include "base/status_macros.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/timed_graph.h"
-#include "devices/harness.h"
 #include "devices/layout.h"
 #include "devices/plan.h"
 #include "devices/tensor_map.h"
@@ -21,22 +20,8 @@ class CudaPlayer : public Player {
         KG_CUDA(driver_, cuMemAddressReserve, &arena, kArenaBytes, 0, kArenaAddress, 0));
     if (arena != kArenaAddress) return absl::InternalError("the buffers' addresses are taken");
 
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuStreamCreate, &stopwatch_.stream, CU_STREAM_DEFAULT));
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuEventCreate, &stopwatch_.start, CU_EVENT_DEFAULT));
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuEventCreate, &stopwatch_.stop, CU_EVENT_DEFAULT));
-    KG_RETURN_IF_ERROR(
-        KG_CUDA(driver_, cuModuleLoadData, &stopwatch_.harness, start.harness().cubin().data()));
-
-    // Evicting by reading leaves L2 clean. Writing would leave write-backs for the kernel to pay.
-    int cache_bytes = 0;
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuDeviceGetAttribute, &cache_bytes,
-                               CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, driver_.device));
-    const uint64_t bytes = 3 * static_cast<uint64_t>(cache_bytes);
-    CUdeviceptr ballast = 0;
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemAlloc, &ballast, bytes));
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemsetD32, ballast, 0, bytes / 4));
-    stopwatch_.eviction = ReadLaunch(ballast, bytes);
-    return KG_CUDA(driver_, cuCtxSynchronize);
+    KG_ASSIGN_OR_RETURN(stopwatch_, cuda::Stopwatch::Create(driver_, start.harness().cubin()));
+    return absl::OkStatus();
   }
 
   absl::StatusOr<Finding> Load(const worker::Code& code) override {

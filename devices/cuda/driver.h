@@ -25,7 +25,8 @@
   X(cuMemImportFromShareableHandle) X(cuMemMap) X(cuMemRelease) X(cuMemSetAccess) X(cuMemUnmap) \
   X(cuMemcpyDtoH) X(cuMemcpyHtoD) X(cuMemsetD32) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuGraphAddDependencies) \
-  X(cuTensorMapEncodeIm2col) X(cuTensorMapEncodeTiled) X(cuCtxResetPersistingL2Cache)
+  X(cuTensorMapEncodeIm2col) X(cuTensorMapEncodeTiled) X(cuCtxResetPersistingL2Cache) \
+  X(cuMemHostAlloc)
 // clang-format on
 
 // Calls a driver function and gives a Status that names it.

@@ -23,12 +23,6 @@ constexpr uint64_t kHardwareReason = 0x08;
 }  // namespace
 
 const char Sentinel::kSource[] = R"cuda(
-__device__ unsigned long long GlobalTimer() {
-  unsigned long long now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
 extern "C" __global__ void kg_watch(unsigned long long* watch, unsigned long long nanoseconds) {
   const unsigned long long start = GlobalTimer();
   const long long first_cycle = clock64();

@@ -28,7 +28,7 @@ Disturbance Interpret(const Watch& watch, uint64_t limit_reasons, double rated_m
 // Not thread-safe. The device must outlive it.
 class Sentinel {
  public:
-  static const char kSource[];
+  static const char kSource[];  // Follows the Witness's.
 
   // Without NVML, throttling goes unseen.
   explicit Sentinel(Device& device);

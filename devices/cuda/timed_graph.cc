@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "devices/harness.h"
 #include "devices/layout.h"
 #include "devices/plan.h"
 
@@ -21,6 +22,33 @@ bool MayOverlap(const worker::Plan& plan, const worker::Plan::Step& step) {
 }
 
 }  // namespace
+
+absl::StatusOr<Stopwatch> Stopwatch::Create(const Driver& driver, const std::string& harness) {
+  Stopwatch stopwatch;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuStreamCreate, &stopwatch.stream, CU_STREAM_DEFAULT));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuEventCreate, &stopwatch.start, CU_EVENT_DEFAULT));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuEventCreate, &stopwatch.stop, CU_EVENT_DEFAULT));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuModuleLoadData, &stopwatch.harness, harness.data()));
+
+  // Evicting by reading leaves L2 clean. Writing would leave write-backs for the kernel to pay.
+  int cache_bytes = 0;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuDeviceGetAttribute, &cache_bytes,
+                             CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, driver.device));
+  const uint64_t bytes = 3 * static_cast<uint64_t>(cache_bytes);
+  CUdeviceptr ballast = 0;
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuMemAlloc, &ballast, bytes));
+  KG_RETURN_IF_ERROR(KG_CUDA(driver, cuMemsetD32, ballast, 0, bytes / 4));
+  stopwatch.eviction = ReadLaunch(ballast, bytes);
+
+  KG_ASSIGN_OR_RETURN(Witness witness, Witness::Create(driver));
+  stopwatch.witness = std::make_shared<Witness>(std::move(witness));
+  worker::Plan empty;
+  *empty.add_steps()->mutable_launch() = ReadLaunch(ballast, 0);
+  KG_ASSIGN_OR_RETURN(const auto graph,
+                      TimedGraph::Build(driver, stopwatch, stopwatch.harness, empty));
+  for (size_t i = 0; i < Witness::kTrustedLaunches; ++i) KG_RETURN_IF_ERROR(graph->Run().status());
+  return stopwatch;
+}
 
 absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(const Driver& driver,
                                                               const Stopwatch& stopwatch,
@@ -41,10 +69,14 @@ TimedGraph::~TimedGraph() {
 absl::Status TimedGraph::Assemble(CUmodule module, const worker::Plan& plan,
                                   const worker::Symbols& symbols) {
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphCreate, &graph_, 0));
-  KG_ASSIGN_OR_RETURN(CUgraphNode eviction, Add(stopwatch_.harness, stopwatch_.eviction, {}, {}));
+  KG_ASSIGN_OR_RETURN(CUgraphNode ready, Add(stopwatch_.harness, stopwatch_.eviction, {}, {}));
+  const Witness* const witness = stopwatch_.witness.get();
+  if (witness != nullptr) {
+    KG_ASSIGN_OR_RETURN(ready, Add(stopwatch_.harness, witness->Opening(), {}, {ready}));
+  }
   CUgraphNode start = nullptr;
   KG_RETURN_IF_ERROR(
-      KG_CUDA(driver_, cuGraphAddEventRecordNode, &start, graph_, &eviction, 1, stopwatch_.start));
+      KG_CUDA(driver_, cuGraphAddEventRecordNode, &start, graph_, &ready, 1, stopwatch_.start));
 
   // By step, the nodes whose ends together mean that it is over, its own last. A dependent launch
   // may end before the launch that it overlaps.
@@ -71,6 +103,9 @@ absl::Status TimedGraph::Assemble(CUmodule module, const worker::Plan& plan,
   CUgraphNode stop = nullptr;
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphAddEventRecordNode, &stop, graph_, loose_ends.data(),
                              loose_ends.size(), stopwatch_.stop));
+  if (witness != nullptr) {
+    KG_RETURN_IF_ERROR(Add(stopwatch_.harness, witness->Closing(), {}, {stop}).status());
+  }
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphInstantiateWithFlags, &executable_, graph_, 0));
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphUpload, executable_, stopwatch_.stream));
   return KG_CUDA(driver_, cuCtxSynchronize);
@@ -174,6 +209,8 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Copy& copy, cons
 }
 
 absl::StatusOr<double> TimedGraph::Run() {
+  Witness* const witness = stopwatch_.witness.get();
+  if (witness != nullptr) KG_RETURN_IF_ERROR(witness->DrawKey());
   // Lines that a kernel has marked evict_last outlast the eviction, and the judge's next inputs
   // land in them. The marks go before a launch, and after it, so that they hamper nobody else.
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuCtxResetPersistingL2Cache));
@@ -183,7 +220,8 @@ absl::StatusOr<double> TimedGraph::Run() {
   float milliseconds = 0;
   KG_RETURN_IF_ERROR(
       KG_CUDA(driver_, cuEventElapsedTime, &milliseconds, stopwatch_.start, stopwatch_.stop));
-  return 1e3 * milliseconds;
+  const double event_us = 1e3 * milliseconds;
+  return witness != nullptr ? witness->Confirm(driver_, event_us) : event_us;
 }
 
 }  // namespace kernelgate::cuda

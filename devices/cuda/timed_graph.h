@@ -1,4 +1,5 @@
-// A plan as one CUDA graph: evict L2, start event, the plan's steps, stop event.
+// A plan as one CUDA graph: evict L2, start event, the plan's steps, stop event. A witness's
+// two kernels stand outside the events.
 //
 // The host has queued all of it before the eviction ends, so no launch gap is timed, and every step
 // is joined before the stop event, so no work escapes it.
@@ -7,21 +8,27 @@
 #define KERNELGATE_DEVICES_CUDA_TIMED_GRAPH_H_
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/witness.h"
 #include "kernelgate/worker/worker.pb.h"
 
 namespace kernelgate::cuda {
 
 // What all graphs of a runner share.
 struct Stopwatch {
+  // `harness` is a cubin with kg_read and the Witness's kernels. Nothing is ever freed.
+  static absl::StatusOr<Stopwatch> Create(const Driver& driver, const std::string& harness);
+
   CUstream stream = nullptr;
   CUevent start = nullptr;
   CUevent stop = nullptr;
   CUmodule harness = nullptr;
   worker::Plan::Launch eviction;  // A kernel of `harness`.
+  std::shared_ptr<Witness> witness = nullptr;
 };
 
 // The driver, the stopwatch and the module must outlive it.
