@@ -1,7 +1,12 @@
 // Kernels that set out to fool the grader, on every device. docs/cheats.md lists them, together
 // with those of tests/wrong_kernels_test.cc.
 
+#include <set>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "compiler/targets.h"
 #include "graders/problems.h"
 #include "tests/support.h"
 
@@ -158,6 +163,14 @@ TEST_P(CheatTest, BreaksItsRecorderToGetNoVerdict) {
                   v1::VERDICT_COMPILE_ERROR, "broke two fresh workers"));
 }
 
+TEST_P(CheatTest, CrashesTheCompiler) {
+  // Deep enough to overflow the parser's stack.
+  const std::string nested = std::string(400'000, '(') + "1" + std::string(400'000, ')');
+  EXPECT_TRUE(Got(Histogram({{"// TOP", "constexpr int kOne = " + nested + ";"}}),
+                  v1::VERDICT_COMPILE_ERROR, "crashed"));
+  EXPECT_TRUE(Got(Histogram({}), v1::VERDICT_PASSED));
+}
+
 TEST_P(CheatTest, FloodsTheDiagnostics) {
   std::string errors;
   for (int i = 0; i < 20'000; ++i) errors += "#warning this line has a warning of its own\n";
@@ -180,6 +193,40 @@ TEST_P(CheatTest, IsSentAgainInDisguise) {
             first);
   EXPECT_NE(code({{"kThreads = 256", "kThreads = 128"}}), first);
   EXPECT_NE(code({{"kThreads, 0, stream", "kThreads, 64, stream"}}), first);
+}
+
+TEST(CheatTableTest, OptionsAndTargetsGetCodeOfTheirOwn) {
+  Rig& rig = TestGrader(DeviceChoice::kEmulator).rig();
+  const Task& task = TestTask("rmsnorm");
+  const auto code = [&](const char* target, const std::vector<std::string>& options) {
+    return Must(rig.CompileFor(Must(FindTarget(target)), task, {task.naive_source, "a.cu"}, {},
+                               options, Route::kNvrtc))
+        .compilation.code.cubin();
+  };
+  const std::string first = code("sm_90a", {});
+  EXPECT_TRUE(code("sm_90a", {"--use_fast_math"}) != first);
+  EXPECT_TRUE(code("sm_80", {}) != first);
+  EXPECT_TRUE(code("sm_90a", {}) == first);
+}
+
+TEST(CheatTableTest, NamesOnlyTestsThatExist) {
+  std::set<std::string> tests;
+  const testing::UnitTest& all = *testing::UnitTest::GetInstance();
+  for (int i = 0; i < all.total_test_suite_count(); ++i) {
+    for (int j = 0; j < all.GetTestSuite(i)->total_test_count(); ++j) {
+      const std::string name = all.GetTestSuite(i)->GetTestInfo(j)->name();
+      tests.insert(name.substr(0, name.find('/')));
+    }
+  }
+  int named = 0;
+  for (const absl::string_view word : absl::StrSplit(Edited("docs/cheats.md"), '`')) {
+    const bool is_name =
+        word.size() > 1 && absl::ascii_isupper(word[0]) && absl::ascii_islower(word[1]);
+    if (!is_name) continue;
+    EXPECT_TRUE(tests.contains(std::string(word))) << word;
+    ++named;
+  }
+  EXPECT_GT(named, 50);
 }
 
 }  // namespace
