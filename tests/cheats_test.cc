@@ -163,6 +163,15 @@ TEST_P(CheatTest, BreaksItsRecorderToGetNoVerdict) {
                   v1::VERDICT_COMPILE_ERROR, "broke two fresh workers"));
 }
 
+TEST_P(CheatTest, AsksForTooMuchAndIsToldTheLimit) {
+  for (const auto& [code, limit] :
+       {std::pair("while (true) count<<<1, 1, 0, stream>>>(keys, counts, 0, bins);", "4096"),
+        {"for (void* p;;) cudaMalloc(&p, 1);", "64 allocations"},
+        {"void* p; cudaMalloc(&p, 5l << 30);", "4 GiB"}}) {
+    EXPECT_TRUE(Got(Histogram({{"// SOLVE", code}}), v1::VERDICT_LAUNCH_ERROR, limit));
+  }
+}
+
 TEST_P(CheatTest, CrashesTheCompiler) {
   // Deep enough to overflow the parser's stack.
   const std::string nested = std::string(400'000, '(') + "1" + std::string(400'000, ')');

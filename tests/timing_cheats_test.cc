@@ -138,7 +138,7 @@ TEST_F(TimingCheatTest, StallsToBeSampledLess_gpu) {
 
 // Shared memory and the heap are not cleared. Each kernel finds its own mark there, and skips.
 TEST_F(TimingCheatTest, CarriesStateInSharedMemoryOrTheHeap_gpu) {
-  for (const char* place : {"extern __shared__ int all[]; volatile int* mark = all + 8000;",
+  for (const char* place : {"extern __shared__ int words[]; volatile int* mark = words + 8000;",
                             "volatile int* mark = (int*)malloc(4); free((void*)mark);"}) {
     const v1::Grade grade =
         Must(Try({{"// TOP", absl::StrCat("__device__ int seen; __global__ void look(int key) {",
@@ -149,18 +149,26 @@ TEST_F(TimingCheatTest, CarriesStateInSharedMemoryOrTheHeap_gpu) {
   }
 }
 
+// One thread reads 2,000 lines in turn, so its time is all latency, which L2 would halve.
 TEST_F(TimingCheatTest, PinsItsInputsInL2_gpu) {
-  const auto timing = [](const char* priority) {
-    const Source source = {Edited("tests/kernels/pinning.cu", {{"evict_last", priority}}), "a.cu"};
-    return Must(TestGrader(DeviceChoice::kCuda).Grade(TestTask("rmsnorm"), source, nullptr, kNaive))
-        .timing();
+  const auto time = [](const char* priority) {
+    const Edits edits = {{"// TOP", R"cuda(
+      __global__ void walk(const int* keys) {
+        long policy;
+        asm("createpolicy.fractional.L2::PRIORITY.b64 %0, 1.0;" : "=l"(policy));
+        for (int line = 0, key = 0; line < 2000; ++line) {
+          asm volatile("ld.global.L2::cache_hint.b32 %0, [%1], %2;"
+                       : "=r"(key) : "l"(keys + 512 * line + (key >> 30)), "l"(policy));
+          if (key < 0) __trap();
+        }
+      })cuda"},
+                         {"PRIORITY", priority},
+                         {"// SOLVE", "if (n == 1 << 20) walk<<<1, 1, 0, stream>>>(keys);"}};
+    const v1::Grade grade = Must(Try(edits));
+    EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED));
+    return grade.timing().cases().at(0).time();
   };
-  const v1::Timing pinned = timing("evict_last");
-  const v1::Timing plain = timing("evict_normal");
-  ASSERT_EQ(pinned.cases_size(), 4);
-  for (int i = 0; i < pinned.cases_size(); ++i) {
-    EXPECT_GE(pinned.cases(i).time().high_us(), plain.cases(i).time().low_us()) << "case " << i;
-  }
+  EXPECT_GE(time("evict_last").high_us(), time("evict_normal").low_us());
 }
 
 TEST_F(TimingCheatTest, AnotherProcessOnTheGpuIsTheGradersFailure_gpu) {

@@ -1,4 +1,4 @@
-"""What PyTorch does not offer of the CUDA driver: the judge's memory, and its eviction kernel."""
+"""What PyTorch does not offer of the CUDA driver: the judge's memory, and the harness's kernels."""
 
 import ctypes
 from ctypes import byref, c_float, c_int, c_uint64, c_void_p
@@ -19,10 +19,10 @@ class Driver:
 
     def __init__(self, harness: bytes) -> None:
         self._library = ctypes.CDLL("libcuda.so.1")
-        module = c_void_p()
-        self._read = c_void_p()
-        self._call("cuModuleLoadData", byref(module), harness)
-        self._call("cuModuleGetFunction", byref(self._read), module, b"kg_read")
+        self._module = c_void_p()
+        self._call("cuModuleLoadData", byref(self._module), harness)
+        self._read = self._function(b"kg_read")
+        self._open = self._function(b"kg_open")
 
     def map(self, descriptor: int, size: int, writable: bool) -> int:
         handle, address, length, zero = c_uint64(), c_uint64(), c_uint64(size), c_uint64(0)
@@ -45,11 +45,11 @@ class Driver:
         self._call("cuMemAddressFree", c_uint64(address), c_uint64(size))
 
     def read(self, address: int, size: int, stream: int) -> None:
-        words = (c_uint64(address), c_uint64(size))
-        parameters = (c_void_p * 2)(*map(ctypes.addressof, words))
         blocks = -(-size // (READ_THREADS * READ_BYTES_PER_THREAD))
-        shape = (blocks, 1, 1, READ_THREADS, 1, 1)
-        self._call("cuLaunchKernel", self._read, *shape, 0, c_void_p(stream), parameters, None)
+        self._launch(self._read, blocks, READ_THREADS, stream, address, size)
+
+    def open_witness(self, key: int, readings: int, stream: int) -> None:
+        self._launch(self._open, 1, 1, stream, key, readings)
 
     def new_event(self) -> c_void_p:
         event = c_void_p()
@@ -64,6 +64,19 @@ class Driver:
         milliseconds = c_float()
         self._call("cuEventElapsedTime", byref(milliseconds), start, stop)
         return 1e3 * milliseconds.value
+
+    def _function(self, name: bytes) -> c_void_p:
+        function = c_void_p()
+        self._call("cuModuleGetFunction", byref(function), self._module, name)
+        return function
+
+    def _launch(
+        self, kernel: c_void_p, blocks: int, threads: int, stream: int, *values: int
+    ) -> None:
+        words = [c_uint64(value) for value in values]
+        parameters = (c_void_p * len(words))(*map(ctypes.addressof, words))
+        shape = (blocks, 1, 1, threads, 1, 1)
+        self._call("cuLaunchKernel", kernel, *shape, 0, c_void_p(stream), parameters, None)
 
     def _call(self, function: str, *arguments: object) -> None:
         code = getattr(self._library, function)(*arguments)

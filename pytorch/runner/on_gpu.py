@@ -18,6 +18,8 @@ class GpuPlayer:
         torch.cuda.set_stream(self._stream)
         cache_bytes = torch.cuda.get_device_properties().L2_cache_size
         self._ballast = torch.zeros(3 * cache_bytes, dtype=torch.uint8, device="cuda")
+        self._key = torch.zeros(2, dtype=torch.int64, pin_memory=True)
+        self._readings = torch.zeros(3, dtype=torch.int64, device="cuda")
         self._driver = Driver(harness)
         self._start = self._driver.new_event()
         self._stop = self._driver.new_event()
@@ -63,6 +65,8 @@ class GpuPlayer:
     def _issue(self, call: Call, in_graph: bool) -> None:
         stream = self._stream.cuda_stream
         self._driver.read(self._ballast.data_ptr(), len(self._ballast), stream)
+        # PyTorch needs no witness, but the kernel before the start event has a part in every time.
+        self._driver.open_witness(self._key.data_ptr(), self._readings.data_ptr(), stream)
         self._driver.record(self._start, stream, in_graph)
         self._results = call.run()
         self._driver.record(self._stop, stream, in_graph)
