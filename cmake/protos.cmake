@@ -16,12 +16,15 @@ add_library(messages STATIC ${sources})
 target_include_directories(messages SYSTEM PUBLIC ${generated})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
-set(service ${generated}/kernelgate/v1/service.grpc.pb)
-add_custom_command(
-  OUTPUT ${service}.cc ${service}.h
-  COMMAND protobuf::protoc -I${proto_root} --plugin=protoc-gen-grpc=${GRPC_PLUGIN}
-          --grpc_out=${generated} ${proto_root}/kernelgate/v1/service.proto
-  DEPENDS ${proto_paths} VERBATIM)
+foreach(name IN ITEMS admin service)
+  set(service ${generated}/kernelgate/v1/${name}.grpc.pb)
+  add_custom_command(
+    OUTPUT ${service}.cc ${service}.h
+    COMMAND protobuf::protoc -I${proto_root} --plugin=protoc-gen-grpc=${GRPC_PLUGIN}
+            --grpc_out=${generated} ${proto_root}/kernelgate/v1/${name}.proto
+    DEPENDS ${proto_paths} VERBATIM)
+  list(APPEND services ${service}.cc)
+endforeach()
 
 find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 set(health ${generated}/grpc/health/v1/health.pb)
@@ -30,5 +33,5 @@ add_custom_command(
   COMMAND protobuf::protoc -I${GRPC_PROTO_ROOT} --cpp_out=${generated} grpc/health/v1/health.proto
   VERBATIM)
 
-add_library(rpc STATIC ${service}.cc ${health}.cc)
+add_library(rpc STATIC ${services} ${health}.cc)
 target_link_libraries(rpc PUBLIC messages PkgConfig::grpc)

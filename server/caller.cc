@@ -22,6 +22,8 @@ absl::Status Caller::RequireRead(const std::string& owner) const {
 
 void Redact(v1::Grade& grade) {
   grade.set_redacted(true);
+  // Fields of a newer release may be private.
+  grade.DiscardUnknownFields();
   grade.clear_file_name();
   grade.clear_source_sha256();
   grade.clear_code_sha256();

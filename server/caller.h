@@ -21,7 +21,7 @@ struct Caller {
   bool read = false;    // May read everyone's grades, without their private parts.
   bool admin = false;   // May do and see everything.
 
-  // Whoever reaches a server that has no tokens.
+  // The caller of a private server, or of one on loopback that has no tokens.
   static Caller Anyone() { return {"", true, true, true}; }
 
   bool MaySeeSecretsOf(const std::string& owner) const { return admin || owner == name; }

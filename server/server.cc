@@ -3,16 +3,20 @@
 #include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
+#include "server/address.h"
+#include "server/admin_service.h"
 #include "server/parts.h"
 #include "server/service.h"
+#include "server/tls.h"
+#include "server/token_check.h"
 
 namespace kernelgate {
 namespace {
@@ -20,16 +24,15 @@ namespace {
 // Far above the limit on a source, so that an oversized one gets our message and not gRPC's.
 constexpr int kMaxRequestBytes = 16 << 20;
 
-// gRPC would take a missing or mistyped port for 443.
-absl::Status CheckAddress(const std::string& address) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (absl::StartsWith(address, "unix:") ||
-      (colon != std::string::npos && colon > 0 &&
-       absl::SimpleAtoi(address.substr(colon + 1), &port) && port <= UINT16_MAX)) {
-    return absl::OkStatus();
+// For the calls that outlast the drain. A health watcher's stream never ends by itself.
+constexpr std::chrono::seconds kShutdownGrace(3);
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(
+    const ServerOptions& options) {
+  if (options.tls_certificate.empty() && options.tls_key.empty()) {
+    return grpc::InsecureServerCredentials();
   }
-  return absl::InvalidArgumentError("\"" + address + "\" is not HOST:PORT or unix:PATH");
+  return ReadServerCredentials(options.tls_certificate, options.tls_key);
 }
 
 }  // namespace
@@ -42,13 +45,34 @@ std::filesystem::path DefaultDatabase() {
   return std::filesystem::path(home != nullptr ? home : ".") / ".local/state" / file;
 }
 
+void MakeDatabaseFile(const std::filesystem::path& path) {
+  // To SQLite these are not the names of files.
+  if (path == ":memory:" || absl::StartsWith(path.string(), "file:")) return;
+  std::error_code ignored;
+  if (path == DefaultDatabase()) std::filesystem::create_directories(path.parent_path(), ignored);
+  // Not open(): closing a descriptor would drop the locks of this process's other connections.
+  mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+}
+
 void KeepGrpcRunning() { grpc_init(); }
 
 Server::Server() { KeepGrpcRunning(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   std::unique_ptr<Server> server(new Server());
+  std::shared_ptr<grpc::ServerCredentials> credentials;
+  Authenticator authenticator = [](const grpc::ServerContext&) { return Caller::Anyone(); };
+  if (!options.listen.empty()) {
+    KG_RETURN_IF_ERROR(CheckAddress(options.listen));
+    KG_ASSIGN_OR_RETURN(credentials, CredentialsFor(options));
+    KG_ASSIGN_OR_RETURN(server->tokens_, TokenCheck::Open(options));
+    authenticator = [tokens = server->tokens_.get()](const grpc::ServerContext& context) {
+      return tokens->Identify(context);
+    };
+  }
   KG_ASSIGN_OR_RETURN(server->service_, MakeService(options));
+  server->service_->UseAuthenticator(authenticator);
+  server->admin_ = std::make_unique<AdminService>(options.database, authenticator);
 
   grpc::EnableDefaultHealthCheckService(true);
   // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.
@@ -56,14 +80,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.RegisterService(server->service_.get());
+  builder.RegisterService(server->admin_.get());
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // Otherwise a second server on the same port would silently take half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
   if (!options.listen.empty()) {
-    KG_RETURN_IF_ERROR(CheckAddress(options.listen));
     KG_ASSIGN_OR_RETURN(server->environment_, server->service_->OpenEverything());
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(options.listen, credentials, &port);
   }
   server->server_ = builder.BuildAndStart();
   if (server->server_ == nullptr) {
@@ -85,9 +109,10 @@ Server::~Server() {
   if (server_ == nullptr) return;
   server_->GetHealthCheckService()->Shutdown();
   service_->Drain();
-  // With a deadline, because a health watcher's stream never ends by itself.
-  server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(30));
+  server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
+
+bool Server::requires_tokens() const { return tokens_ != nullptr && tokens_->required(); }
 
 std::shared_ptr<grpc::Channel> Server::LocalChannel() { return server_->InProcessChannel({}); }
 

@@ -1,4 +1,4 @@
-// A running kernelgate: the gRPC server around the service.
+// A running kernelgate: the gRPC server around the services.
 
 #ifndef KERNELGATE_SERVER_SERVER_H_
 #define KERNELGATE_SERVER_SERVER_H_
@@ -19,12 +19,18 @@ class Server;
 
 namespace kernelgate {
 
+class AdminService;
 class Service;
+class TokenCheck;
 
 inline constexpr char kDefaultAddress[] = "127.0.0.1:50551";
 
 // $XDG_STATE_HOME/kernelgate/kernelgate.db, or the same under ~/.local/state.
 std::filesystem::path DefaultDatabase();
+
+// If there is no file, makes an empty one that only its user can read, and the default's folder.
+// SQLite gives its logs the same mode. Errors are left for opening to report.
+void MakeDatabaseFile(const std::filesystem::path& path);
 
 // Keeps the gRPC library from shutting down with its last server or channel, which can block for
 // ten seconds after a large message.
@@ -42,14 +48,22 @@ struct ServerOptions {
   int max_queue = 10'000;
   // How long a stopping server goes on grading. What is left then waits for the next start.
   int drain_seconds = 30;
+  // PEM files. With them the server speaks only TLS.
+  std::filesystem::path tls_certificate = {};
+  std::filesystem::path tls_key = {};
+  // Refuses to listen beyond loopback unless the database has tokens.
+  bool refuse_open_network = false;
+  // Takes tokens beyond loopback without TLS.
+  bool allow_cleartext_tokens = false;
 };
 
 class Server {
  public:
-  // A server that listens first checks its sandbox, toolchain, device and database.
+  // A server that listens first checks its sandbox, toolchain, device and database. It requires
+  // tokens once the database has had one. A private server's caller may do everything.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
 
-  // Refuses new calls and gives the running ones 30 s before it cancels them.
+  // Goes on grading for up to `drain_seconds`, and soon after cancels the calls that are left.
   ~Server();
 
   std::shared_ptr<grpc::Channel> LocalChannel();
@@ -57,11 +71,14 @@ class Server {
   // For a server that listens: its address with the real port, and what it grades on.
   const std::string& address() const { return address_; }
   const v1::Environment& environment() const { return environment_; }
+  bool requires_tokens() const;
 
  private:
   Server();
 
+  std::unique_ptr<TokenCheck> tokens_;  // Null in a private server.
   std::unique_ptr<Service> service_;
+  std::unique_ptr<AdminService> admin_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
   v1::Environment environment_;

@@ -5,7 +5,6 @@
 #include <csignal>
 #include <iostream>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -69,11 +68,6 @@ ExitCode AwaitGrade(const Arguments& arguments, const std::string& activity,
                ExitCodeOf(grade.verdict()));
 }
 
-bool IsLocal(const std::string& address) {
-  return absl::StartsWith(address, "127.") || absl::StartsWith(address, "localhost:") ||
-         absl::StartsWith(address, "[::1]:") || absl::StartsWith(address, "unix:");
-}
-
 }  // namespace
 
 ExitCode Serve(const Arguments& arguments) {
@@ -85,16 +79,13 @@ ExitCode Serve(const Arguments& arguments) {
   pthread_sigmask(SIG_BLOCK, &stop, nullptr);
 
   if (arguments.local.listen.empty()) return Fail(absl::InvalidArgumentError("--listen is empty"));
-  if (!IsLocal(arguments.local.listen) && !arguments.allow_remote) {
-    return Fail(absl::InvalidArgumentError(
-        "\"" + arguments.local.listen +
-        "\" is not a loopback HOST:PORT or unix:PATH. The server has no authentication; to let "
-        "other machines reach it all the same, add --allow-unauthenticated"));
-  }
-  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(arguments.local);
+  ServerOptions options = arguments.local;
+  options.refuse_open_network = !arguments.allow_remote;
+  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) return Fail(server.status());
   std::cout << "listening on " << (*server)->address() << " · " << (*server)->environment().device()
-            << " · " << arguments.local.database.string() << std::endl;
+            << " · " << options.database.string() << (options.tls_key.empty() ? "" : " · TLS")
+            << ((*server)->requires_tokens() ? " · tokens" : "") << std::endl;
   int received = 0;
   sigwait(&stop, &received);
   return kSuccess;

@@ -39,6 +39,25 @@ struct Arguments {
   bool thorough = false;
   std::string request_id = "";
   std::vector<std::string> files = {};
+
+  // How `server` is reached.
+  bool tls = false;
+  std::string tls_ca = "";
+  std::string token_file = "";
+  bool allow_cleartext_tokens = false;
+
+  // For the commands on tokens.
+  std::string owner = "";
+  std::vector<std::string> roles = {"submit"};
+  int64_t token_id = 0;
+
+  // For backup, prune and export.
+  std::string output = "";
+  std::string older_than = "";
+  bool dry_run = false;
+  std::string format = "";
+  bool export_trials = false;
+  bool export_sources = false;
 };
 
 ExitCode Serve(const Arguments& arguments);
@@ -53,6 +72,12 @@ ExitCode Replay(const Arguments& arguments);
 ExitCode Doctor(const Arguments& arguments);
 ExitCode Audit(const Arguments& arguments);
 ExitCode Baseline(const Arguments& arguments);
+ExitCode CreateToken(const Arguments& arguments);
+ExitCode ListTokens(const Arguments& arguments);
+ExitCode RevokeToken(const Arguments& arguments);
+ExitCode Backup(const Arguments& arguments);
+ExitCode Prune(const Arguments& arguments);
+ExitCode Export(const Arguments& arguments);
 
 }  // namespace kernelgate::cli
 

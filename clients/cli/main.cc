@@ -9,16 +9,27 @@
 namespace kernelgate::cli {
 namespace {
 
+std::string RefuseEmptyPath(const std::string& path) {
+  return path.empty() ? "the path is empty" : "";
+}
+
+template <typename Path>
+CLI::Option* AddFileOption(CLI::App& command, const char* name, Path& path, const char* help) {
+  return command.add_option(name, path, help)->type_name("FILE")->check(RefuseEmptyPath);
+}
+
+void AddDatabaseOption(CLI::App& command, Arguments& arguments) {
+  AddFileOption(command, "--db", arguments.local.database, "The SQLite database")
+      ->default_str(arguments.local.database.string());
+}
+
 void AddLocalOptions(CLI::App& command, Arguments& arguments) {
   static const auto* const kDevices =
       new std::map<std::string, DeviceChoice>{{"auto", DeviceChoice::kAuto},
                                               {"cuda", DeviceChoice::kCuda},
                                               {"hip", DeviceChoice::kHip},
                                               {"emulator", DeviceChoice::kEmulator}};
-  command.add_option("--db", arguments.local.database, "The SQLite database")
-      ->type_name("FILE")
-      ->default_str(arguments.local.database.string())
-      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+  AddDatabaseOption(command, arguments);
   command
       .add_option_function<std::string>(
           "--device",
@@ -42,13 +53,28 @@ void AddSuiteOptions(CLI::App& command, Arguments& arguments) {
   command.add_option("TASK", arguments.tasks, "Tasks' names; all tasks by default");
 }
 
+void AddRemoteOptions(CLI::App& command, Arguments& arguments) {
+  CLI::Option* server = command
+                            .add_option("--server", arguments.server,
+                                        "A running server; without it a private one is started")
+                            ->type_name("ADDRESS")
+                            ->excludes("--db");
+  for (CLI::Option* option :
+       {command.add_flag("--tls", arguments.tls, "Use TLS, and trust the system's authorities"),
+        AddFileOption(command, "--tls-ca", arguments.tls_ca,
+                      "Use TLS, and trust the certificates in this PEM file"),
+        AddFileOption(command, "--token-file", arguments.token_file,
+                      "Holds the token; by default KERNELGATE_TOKEN does"),
+        command.add_flag("--allow-cleartext-tokens", arguments.allow_cleartext_tokens,
+                         "Send the token beyond loopback without TLS")}) {
+    option->needs(server);
+  }
+}
+
 void AddClientOptions(CLI::App& command, Arguments& arguments) {
   AddLocalOptions(command, arguments);
-  command
-      .add_option("--server", arguments.server,
-                  "A running server; without it a private one is started")
-      ->type_name("ADDRESS")
-      ->excludes("--db", "--device", "--tasks");
+  AddRemoteOptions(command, arguments);
+  command.get_option("--server")->excludes("--device", "--tasks");
   AddJsonOption(command, arguments);
 }
 
@@ -66,6 +92,68 @@ void AddSourceOptions(CLI::App& command, Arguments& arguments) {
   AddRouteOption(command, arguments);
 }
 
+void AddAccessOptions(CLI::App& serve, Arguments& arguments) {
+  ServerOptions& options = arguments.local;
+  AddFileOption(serve, "--tls-cert", options.tls_certificate,
+                "The server's certificate and then its issuers', as PEM");
+  AddFileOption(serve, "--tls-key", options.tls_key, "The certificate's private key, as PEM");
+  serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
+                 "Listen beyond loopback although the database has no tokens");
+  serve.add_flag("--allow-cleartext-tokens", options.allow_cleartext_tokens,
+                 "Take tokens beyond loopback without TLS");
+}
+
+using Action = ExitCode (*)(const Arguments&);
+using Actions = std::map<const CLI::App*, Action>;
+
+void AddAdminCommands(CLI::App& app, Arguments& arguments, Actions& actions) {
+  const auto add = [&](CLI::App& parent, const char* name, const char* help,
+                       Action action) -> CLI::App& {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    AddDatabaseOption(command, arguments);
+    AddRemoteOptions(command, arguments);
+    // Here an unset shell variable must not come to mean the default database.
+    command.get_option("--server")->check([](const std::string& address) {
+      return address.empty() ? "the address is empty" : "";
+    });
+    actions[&command] = action;
+    return command;
+  };
+
+  CLI::App& token = *app.add_subcommand("token", "Create, list or revoke tokens");
+  token.require_subcommand(1);
+  CLI::App& create = add(token, "create", "Print a new token", CreateToken);
+  create.add_option("OWNER", arguments.owner, "The name on its submissions")->required();
+  create
+      .add_option("--roles", arguments.roles,
+                  "submit, read or admin, with commas between them; submit by default")
+      ->type_name("NAMES")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::App& list = add(token, "list", "List the tokens, without their secrets", ListTokens);
+  CLI::App& revoke = add(token, "revoke", "End a token at once", RevokeToken);
+  revoke.add_option("ID", arguments.token_id, "The token's number in the list")->required();
+
+  AddFileOption(add(app, "backup", "Copy the database, even while a server runs", Backup), "FILE",
+                arguments.output, "A new file")
+      ->required();
+
+  CLI::App& prune = add(app, "prune", "Delete the passed trials of old grades", Prune);
+  prune.add_option("--older-than", arguments.older_than, "A number and s, min, h, d or w: 30d")
+      ->type_name("AGE")
+      ->required();
+  prune.add_flag("--dry-run", arguments.dry_run, "Only count them");
+  for (CLI::App* command : {&create, &list, &revoke, &prune}) AddJsonOption(*command, arguments);
+
+  CLI::App& exporter = add(app, "export", "Print all grades as JSON Lines or CSV", Export);
+  exporter
+      .add_option("--format", arguments.format, "jsonl by default, or csv if --output ends in .csv")
+      ->check(CLI::IsMember({"jsonl", "csv"}));
+  exporter.add_flag("--trials", arguments.export_trials, "One row for each trial");
+  exporter.add_flag("--sources", arguments.export_sources, "Add the sources")->excludes("--trials");
+  AddFileOption(exporter, "--output", arguments.output, "A new file, in place of standard output");
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Grades GPU kernels: do they compile, are they right, and how fast are they?",
                "kernelgate");
@@ -73,7 +161,7 @@ int Main(int argc, char** argv) {
   app.footer("Exit codes: 0 passed, 1 a gate failed, 2 wrong usage, 3 not graded.");
   app.require_subcommand(0, 1);
   Arguments arguments;
-  std::map<const CLI::App*, ExitCode (*)(const Arguments&)> actions;
+  Actions actions;
   const auto add = [&](const char* name, const char* help, auto action,
                        auto add_options) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
@@ -134,8 +222,7 @@ int Main(int argc, char** argv) {
                   "How long it goes on grading after SIGTERM")
       ->check(CLI::Range(0, 86'400))
       ->capture_default_str();
-  serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
-                 "Allow an address beyond loopback");
+  AddAccessOptions(serve, arguments);
 
   CLI::App& audit = add("audit", "Prove that honest kernels pass a task and wrong ones fail", Audit,
                         AddSuiteOptions);
@@ -161,6 +248,7 @@ int Main(int argc, char** argv) {
   baseline.add_flag("--fresh", arguments.fresh, "Measure stored ones again too");
 
   add("doctor", "Check that this machine can grade", Doctor, AddLocalOptions);
+  AddAdminCommands(app, arguments, actions);
 
   try {
     app.parse(argc, argv);
@@ -172,7 +260,9 @@ int Main(int argc, char** argv) {
     return kWrongUsage;
   }
   if (serve.parsed()) arguments.local.listen = listen;
-  return actions.at(app.get_subcommands().front())(arguments);
+  const CLI::App* command = &app;
+  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+  return actions.at(command)(arguments);
 }
 
 }  // namespace
