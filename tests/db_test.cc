@@ -1,3 +1,5 @@
+#include <google/protobuf/text_format.h>
+
 #include "db/migrations.h"
 #include "db/store.h"
 #include "tests/support.h"
@@ -117,6 +119,28 @@ TEST_F(StoreTest, DatabaseOfSchemaOneOpensWhole) {
   EXPECT_THAT(Must(store->GetSubmission(2)).source, HasSubstr("cudaMemsetAsync"));
   EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 3);
   EXPECT_OK(store->PutBaseline({}));
+}
+
+// Likewise for schema 2. Its baseline has invented times.
+TEST_F(StoreTest, DatabaseOfSchemaTwoOpensWhole) {
+  ASSERT_OK(Must(Connection::Open(path_)).RunScript(Edited("tests/data/database_v2.sql")));
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const v1::Grade passed = Must(store->GetGrade(1));
+  EXPECT_EQ(passed.verdict(), v1::VERDICT_PASSED);
+  EXPECT_EQ(passed.trials_size(), Count("SELECT count(*) FROM trials WHERE submission_id = 1"));
+  EXPECT_GE(passed.trials_size(), 8);
+  EXPECT_EQ(Must(store->GetGrade(2)).trials(0).seed(), 6445866644142338110);
+  EXPECT_THAT(std::string(store->GetGrade(3).status().message()), HasSubstr("hipRTC does not"));
+  EXPECT_THAT(std::string(store->GetGrade(4).status().message()), HasSubstr("server stopped"));
+  EXPECT_THAT(Must(store->GetSubmission(4)).source, HasSubstr("atomicAdd"));
+
+  v1::Baseline::Key key;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(R"(
+    task: "rmsnorm" task_version: "a825e100cf230a60" name: "naive" library: "NVRTC 13.0"
+    environment { device_kind: DEVICE_KIND_CUDA device: "a card" protocol_version: 3 })",
+                                                            &key));
+  EXPECT_EQ(Must(store->GetBaseline(key)).cases(0).time().median_us(), 50);
+  EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 5);
 }
 
 }  // namespace
