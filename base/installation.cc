@@ -10,7 +10,11 @@ absl::StatusOr<Installation> Installation::Find() {
   std::error_code error;
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) return absl::FailedPreconditionError("cannot read /proc/self/exe: " + error.message());
-  const Installation installation(program.parent_path().parent_path());
+  std::filesystem::path folder = program.parent_path();
+  if (folder.filename() == "kernelgate" && folder.parent_path().filename() == "libexec") {
+    folder = folder.parent_path();
+  }
+  const Installation installation(folder.parent_path());
   for (const auto& part : {installation.jail(), installation.worker(), installation.headers(),
                            installation.references(), installation.tasks()}) {
     if (!Exists(part)) {

@@ -12,7 +12,7 @@ namespace kernelgate {
 
 class Installation {
  public:
-  // The installation around the running program, which must be in its bin/.
+  // The installation around the running program, which must be in bin/ or libexec/kernelgate/.
   static absl::StatusOr<Installation> Find();
 
   const std::filesystem::path& root() const { return root_; }

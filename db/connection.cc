@@ -2,14 +2,14 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 
 namespace kernelgate::db {
 namespace {
-
-constexpr int kBusyTimeoutMs = 10'000;
 
 // The value must outlive the statement.
 int Bind(sqlite3_stmt* statement, int index, const Value& value) {
@@ -30,29 +30,49 @@ int Bind(sqlite3_stmt* statement, int index, const Value& value) {
 
 }  // namespace
 
+int64_t IntegerIn(const std::string& column) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(column, &number) ? number : 0;
+}
+
 absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
   sqlite3* handle = nullptr;
   const int result =
       sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   Connection connection(Handle(handle, sqlite3_close), path.string());
   if (result != SQLITE_OK) return connection.LastError();
-  sqlite3_busy_timeout(handle, kBusyTimeoutMs);
+  connection.SetPatience(kPatience);
   return connection;
 }
 
+void Connection::SetPatience(absl::Duration patience) {
+  sqlite3_busy_timeout(handle_.get(), absl::ToInt64Milliseconds(patience));
+}
+
 absl::Status Connection::LastError() const {
+  // SQLite calls a quota or a limit on a file's size an I/O error, and after a failed commit
+  // sqlite3_system_errno does not have the cause.
+  const bool no_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  const int code = sqlite3_errcode(handle_.get());
+  if (code == SQLITE_FULL || (code == SQLITE_IOERR && no_room)) {
+    return absl::ResourceExhaustedError(name_ + ": the disk is full");
+  }
+  if (code == SQLITE_BUSY) {
+    return absl::UnavailableError(name_ + ": the database is locked by another process");
+  }
   const std::string message = absl::StrCat(name_, ": ", sqlite3_errmsg(handle_.get()));
-  return sqlite3_errcode(handle_.get()) == SQLITE_BUSY ? absl::UnavailableError(message)
-                                                       : absl::InternalError(message);
+  return code == SQLITE_IOERR ? absl::UnavailableError(message) : absl::InternalError(message);
 }
 
 absl::Status Connection::RunScript(const std::string& sql) {
+  errno = 0;
   const int result = sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr);
   return result == SQLITE_OK ? absl::OkStatus() : LastError();
 }
 
 absl::StatusOr<std::vector<Row>> Connection::Query(const char* sql,
                                                    const std::vector<Value>& values) {
+  errno = 0;
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr) != SQLITE_OK)
     return LastError();

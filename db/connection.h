@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 struct sqlite3;
 
@@ -26,11 +27,20 @@ using Value = std::variant<Null, int64_t, double, std::string, Blob>;
 // Each column as SQLite's bytes for it, so numbers come as text. NULL is empty.
 using Row = std::vector<std::string>;
 
-// Not thread-safe.
+// The number in a column, or 0 for NULL.
+int64_t IntegerIn(const std::string& column);
+
+// Not thread-safe. A full disk is RESOURCE_EXHAUSTED. A lock or an I/O error, which may also pass,
+// is UNAVAILABLE.
 class Connection {
  public:
+  static constexpr absl::Duration kPatience = absl::Seconds(10);
+
   // Creates the file if there is none.
   static absl::StatusOr<Connection> Open(const std::filesystem::path& path);
+
+  // How long a statement waits for another connection's lock.
+  void SetPatience(absl::Duration patience);
 
   // Statements without parameters, separated by semicolons.
   absl::Status RunScript(const std::string& sql);

@@ -67,8 +67,21 @@ ALTER TABLE submissions ADD COLUMN owner TEXT NOT NULL DEFAULT '';
 ALTER TABLE submissions ADD COLUMN request_id TEXT;
 CREATE UNIQUE INDEX submissions_by_request ON submissions (owner, request_id)
   WHERE request_id IS NOT NULL;
+ALTER TABLE submissions ADD COLUMN asked_baseline TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN asked_route TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN asked_thorough INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE submissions ADD COLUMN error_code INTEGER;  -- gRPC's, for `error`
+
+CREATE TABLE pending (
+  submission_id INTEGER PRIMARY KEY REFERENCES submissions (id),
+  server INTEGER NOT NULL,        -- the process that is to grade it; see db/presence.h
+  device TEXT NOT NULL,           -- what an heir must have; empty if there may be no heir
+  attempts INTEGER NOT NULL DEFAULT 0  -- that were cut short
+) STRICT;
+CREATE INDEX pending_by_server ON pending (server);
 
 ALTER TABLE grades ADD COLUMN code_sha256 TEXT;
+ALTER TABLE grades ADD COLUMN environment_sha256 TEXT;  -- of kernelgate.v1.Environment
 ALTER TABLE grades ADD COLUMN pruned_trials INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX grades_by_code ON grades (code_sha256) WHERE time_us IS NOT NULL;
 
@@ -93,6 +106,12 @@ absl::Status UseWriteAheadLog(Connection& connection) {
   return status;
 }
 
+absl::Status NewerSchema(size_t version, size_t known) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("the database has schema ", version,
+                   ", from a newer kernelgate; this one reads up to ", known));
+}
+
 }  // namespace
 
 std::vector<std::string> Migrations() { return {kMigration1, kMigration2, kMigration3}; }
@@ -106,11 +125,7 @@ absl::Status Migrate(Connection& connection, const std::vector<std::string>& mig
     if (owner != kApplicationId && (owner != 0 || version != 0 || objects != 0)) {
       return absl::FailedPreconditionError("the database belongs to another program");
     }
-    if (version > migrations.size()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("the database has schema ", version,
-                       ", from a newer kernelgate; this one reads up to ", migrations.size()));
-    }
+    if (version > migrations.size()) return NewerSchema(version, migrations.size());
     for (size_t done = version; done < migrations.size(); ++done) {
       KG_RETURN_IF_ERROR(
           connection.RunScript(absl::StrCat(migrations[done], "; PRAGMA user_version = ", done + 1,
@@ -118,6 +133,12 @@ absl::Status Migrate(Connection& connection, const std::vector<std::string>& mig
     }
     return absl::OkStatus();
   });
+}
+
+absl::Status CheckSchema(Connection& connection) {
+  static const size_t kKnown = Migrations().size();
+  KG_ASSIGN_OR_RETURN(const size_t version, connection.QueryInteger("PRAGMA user_version"));
+  return version > kKnown ? NewerSchema(version, kKnown) : absl::OkStatus();
 }
 
 absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path) {

@@ -18,6 +18,9 @@ std::vector<std::string> Migrations();
 // for a database of a newer release or of another program.
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations);
 
+// FAILED_PRECONDITION if a newer release has migrated the database since it was opened.
+absl::Status CheckSchema(Connection& connection);
+
 // Creates or migrates the database. A commit on the connection is on disk when it returns.
 absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path);
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,22 +23,51 @@ struct Submission {
   std::string task;
   std::string file_name;
   std::string source;
+  std::string owner = "";
+  // These are as in GradeSourceRequest.
+  std::string request_id = "";
+  std::string baseline = "";
+  std::string route = "";
+  bool thorough = false;
+};
+
+// What has become of a submission.
+struct Fate {
+  std::string owner;
+  bool graded = false;
+  absl::Status failure;  // The grader's, if it has given up.
+  // The row in `pending`. `server` is 0 if there is none.
+  int64_t server = 0;
+  std::string device;
 };
 
 // Thread-safe, and several processes may share the file. What a call wrote is on disk when it
-// returns. A submission and its grade have the same id.
+// returns. A submission and its grade have the same id. Errors are as in Connection, and every
+// write is FAILED_PRECONDITION once a newer release has migrated the database.
 class Store {
  public:
   // Creates or migrates the database.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::filesystem::path& path);
 
+  // How long a write waits for another process's lock. After one has waited in vain, those that
+  // follow closely fail at once.
+  void SetPatience(absl::Duration patience);
+
+  // Each runs `body` in one transaction. `body` must not call the store.
+  using Body = std::function<absl::Status(Connection&)>;
+  absl::Status Read(const Body& body);
+  absl::Status Write(const Body& body);
+
+  // Stores it without queueing it, which Backlog does.
   absl::StatusOr<int64_t> AddSubmission(const Submission& submission, absl::Time now);
-  // With all its trials, or not at all.
+  // With all its trials, or not at all. Code that its owner has had timed before, for the same task
+  // version and environment, is stored as a repeat, with the first time as its standing time.
   absl::Status AddGrade(const v1::Grade& grade);
   // Records why a submission has no grade.
   absl::Status AddFailure(int64_t id, const std::string& error);
 
-  // NOT_FOUND if there is no such submission.
+  // These three give NOT_FOUND if there is no such submission.
+  absl::StatusOr<Fate> GetFate(int64_t id);
   absl::StatusOr<Submission> GetSubmission(int64_t id);
   // FAILED_PRECONDITION, with the reason, for a submission that has no grade.
   absl::StatusOr<v1::Grade> GetGrade(int64_t id);
@@ -52,6 +82,8 @@ class Store {
 
   absl::Mutex mutex_;
   Connection connection_ ABSL_GUARDED_BY(mutex_);
+  absl::Duration patience_ ABSL_GUARDED_BY(mutex_) = Connection::kPatience;
+  absl::Time found_locked_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 
 }  // namespace kernelgate::db

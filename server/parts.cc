@@ -1,11 +1,20 @@
 #include "server/parts.h"
 
+#include <csignal>
+
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "server/local_grading.h"
+#include "server/remote_grading.h"
 #include "server/service.h"
 
 namespace kernelgate {
 namespace {
+
+// A full disk is no reason to give a submission up.
+absl::Status AsPassing(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) ? absl::UnavailableError(status.message()) : status;
+}
 
 class StoredBaselines : public BaselineStore {
  public:
@@ -13,13 +22,13 @@ class StoredBaselines : public BaselineStore {
       : store_([options] { return OpenStore(options); }) {}
 
   absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
-    KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
-    return store->GetBaseline(key);
+    const absl::StatusOr<db::Store*> store = store_.Get();
+    return store.ok() ? (*store)->GetBaseline(key) : AsPassing(store.status());
   }
 
   absl::Status Put(const v1::Baseline& baseline) override {
-    KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
-    return store->PutBaseline(baseline);
+    const absl::StatusOr<db::Store*> store = store_.Get();
+    return AsPassing(store.ok() ? (*store)->PutBaseline(baseline) : store.status());
   }
 
  private:
@@ -60,9 +69,20 @@ absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options)
 
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
+  const QueueOptions queue = {.listening = !options.listen.empty(),
+                              .max_queue = options.max_queue,
+                              .drain_time = absl::Seconds(options.drain_seconds)};
+  std::unique_ptr<Grading> grading;
+  if (queue.listening) {
+    KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+    grading = std::make_unique<RemoteGrading>(installation.judge(), options);
+    // A limit on the size of files is then a full disk like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
+  } else {
+    grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });
+  }
   return std::make_unique<Service>(
-      std::move(catalog), [options] { return OpenStore(options); },
-      [options] { return OpenGrader(options); });
+      std::move(catalog), [options] { return OpenStore(options); }, std::move(grading), queue);
 }
 
 }  // namespace kernelgate

@@ -4,6 +4,8 @@
 #define KERNELGATE_SERVER_SERVICE_H_
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "base/lazy.h"
@@ -11,6 +13,8 @@
 #include "graders/grader.h"
 #include "kernelgate/v1/service.grpc.pb.h"
 #include "server/caller.h"
+#include "server/limits.h"
+#include "server/queue.h"
 #include "tasks/catalog.h"
 
 namespace kernelgate {
@@ -19,21 +23,22 @@ namespace kernelgate {
 // tasks opens no database, and one that only shows a grade opens no GPU.
 class Service final : public v1::GraderService::Service {
  public:
+  // A private server's, which grades in this process.
   Service(Catalog catalog, Lazy<db::Store>::Factory open_store, Lazy<Grader>::Factory open_grader);
+  Service(Catalog catalog, Lazy<db::Store>::Factory open_store, std::unique_ptr<Grading> grading,
+          const QueueOptions& options);
 
   // For before the first call. Without an authenticator every caller is Anyone.
   void UseAuthenticator(Authenticator authenticator) { authenticator_ = std::move(authenticator); }
-  // `report` is told now, and then from any thread until Drain returns, whether submissions can be
-  // graded.
-  void WatchHealth(std::function<void(bool)> report) {
-    report_health_ = std::move(report);
-    report_health_(true);
-  }
+  // `report` is told now, and then from any thread until Drain begins, whether submissions can be
+  // graded. It must not call the service.
+  void WatchHealth(std::function<void(bool)> report) { queue_.health().Watch(std::move(report)); }
 
-  // Refuses new submissions, and returns when the accepted ones are graded or the time is up.
-  void Drain() {}
+  // Refuses new submissions, and returns when the accepted ones are graded, or cannot be, or the
+  // time is up. What is left stays on disk, and its waiters are told so.
+  void Drain() { queue_.Drain(); }
 
-  // Makes the store and the grader now.
+  // Makes the store and the grader now, and takes up what dead servers have left.
   absl::StatusOr<v1::Environment> OpenEverything();
 
   grpc::Status GradeSource(grpc::ServerContext* context, const v1::GradeSourceRequest* request,
@@ -41,6 +46,10 @@ class Service final : public v1::GraderService::Service {
   grpc::Status GradeSourceWithProgress(grpc::ServerContext* context,
                                        const v1::GradeSourceRequest* request,
                                        grpc::ServerWriter<v1::GradeUpdate>* writer) override;
+  grpc::Status SubmitSources(grpc::ServerContext* context, const v1::SubmitSourcesRequest* request,
+                             v1::SubmitSourcesResponse* response) override;
+  grpc::Status WaitGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
+                         v1::Grade* grade) override;
   grpc::Status CompileSource(grpc::ServerContext* context, const v1::CompileSourceRequest* request,
                              v1::Grade* grade) override;
   grpc::Status GetGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
@@ -53,18 +62,38 @@ class Service final : public v1::GraderService::Service {
                        v1::Task* task) override;
 
  private:
-  absl::StatusOr<v1::Grade> Grade(const v1::GradeSourceRequest& request,
-                                  const ProgressCallback& progress);
-  absl::StatusOr<v1::Grade> CompileOnly(const v1::CompileSourceRequest& request);
-  absl::StatusOr<v1::Grade> StoredGrade(int64_t id);
-  absl::StatusOr<v1::ReplayTrialResponse> Replay(const v1::ReplayTrialRequest& request);
-  absl::StatusOr<v1::Task> TaskWithPrompt(const std::string& name);
+  using Context = grpc::ServerContext;
+
+  absl::StatusOr<Caller> Identify(const Context& context) const;
+  absl::StatusOr<Caller> IdentifySubmitter(const Context& context) const;
+  absl::StatusOr<db::Submission> Admit(const Caller& caller,
+                                       const v1::GradeSourceRequest& request) const;
+  // What the caller may see of a submission's grade, or of why it has none.
+  absl::StatusOr<v1::Grade> Disclose(const Caller& caller, int64_t id, const db::Fate& fate);
+  absl::StatusOr<v1::Grade> AwaitOutcome(const Caller& caller, int64_t id,
+                                         const Queue::Waiter& waiter);
+  absl::StatusOr<worker::JudgeResult> RunUnqueued(const Task& task, worker::JudgeCall call);
+
+  absl::StatusOr<v1::Grade> Grade(const Context& context, const v1::GradeSourceRequest& request,
+                                  std::function<void(const v1::Progress&)> show);
+  absl::StatusOr<v1::SubmitSourcesResponse> Submit(const Context& context,
+                                                   const v1::SubmitSourcesRequest& batch);
+  absl::StatusOr<v1::Grade> Wait(const Context& context, int64_t id);
+  absl::StatusOr<v1::Grade> CompileOnly(const Context& context,
+                                        const v1::CompileSourceRequest& request);
+  absl::StatusOr<v1::Grade> StoredGrade(const Context& context, int64_t id);
+  absl::StatusOr<v1::ReplayTrialResponse> Replay(const Context& context,
+                                                 const v1::ReplayTrialRequest& request);
+  absl::StatusOr<v1::ListTasksResponse> AllTasks(const Context& context) const;
+  absl::StatusOr<v1::Task> TaskWithPrompt(const Context& context, const std::string& name);
 
   const Catalog catalog_;
   Lazy<db::Store> store_;
-  Lazy<Grader> grader_;
+  const std::unique_ptr<Grading> grading_;
+  Queue queue_;
+  CallLimit waiters_;
+  CallLimit unqueued_;
   Authenticator authenticator_;
-  std::function<void(bool)> report_health_;
 };
 
 }  // namespace kernelgate

@@ -1,0 +1,167 @@
+#include "db/records.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "proto/describe.h"
+
+namespace kernelgate::db {
+namespace {
+
+Value RealIf(bool present, double value) { return present ? Value(value) : Value(); }
+
+Value TextOrNull(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+absl::Status NoSuchGrade(int64_t id) {
+  return absl::NotFoundError(absl::StrCat("there is no grade ", id));
+}
+
+absl::Status DamagedGrade(absl::string_view id) {
+  return absl::DataLossError(absl::StrCat("grade ", id, " is damaged"));
+}
+
+absl::Status MarkIfRepeat(Connection& connection, const std::string& environment_sha256,
+                          v1::Grade& grade) {
+  if (!grade.has_timing() || grade.code_sha256().empty()) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> rows,
+      connection.Query(
+          "SELECT id, grade FROM grades JOIN submissions ON id = submission_id "
+          "WHERE code_sha256 = ? AND time_us IS NOT NULL AND task_version = ? "
+          "AND environment_sha256 = ? "
+          "AND owner = (SELECT owner FROM submissions WHERE id = ?) LIMIT 1",
+          {grade.code_sha256(), grade.task_version(), environment_sha256, grade.id()}));
+  if (rows.empty()) return absl::OkStatus();
+  v1::Grade earlier;
+  if (!earlier.ParseFromString(rows[0][1])) return DamagedGrade(rows[0][0]);
+  // Grades are not stored in the order of their ids, but each repeat carries the first time.
+  const v1::Timing& timing = earlier.timing();
+  *grade.mutable_timing()->mutable_standing_time() =
+      timing.repeat() ? timing.standing_time() : timing.time();
+  grade.mutable_timing()->set_repeat(true);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const Submission& submission,
+                                         absl::Time now) {
+  return connection.QueryInteger(
+      "INSERT INTO submissions (created_at, task, file_name, source, source_sha256, owner, "
+      "request_id, asked_baseline, asked_route, asked_thorough) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      {absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", now, absl::UTCTimeZone()), submission.task,
+       submission.file_name, Blob{submission.source}, Sha256(submission.source), submission.owner,
+       TextOrNull(submission.request_id), submission.baseline, submission.route,
+       int64_t{submission.thorough}});
+}
+
+absl::Status InsertGrade(Connection& connection, v1::Grade grade) {
+  google::protobuf::RepeatedPtrField<v1::Trial> trials;
+  trials.Swap(grade.mutable_trials());
+  const v1::Environment& environment = grade.environment();
+  const std::string environment_sha256 = Sha256(environment.SerializeAsString());
+  KG_RETURN_IF_ERROR(MarkIfRepeat(connection, environment_sha256, grade));
+  KG_RETURN_IF_ERROR(
+      connection
+          .Query("INSERT INTO grades (submission_id, task_version, device, driver, compile_route, "
+                 "protocol_version, verdict, time_us, speedup, baseline, code_sha256, "
+                 "environment_sha256, grade) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 {grade.id(), grade.task_version(), environment.device(), environment.driver(),
+                  environment.compile_route(), int64_t{environment.protocol_version()},
+                  v1::Verdict_Name(grade.verdict()),
+                  RealIf(grade.has_timing(), grade.timing().time().median_us()),
+                  RealIf(grade.has_timing(), grade.timing().speedup()),
+                  grade.has_timing() ? Value(grade.timing().baseline()) : Value(),
+                  TextOrNull(grade.code_sha256()), environment_sha256,
+                  Blob{grade.SerializeAsString()}})
+          .status());
+  for (const v1::Trial& trial : trials) {
+    KG_RETURN_IF_ERROR(
+        connection
+            .Query("INSERT INTO trials (submission_id, number, gate, problem, seed, verdict, "
+                   "time_us, max_error, trial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   {grade.id(), int64_t{trial.number()}, int64_t{trial.gate()},
+                    DescribeProblem(trial.problem()), trial.seed(),
+                    v1::Verdict_Name(trial.verdict()), RealIf(trial.has_time_us(), trial.time_us()),
+                    trial.max_error(), Blob{trial.SerializeAsString()}})
+            .status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InsertFailure(Connection& connection, int64_t id, const absl::Status& failure) {
+  return connection
+      .Query("UPDATE submissions SET error = ?, error_code = ? WHERE id = ?",
+             {std::string(failure.message()), int64_t{failure.raw_code()}, id})
+      .status();
+}
+
+absl::StatusOr<Submission> SelectSubmission(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> rows,
+      connection.Query("SELECT task, file_name, source, owner, request_id, asked_baseline, "
+                       "asked_route, asked_thorough FROM submissions WHERE id = ?",
+                       {id}));
+  if (rows.empty()) return NoSuchGrade(id);
+  const Row& row = rows[0];
+  return Submission{row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] == "1"};
+}
+
+absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> rows,
+      connection.Query("SELECT owner, id IN (SELECT submission_id FROM grades), error, error_code, "
+                       "server, device FROM submissions LEFT JOIN pending ON submission_id = id "
+                       "WHERE id = ?",
+                       {id}));
+  if (rows.empty()) return NoSuchGrade(id);
+  const Row& row = rows[0];
+  // Earlier schemas kept the text of a failure, and not its code.
+  const bool codeless = !row[2].empty() && row[3].empty();
+  const auto code =
+      codeless ? absl::StatusCode::kInternal : static_cast<absl::StatusCode>(IntegerIn(row[3]));
+  return Fate{row[0], row[1] == "1", absl::Status(code, row[2]), IntegerIn(row[4]), row[5]};
+}
+
+absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                      connection.Query("SELECT grade, error, owner, pruned_trials FROM submissions "
+                                       "LEFT JOIN grades ON submission_id = id WHERE id = ?",
+                                       {id}));
+  if (rows.empty()) return NoSuchGrade(id);
+  if (rows[0][0].empty()) {
+    const std::string& error = rows[0][1];
+    return absl::FailedPreconditionError(absl::StrCat(
+        "submission ", id,
+        " has no grade: ", error.empty() ? "it is being graded, or its server stopped" : error));
+  }
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> trials,
+      connection.Query("SELECT trial FROM trials WHERE submission_id = ? ORDER BY number", {id}));
+  v1::Grade grade;
+  bool intact = grade.ParseFromString(rows[0][0]);
+  for (const Row& trial : trials) intact &= grade.add_trials()->ParseFromString(trial[0]);
+  if (!intact) return DamagedGrade(absl::StrCat(id));
+  grade.set_owner(rows[0][2]);
+  grade.set_pruned_trials(IntegerIn(rows[0][3]));
+  return grade;
+}
+
+absl::StatusOr<int64_t> SelectRepeat(Connection& connection, const Submission& submission) {
+  if (submission.request_id.empty()) return 0;
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> rows,
+      connection.Query(
+          "SELECT id, (task, source_sha256, asked_baseline, asked_route, asked_thorough) = "
+          "(?, ?, ?, ?, ?) FROM submissions WHERE owner = ? AND request_id = ?",
+          {submission.task, Sha256(submission.source), submission.baseline, submission.route,
+           int64_t{submission.thorough}, submission.owner, submission.request_id}));
+  if (rows.empty()) return 0;
+  if (rows[0][1] == "1") return IntegerIn(rows[0][0]);
+  return absl::InvalidArgumentError(
+      absl::StrCat("the request id \"", Printable(submission.request_id),
+                   "\" is already in use for another source, task or options"));
+}
+
+}  // namespace kernelgate::db

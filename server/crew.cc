@@ -1,0 +1,188 @@
+#include "server/crew.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+
+namespace kernelgate {
+
+void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
+  *grade.mutable_create_time() =
+      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(accepted));
+  grade.set_source_sha256(Sha256(source));
+  grade.set_seconds(absl::ToDoubleSeconds(absl::Now() - accepted));
+}
+
+Crew::Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
+           Noticeboard& board, int threads, absl::Duration pause)
+    : catalog_(catalog),
+      backlog_(backlog),
+      grading_(grading),
+      health_(health),
+      board_(board),
+      pause_(pause) {
+  for (int i = 0; i < threads; ++i) threads_.emplace_back(&Crew::Work, this);
+}
+
+Crew::~Crew() {
+  Stop();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+bool Crew::CanTake() const { return stopped_ || (worth_looking_ && !looking_ && soloist_ == 0); }
+
+bool Crew::IsAlone() const { return stopped_ || taken_.size() == 1; }
+
+bool Crew::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
+
+void Crew::Wake() {
+  const absl::MutexLock lock(&mutex_);
+  worth_looking_ = true;
+}
+
+void Crew::Drop(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  if (taken_.contains(id)) dropped_.insert(id);
+}
+
+bool Crew::AwaitIdle(absl::Time deadline) {
+  const absl::MutexLock lock(&mutex_);
+  return mutex_.AwaitWithDeadline(absl::Condition(this, &Crew::IsIdle), deadline);
+}
+
+void Crew::Stop() {
+  {
+    const absl::MutexLock lock(&mutex_);
+    stopped_ = true;
+    // An idle crew leaves the judge to the calls that compile or replay.
+    if (taken_.empty()) return;
+  }
+  grading_.Interrupt();
+}
+
+bool Crew::IsWanted(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  return !stopped_ && !dropped_.contains(id);
+}
+
+bool Crew::Pause(absl::Duration time) {
+  const absl::MutexLock lock(&mutex_);
+  return !mutex_.AwaitWithTimeout(absl::Condition(&stopped_), time);
+}
+
+void Crew::Complain(const absl::Status& store_error) {
+  if (store_error.ok()) return;
+  health_.SetStore(store_error);
+  board_.PostChangeToAll();
+}
+
+void Crew::Work() {
+  while (const std::optional<db::Pending> pending = Take()) {
+    Attempt(*pending);
+    board_.PostChange(pending->id);
+    const absl::MutexLock lock(&mutex_);
+    taken_.erase(pending->id);
+    dropped_.erase(pending->id);
+    if (soloist_ == pending->id) soloist_ = 0;
+    worth_looking_ = true;
+  }
+}
+
+std::optional<db::Pending> Crew::Take() {
+  while (true) {
+    std::set<int64_t> taken;
+    {
+      const absl::MutexLock lock(&mutex_, absl::Condition(this, &Crew::CanTake));
+      if (stopped_) return std::nullopt;
+      worth_looking_ = false;
+      looking_ = true;
+      taken = taken_;
+    }
+    absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
+    if (health_.Trouble().ok()) next = backlog_.Next(taken);
+    Complain(next.status());
+
+    const absl::MutexLock lock(&mutex_);
+    looking_ = false;
+    if (stopped_ || !next.ok() || !next->has_value()) continue;
+    const db::Pending& pending = **next;
+    taken_.insert(pending.id);
+    worth_looking_ = true;
+    if (pending.attempts >= kAttemptsInCompany) {
+      soloist_ = pending.id;
+      mutex_.Await(absl::Condition(this, &Crew::IsAlone));
+    }
+    return *std::move(next);
+  }
+}
+
+void Crew::Attempt(const db::Pending& pending) {
+  if (!IsWanted(pending.id)) return;
+  if (const absl::Status prepared = grading_.Prepare(); !prepared.ok()) {
+    health_.SetGrading(prepared);
+    return board_.PostChangeToAll();
+  }
+  const absl::StatusOr<v1::Grade> grade = Grade(pending);
+  absl::Status failure = grade.ok() ? Keep(*grade) : grade.status();
+  if (failure.ok() || !IsWanted(pending.id)) return;
+
+  if (absl::IsUnavailable(failure)) {
+    const int attempts = pending.attempts + 1;
+    if (attempts < kMaxAttempts) {
+      Complain(backlog_.CountAttempt(pending.id));
+      Pause(pause_ * attempts / 10);
+      return;
+    }
+    failure = absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
+                                              " times, the last because ", failure.message()));
+  }
+  // Unlike a grade, a failure does not wait for the store: the same trouble may have caused it.
+  Complain(backlog_.Fail(pending.id, {failure.code(), Printable(failure.message())}));
+}
+
+absl::StatusOr<v1::Grade> Crew::Grade(const db::Pending& pending) {
+  const db::Submission& submission = pending.submission;
+  const absl::StatusOr<const Task*> task = catalog_.Find(submission.task);
+  if (!task.ok()) return AsGraderFailure(task.status());
+  worker::JudgeCall call;
+  call.set_task_version((*task)->version);
+  v1::GradeSourceRequest& request = *call.mutable_request();
+  request.set_task(submission.task);
+  request.set_source(submission.source);
+  request.set_file_name(submission.file_name);
+  request.set_baseline(submission.baseline);
+  request.set_route(submission.route);
+  request.set_thorough(submission.thorough);
+  const auto listener = [&](const v1::Progress& step) {
+    board_.PostStep(pending.id, step);
+    return IsWanted(pending.id);
+  };
+  KG_ASSIGN_OR_RETURN(worker::JudgeResult result, grading_.Run(**task, call, listener));
+  v1::Grade& grade = *result.mutable_grade();
+  grade.set_id(pending.id);
+  grade.set_owner(submission.owner);
+  Stamp(submission.source, pending.accepted, grade);
+  return std::move(grade);
+}
+
+absl::Status Crew::Keep(const v1::Grade& grade) {
+  // Any other error is due to this grade, which must not hold up the rest.
+  const auto may_pass = [](const absl::Status& status) {
+    return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
+           absl::IsFailedPrecondition(status);
+  };
+  absl::Status status = backlog_.Finish(grade);
+  if (may_pass(status)) {
+    health_.AddUnstored(1);
+    Complain(status);
+    while (may_pass(status) && Pause(pause_)) status = backlog_.Finish(grade);
+    health_.AddUnstored(-1);
+  }
+  if (status.ok()) return status;
+  return absl::InternalError(absl::StrCat("its grade cannot be stored: ", status.message()));
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,92 @@
+// The threads that grade a server's backlog, oldest first.
+//
+// The database is the only list of what is to be done. A thread reads one submission from it, and
+// leaves it there until the transaction that stores the result. So whatever goes wrong, and
+// whenever, letting go of a submission is enough to have it graded again.
+
+#ifndef KERNELGATE_SERVER_CREW_H_
+#define KERNELGATE_SERVER_CREW_H_
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "db/backlog.h"
+#include "server/grading.h"
+#include "server/health.h"
+#include "server/noticeboard.h"
+#include "tasks/catalog.h"
+
+namespace kernelgate {
+
+// Sets the fields that say what was sent and when, and how long it has taken.
+void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade);
+
+// Thread-safe. All that it is given must outlive it.
+class Crew {
+ public:
+  // Counted in attempts that were cut short. A submission that keeps killing the judge cuts its
+  // neighbours short too, so before any is given up, each is tried with no neighbours.
+  static constexpr int kAttemptsInCompany = 4;
+  static constexpr int kMaxAttempts = 8;
+
+  // `pause` is the time between tries at a store that is in trouble.
+  Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
+       Noticeboard& board, int threads, absl::Duration pause);
+  // Stops, and waits for the threads.
+  ~Crew();
+
+  // The backlog has grown, or a trouble has passed.
+  void Wake();
+
+  // Spares the rest of the work on a submission that has been finished otherwise.
+  void Drop(int64_t id);
+
+  // Returns whether there came a time with nothing that could be done.
+  bool AwaitIdle(absl::Time deadline);
+
+  // Takes no more, and cuts short what is running, which stays in the backlog.
+  void Stop();
+
+ private:
+  void Work();
+  // Blocks until there is one. Nothing means stop.
+  std::optional<db::Pending> Take();
+  void Attempt(const db::Pending& pending);
+  absl::StatusOr<v1::Grade> Grade(const db::Pending& pending);
+  // Waits for the store for as long as it takes.
+  absl::Status Keep(const v1::Grade& grade);
+  void Complain(const absl::Status& store_error);
+  bool IsWanted(int64_t id);
+  // Returns false once stopped.
+  bool Pause(absl::Duration time);
+
+  bool CanTake() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  bool IsAlone() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  bool IsIdle() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+
+  const Catalog& catalog_;
+  db::Backlog& backlog_;
+  Grading& grading_;
+  Health& health_;
+  Noticeboard& board_;
+  const absl::Duration pause_;
+
+  absl::Mutex mutex_;
+  std::set<int64_t> taken_ ABSL_GUARDED_BY(mutex_);
+  std::set<int64_t> dropped_ ABSL_GUARDED_BY(mutex_);  // Of those taken.
+  bool worth_looking_ ABSL_GUARDED_BY(mutex_) = true;
+  bool looking_ ABSL_GUARDED_BY(mutex_) = false;
+  int64_t soloist_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_CREW_H_

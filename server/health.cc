@@ -1,0 +1,50 @@
+#include "server/health.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace kernelgate {
+
+void Health::Watch(std::function<void(bool)> report) {
+  const absl::MutexLock lock(&mutex_);
+  report_ = std::move(report);
+  if (report_) report_(serving_);
+}
+
+absl::Status Health::Trouble() const {
+  const absl::MutexLock lock(&mutex_);
+  return store_.ok() ? grading_ : store_;
+}
+
+bool Health::StoreIsTroubled() const {
+  const absl::MutexLock lock(&mutex_);
+  return !store_.ok();
+}
+
+void Health::SetGrading(const absl::Status& status) {
+  const absl::MutexLock lock(&mutex_);
+  grading_ =
+      status.ok()
+          ? status
+          : absl::UnavailableError(absl::StrCat("the judge cannot start: ", status.message()));
+  Report();
+}
+
+void Health::SetStore(const absl::Status& status) {
+  const absl::MutexLock lock(&mutex_);
+  if (!status.ok() || unstored_ == 0) store_ = status;
+  Report();
+}
+
+void Health::AddUnstored(int grades) {
+  const absl::MutexLock lock(&mutex_);
+  unstored_ += grades;
+}
+
+void Health::Report() {
+  const bool serving = grading_.ok() && store_.ok();
+  if (std::exchange(serving_, serving) != serving && report_) report_(serving);
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,106 @@
+#include "server/local_grading.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "compiler/targets.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr uint64_t kMinTemporaryBytes = 4 << 20;
+
+absl::StatusOr<worker::JudgeResult> ReplayOn(Grader& grader, const Task& task, const Source& source,
+                                             const v1::Trial& trial, Route stored) {
+  // The routes' machine code differs a little. A grade from another vendor's GPU takes this one's.
+  const bool same_route = grader.rig().compiler().RoutesFor(source, stored).ok();
+  worker::JudgeResult result;
+  KG_ASSIGN_OR_RETURN(*result.mutable_trial(),
+                      grader.Replay(task, source, trial, same_route ? stored : Route::kAuto));
+  v1::Environment& environment = *result.mutable_environment() = grader.environment();
+  if (same_route && stored == Route::kNvcc) {
+    environment.set_compile_route("nvcc");
+    environment.clear_compiler();
+  }
+  return result;
+}
+
+absl::StatusOr<worker::JudgeResult> CarryOut(Grader& grader, const Task& task,
+                                             const worker::JudgeCall& call,
+                                             const Grading::Listener& listener) {
+  const v1::GradeSourceRequest& request = call.request();
+  KG_ASSIGN_OR_RETURN(const Source source,
+                      Source::FromBytes(request.source(), request.file_name()));
+  if (call.kind() == worker::JudgeCall::KIND_REPLAY) {
+    return ReplayOn(grader, task, source, call.trial(),
+                    ParseRoute(request.route()).value_or(Route::kAuto));
+  }
+  KG_ASSIGN_OR_RETURN(const Route route, ParseRoute(request.route()));
+  worker::JudgeResult result;
+  if (call.kind() == worker::JudgeCall::KIND_COMPILE) {
+    KG_ASSIGN_OR_RETURN(const worker::Target target, call.target().empty()
+                                                         ? grader.rig().device().target()
+                                                         : FindTarget(call.target()));
+    KG_ASSIGN_OR_RETURN(*result.mutable_grade(), grader.CompileOnly(task, source, target, route));
+  } else {
+    KG_ASSIGN_OR_RETURN(
+        *result.mutable_grade(),
+        grader.Grade(task, source, listener, request.baseline(), route, request.thorough()));
+  }
+  return result;
+}
+
+}  // namespace
+
+absl::Status CheckFitness(Grader& grader) {
+  KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  std::error_code unknown;  // The space is then the largest number.
+  if (std::filesystem::space(folder.path(), unknown).available < kMinTemporaryBytes) {
+    return absl::ResourceExhaustedError(folder.path().parent_path().string() +
+                                        ": the disk is full");
+  }
+  return grader.CheckDevice();
+}
+
+absl::StatusOr<worker::JudgeResult> Answer(Grader& grader, const Task& task,
+                                           const worker::JudgeCall& call,
+                                           const Grading::Listener& listener, absl::Status& unfit) {
+  absl::StatusOr<worker::JudgeResult> result = CarryOut(grader, task, call, listener);
+  if (result.ok() || absl::IsCancelled(result.status())) return result;
+  unfit = CheckFitness(grader);
+  return unfit.ok() ? AsGraderFailure(result.status()) : absl::UnavailableError(unfit.message());
+}
+
+absl::StatusOr<std::shared_ptr<Grader>> LocalGrading::Get() {
+  const absl::MutexLock lock(&mutex_);
+  if (!unfit_.ok()) {
+    // Two graders must not share the device.
+    if (grader_.use_count() > 1) return absl::UnavailableError(unfit_.message());
+    grader_.reset();
+    unfit_ = absl::OkStatus();
+  }
+  if (grader_ == nullptr) {
+    absl::StatusOr<std::unique_ptr<Grader>> opened = open_();
+    if (!opened.ok()) return AsGraderFailure(opened.status());
+    grader_ = *std::move(opened);
+  }
+  return grader_;
+}
+
+absl::StatusOr<v1::Environment> LocalGrading::Describe() {
+  KG_ASSIGN_OR_RETURN(const std::shared_ptr<Grader> grader, Get());
+  return grader->environment();
+}
+
+absl::StatusOr<worker::JudgeResult> LocalGrading::Run(const Task& task,
+                                                      const worker::JudgeCall& call,
+                                                      const Listener& listener) {
+  const absl::StatusOr<std::shared_ptr<Grader>> grader = Get();
+  if (!grader.ok()) return absl::UnavailableError(grader.status().message());
+  absl::Status unfit;
+  absl::StatusOr<worker::JudgeResult> result = Answer(**grader, task, call, listener, unfit);
+  const absl::MutexLock lock(&mutex_);
+  unfit_.Update(unfit);
+  return result;
+}
+
+}  // namespace kernelgate

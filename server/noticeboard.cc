@@ -1,0 +1,52 @@
+#include "server/noticeboard.h"
+
+#include <utility>
+
+namespace kernelgate {
+
+Noticeboard::Reader::Reader(Noticeboard& board, int64_t id) : board_(board) {
+  const absl::MutexLock lock(&board_.mutex_);
+  place_ = board_.readers_.emplace(id, this);
+  if (const auto step = board_.steps_.find(id); step != board_.steps_.end()) {
+    news_.step = step->second;
+  }
+}
+
+Noticeboard::Reader::~Reader() {
+  const absl::MutexLock lock(&board_.mutex_);
+  board_.readers_.erase(place_);
+}
+
+Noticeboard::News Noticeboard::Reader::Await(absl::Duration timeout) {
+  const absl::MutexLock lock(&board_.mutex_);
+  if (!news_.step && !news_.changed) posted_.WaitWithTimeout(&board_.mutex_, timeout);
+  return std::exchange(news_, {});
+}
+
+void Noticeboard::PostStep(int64_t id, const v1::Progress& step) {
+  const absl::MutexLock lock(&mutex_);
+  steps_[id] = step;
+  for (auto [at, end] = readers_.equal_range(id); at != end; ++at) {
+    at->second->news_.step = step;
+    at->second->posted_.Signal();
+  }
+}
+
+void Noticeboard::PostChange(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  steps_.erase(id);
+  for (auto [at, end] = readers_.equal_range(id); at != end; ++at) {
+    at->second->news_.changed = true;
+    at->second->posted_.Signal();
+  }
+}
+
+void Noticeboard::PostChangeToAll() {
+  const absl::MutexLock lock(&mutex_);
+  for (const auto& [id, reader] : readers_) {
+    reader->news_.changed = true;
+    reader->posted_.Signal();
+  }
+}
+
+}  // namespace kernelgate
