@@ -51,7 +51,7 @@ absl::StatusOr<v1::PruneTrialsResponse> PruneTrials(Connection& connection, absl
     if (ids.empty()) return total;
     const auto prune_batch = [&]() -> absl::Status {
       for (const Row& id : ids) {
-        last = std::stoll(id[0]);
+        last = IntegerIn(id[0]);
         KG_RETURN_IF_ERROR(PruneGrade(connection, last, dry_run, total));
       }
       return absl::OkStatus();

@@ -20,12 +20,12 @@ WHERE id > ?2 AND id <= ?3 AND (?4 IS NULL OR owner = ?4) ORDER BY id LIMIT ?5
 )sql";
 
 absl::StatusOr<ScannedSubmission> ReadScanned(Connection& connection, Row row, bool with_trials) {
-  ScannedSubmission found = {std::stoll(row[0]), row[1], row[2], row[3], row[4], row[5], row[6],
-                             std::move(row[7]),  row[8], {}};
+  ScannedSubmission found = {IntegerIn(row[0]), row[1], row[2], row[3], row[4], row[5], row[6],
+                             std::move(row[7]), row[8], {}};
   if (row[10].empty()) return found;
   v1::Grade& grade = found.grade.emplace();
   bool intact = grade.ParseFromString(row[9]);
-  grade.set_pruned_trials(std::stoi(row[10]));
+  grade.set_pruned_trials(IntegerIn(row[10]));
   if (with_trials) {
     KG_ASSIGN_OR_RETURN(const std::vector<Row> trials,
                         connection.Query("SELECT trial FROM trials WHERE submission_id = ? "

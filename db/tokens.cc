@@ -42,7 +42,7 @@ absl::StatusOr<v1::ListTokensResponse> QueryTokens(Connection& connection, const
   v1::ListTokensResponse list;
   for (const Row& row : rows) {
     v1::Token& token = *list.add_tokens();
-    token.set_id(std::stoll(row[0]));
+    token.set_id(IntegerIn(row[0]));
     token.set_owner(row[1]);
     for (const absl::string_view role : absl::StrSplit(row[2], ',')) {
       token.add_roles(std::string(role));

@@ -2,14 +2,11 @@
 
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
-#include <sys/wait.h>
-
-#include <cstdlib>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/cli/report.h"
-#include "tests/support.h"
+#include "tests/shell.h"
 
 namespace kernelgate::cli {
 namespace {
@@ -17,25 +14,7 @@ namespace {
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class CliTest : public testing::Test {
- protected:
-  // Runs a shell script in which $K is the program, and $T a folder that also holds its state.
-  int Run(const std::string& script) {
-    const int status =
-        std::system(absl::StrCat("K='", TestInstallation().root().string(), "/bin/kernelgate' T='",
-                                 folder_.path().string(),
-                                 "'; export XDG_STATE_HOME=\"$T\" CUDA_VISIBLE_DEVICES=; { ",
-                                 script, "\n} >\"$T/out\" 2>\"$T/err\"")
-                        .c_str());
-    out_ = Edited(folder_.path() / "out");
-    err_ = Edited(folder_.path() / "err");
-    return WEXITSTATUS(status);
-  }
-
-  const TempDir folder_ = Must(TempDir::Create());
-  std::string out_;
-  std::string err_;
-};
+using CliTest = ShellTest;
 
 TEST_F(CliTest, GradesShowsAndReplays) {
   EXPECT_EQ(Run(R"("$K" grade rmsnorm tasks/rmsnorm/naive.cu --json)"), 0);
