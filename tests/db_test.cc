@@ -1,5 +1,6 @@
 #include <google/protobuf/text_format.h>
 
+#include "db/backlog.h"
 #include "db/migrations.h"
 #include "db/store.h"
 #include "tests/support.h"
@@ -107,6 +108,91 @@ TEST_F(StoreTest, BaselineServesOnlyItsOwnKey) {
     EXPECT_TRUE(absl::IsNotFound(store->GetBaseline(other).status()));
 }
 
+TEST_F(StoreTest, ResentCodeKeepsItsFirstTime) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const auto timed = [&](const std::string& owner, double time_us) {
+    v1::Grade grade = GradeWithTrials(
+        Must(store->AddSubmission({"t", "a.cu", ";", owner}, absl::UnixEpoch())), {});
+    grade.set_code_sha256("code");
+    grade.set_task_version("version");
+    grade.mutable_timing()->mutable_time()->set_median_us(time_us);
+    grade.mutable_timing()->mutable_standing_time()->set_median_us(time_us);
+    return grade;
+  };
+  const auto expect_standing = [&](const v1::Grade& grade, double standing_us) {
+    ASSERT_OK(store->AddGrade(grade));
+    const v1::Timing timing = Must(store->GetGrade(grade.id())).timing();
+    EXPECT_EQ(timing.time().median_us(), grade.timing().time().median_us());
+    EXPECT_EQ(timing.standing_time().median_us(), standing_us);
+    EXPECT_EQ(timing.repeat(), standing_us != timing.time().median_us());
+  };
+  v1::Grade untimed = timed("ann", 1);
+  untimed.clear_timing();
+  ASSERT_OK(store->AddGrade(untimed));
+  const v1::Grade overtaken = timed("ann", 9);
+  expect_standing(timed("ann", 10), 10);
+  expect_standing(overtaken, 10);
+  expect_standing(timed("ann", 8), 10);
+  expect_standing(timed("ann", 12), 10);
+
+  std::vector<v1::Grade> others = {timed("bob", 7), timed("ann", 7), timed("ann", 7),
+                                   timed("ann", 7)};
+  others[1].set_code_sha256("other code");
+  others[2].set_task_version("other version");
+  others[3].mutable_environment()->set_device_id("other card");
+  for (const v1::Grade& other : others) expect_standing(other, 7);
+  EXPECT_EQ(Count("SELECT count(*) FROM grades WHERE code_sha256 = 'code'"), 8);
+}
+
+TEST_F(StoreTest, PendingSubmissionIsFinishedOnceAndOnlyByItsServer) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const auto backlog = Must(Backlog::Open(*store));
+  const auto other = Must(Backlog::Open(*store));
+  const int64_t id = Must(backlog->Add({{"t", "a.cu", ";"}}, "a card", 1, absl::UnixEpoch()))[0];
+  ASSERT_OK(other->Finish(GradeWithTrials(id, {1})));
+  EXPECT_FALSE(backlog->Finish(GradeWithTrials(id, {1, 1})).ok());
+  EXPECT_EQ(Must(backlog->Next({})).value().id, id);
+  EXPECT_FALSE(Must(backlog->Next({id})).has_value());
+
+  ASSERT_OK(backlog->Finish(GradeWithTrials(id, {1, 2})));
+  ASSERT_OK(backlog->Finish(GradeWithTrials(id, {1, 2, 3})));
+  ASSERT_OK(backlog->Fail(id, absl::CancelledError("too late")));
+  EXPECT_EQ(Must(store->GetGrade(id)).trials_size(), 2);
+  EXPECT_OK(Must(store->GetFate(id)).failure);
+  EXPECT_FALSE(Must(backlog->Next({})).has_value());
+}
+
+TEST_F(StoreTest, HeirTakesWhatItWantsOfADeadServerByWhateverPath) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  auto server = Must(Backlog::Open(*store));
+  Must(server->Add({{"known", "a.cu", ";"}, {"unknown", "a.cu", ";"}}, "a card", 9, absl::Now()));
+  auto private_server = Must(Backlog::Open(*store));
+  Must(private_server->Add({{"known", "a.cu", ";"}}, "", 9, absl::Now()));
+
+  std::filesystem::create_symlink(path_, folder_.path() / "link.db");
+  const std::unique_ptr<Store> linked = Must(Store::Open(folder_.path() / "link.db"));
+  const auto heir = Must(Backlog::Open(*linked));
+  const auto wanted = [](const std::string&, const std::string& task) { return task == "known"; };
+  EXPECT_FALSE(Must(heir->Inherit(wanted)));
+  EXPECT_EQ(Count("SELECT count(*) FROM pending"), 3);
+
+  server.reset();
+  private_server.reset();
+  EXPECT_TRUE(Must(heir->Inherit(wanted)));
+  EXPECT_EQ(Must(heir->Next({})).value().id, 1);
+  EXPECT_FALSE(Must(heir->Next({1})).has_value());
+  EXPECT_NE(Must(store->GetFate(2)).server, 0);
+  EXPECT_TRUE(absl::IsAborted(Must(store->GetFate(3)).failure));
+}
+
+TEST_F(StoreTest, FullDiskIsSaidPlainly) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  ASSERT_OK(store->Read([](Connection& c) { return c.RunScript("PRAGMA max_page_count = 1"); }));
+  const absl::Status status =
+      store->AddSubmission({"t", "a.cu", std::string(1 << 16, ';')}, absl::Now()).status();
+  EXPECT_EQ(status, absl::ResourceExhaustedError(path_.string() + ": the disk is full"));
+}
+
 // The dump is of a database that schema 1 wrote, and must never be edited.
 TEST_F(StoreTest, DatabaseOfSchemaOneOpensWhole) {
   ASSERT_OK(Must(Connection::Open(path_)).RunScript(Edited("tests/data/database_v1.sql")));
@@ -132,6 +218,8 @@ TEST_F(StoreTest, DatabaseOfSchemaTwoOpensWhole) {
   EXPECT_EQ(Must(store->GetGrade(2)).trials(0).seed(), 6445866644142338110);
   EXPECT_THAT(std::string(store->GetGrade(3).status().message()), HasSubstr("hipRTC does not"));
   EXPECT_THAT(std::string(store->GetGrade(4).status().message()), HasSubstr("server stopped"));
+  EXPECT_TRUE(absl::IsInternal(Must(store->GetFate(3)).failure));
+  EXPECT_EQ(Count("SELECT count(*) FROM pending"), 0);
   EXPECT_THAT(Must(store->GetSubmission(4)).source, HasSubstr("atomicAdd"));
 
   v1::Baseline::Key key;
