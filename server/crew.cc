@@ -139,6 +139,8 @@ void Crew::Attempt(const db::Pending& pending) {
     failure = absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
                                               " times, the last because ", failure.message()));
   }
+  // That code would invite the client to repeat a request whose outcome is final.
+  if (absl::IsResourceExhausted(failure)) failure = absl::AbortedError(failure.message());
   // Unlike a grade, a failure does not wait for the store: the same trouble may have caused it.
   Complain(backlog_.Fail(pending.id, {failure.code(), Printable(failure.message())}));
 }

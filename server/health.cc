@@ -1,8 +1,10 @@
 #include "server/health.h"
 
+#include <iostream>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/text.h"
 
 namespace kernelgate {
 
@@ -44,7 +46,12 @@ void Health::AddUnstored(int grades) {
 
 void Health::Report() {
   const bool serving = grading_.ok() && store_.ok();
-  if (std::exchange(serving_, serving) != serving && report_) report_(serving);
+  if (std::exchange(serving_, serving) == serving) return;
+  if (report_) report_(serving);
+  if (!log_) return;
+  const absl::Status& trouble = store_.ok() ? grading_ : store_;
+  std::cerr << absl::StrCat("kernelgate: ", serving ? "serving again" : "not serving: ",
+                            Printable(trouble.message()), "\n");
 }
 
 }  // namespace kernelgate

@@ -14,6 +14,9 @@ namespace kernelgate {
 // Thread-safe.
 class Health {
  public:
+  // With `log`, each change is also written to standard error.
+  explicit Health(bool log) : log_(log) {}
+
   // `report` is told now and at each change, under a lock. An empty one ends the reports.
   void Watch(std::function<void(bool)> report);
 
@@ -30,6 +33,8 @@ class Health {
 
  private:
   void Report() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const bool log_;
 
   mutable absl::Mutex mutex_;
   std::function<void(bool)> report_ ABSL_GUARDED_BY(mutex_);

@@ -1,13 +1,11 @@
 #include "server/local_grading.h"
 
-#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "compiler/jailed_job.h"
 #include "compiler/targets.h"
 
 namespace kernelgate {
 namespace {
-
-constexpr uint64_t kMinTemporaryBytes = 4 << 20;
 
 absl::StatusOr<worker::JudgeResult> ReplayOn(Grader& grader, const Task& task, const Source& source,
                                              const v1::Trial& trial, Route stored) {
@@ -53,11 +51,7 @@ absl::StatusOr<worker::JudgeResult> CarryOut(Grader& grader, const Task& task,
 
 absl::Status CheckFitness(Grader& grader) {
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
-  std::error_code unknown;  // The space is then the largest number.
-  if (std::filesystem::space(folder.path(), unknown).available < kMinTemporaryBytes) {
-    return absl::ResourceExhaustedError(folder.path().parent_path().string() +
-                                        ": the disk is full");
-  }
+  KG_RETURN_IF_ERROR(CheckRoomIn(folder.path()));
   return grader.CheckDevice();
 }
 
@@ -76,13 +70,14 @@ absl::StatusOr<std::shared_ptr<Grader>> LocalGrading::Get() {
     // Two graders must not share the device.
     if (grader_.use_count() > 1) return absl::UnavailableError(unfit_.message());
     grader_.reset();
-    unfit_ = absl::OkStatus();
   }
   if (grader_ == nullptr) {
     absl::StatusOr<std::unique_ptr<Grader>> opened = open_();
     if (!opened.ok()) return AsGraderFailure(opened.status());
     grader_ = *std::move(opened);
   }
+  if (!unfit_.ok()) unfit_ = CheckFitness(*grader_);
+  if (!unfit_.ok()) return absl::UnavailableError(unfit_.message());
   return grader_;
 }
 

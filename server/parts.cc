@@ -76,7 +76,8 @@ absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& option
   if (queue.listening) {
     KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
     grading = std::make_unique<RemoteGrading>(installation.judge(), options);
-    // A limit on the size of files is then a full disk like any other.
+    // Neither a limit on the size of files nor a log that nobody reads may end the server.
+    std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
   } else {
     grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });

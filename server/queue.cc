@@ -33,7 +33,8 @@ Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
       backlog_([&store]() -> absl::StatusOr<std::unique_ptr<db::Backlog>> {
         KG_ASSIGN_OR_RETURN(db::Store* const opened, store.Get());
         return db::Backlog::Open(*opened);
-      }) {}
+      }),
+      health_(options.listening) {}
 
 Queue::~Queue() {
   Enter(Phase::kStopped);

@@ -1,5 +1,7 @@
 #include "server/remote_grading.h"
 
+#include <iostream>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
@@ -38,12 +40,14 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Get() {
     if (!last->IsGone()) {
       return absl::UnavailableError(absl::StrCat(status.message(), ", and cannot be killed"));
     }
+    if (failure_.ok()) std::cerr << absl::StrCat("kernelgate: ", status.message(), "\n");
   }
   if (absl::Now() - failure_time_ < kRestartInterval) return failure_;
   absl::StatusOr<std::shared_ptr<JudgeProcess>> next = Replace();
-  if (next.ok()) return next;
+  failure_ = AsGraderFailure(next.status());
+  if (failure_.ok()) return next;
   failure_time_ = absl::Now();
-  return failure_ = AsGraderFailure(next.status());
+  return failure_;
 }
 
 absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Replace() {

@@ -15,7 +15,8 @@
 
 namespace kernelgate {
 
-// Every judge after the first must find the first one's device.
+// Every judge after the first must find the first one's device. How each ended goes to standard
+// error.
 class RemoteGrading final : public Grading {
  public:
   RemoteGrading(std::filesystem::path program, const ServerOptions& options,

@@ -54,6 +54,7 @@ class ScriptedGrading : public Grading {
       absl::SleepFor(absl::Milliseconds(5));
     }
     if (request.source() == "fail") return absl::FailedPreconditionError("private words");
+    if (request.source() == "greedy") return absl::ResourceExhaustedError("out of memory");
     if (request.source() == "poison" || request.source() == "neighbour") {
       absl::SleepFor(absl::Milliseconds(10));
       const bool poison = request.source() == "poison";
@@ -311,6 +312,11 @@ TEST_F(QueueTest, SubmissionThatKeepsKillingTheJudgeIsGivenUpAlone) {
   EXPECT_EQ(script_.poison_attempts, 8);
 }
 
+TEST_F(QueueTest, FinalFailureDoesNotInviteARepeat) {
+  EXPECT_TRUE(
+      Refused(Serve()->As("").Grade(HistogramRequest("greedy")), Code::kAborted, "out of memory"));
+}
+
 TEST_F(QueueTest, GradeThatTheSchemaRefusesHoldsNothingUp) {
   const auto served = Serve();
   EXPECT_TRUE(Refused(served->As("").Grade(HistogramRequest("unstorable")), Code::kInternal,
@@ -449,8 +455,8 @@ class LosableDevice : public EmulatorDevice {
   absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) override {
     return lost_ ? Synchronize() : EmulatorDevice::Fill(address, bytes, word);
   }
-  absl::Status Download(void* data, uint64_t address, uint64_t bytes) override {
-    return lost_ ? Synchronize() : EmulatorDevice::Download(data, address, bytes);
+  absl::StatusOr<Disturbance> Probe(Program& harness) override {
+    return lost_ ? Synchronize() : EmulatorDevice::Probe(harness);
   }
   absl::Status Synchronize() override {
     return lost_ ? absl::InternalError("it fell off the bus") : absl::OkStatus();
