@@ -3,6 +3,7 @@
 // Only JudgeProcess starts it. It has one thread for each call, and ends with _exit, since those
 // threads may be anywhere. Its workers die with it.
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 
@@ -75,6 +76,8 @@ absl::StatusOr<worker::JudgeResult> HearCall(const Bench& bench, sandbox::Channe
   // A server that died before this has closed the channel.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Short-lived threads would in time fill eight arenas for each CPU, each to its own peak.
+  mallopt(M_ARENA_MAX, 2);
   sandbox::Channel control = sandbox::Channel::ToParent();
   const absl::StatusOr<Bench> bench = OpenBench(control);
   if (!bench.ok()) {
@@ -95,6 +98,7 @@ absl::StatusOr<worker::JudgeResult> HearCall(const Bench& bench, sandbox::Channe
         const int number = socket.get();
         sandbox::Channel channel(std::move(socket));
         SendLastUpdate(channel, HearCall(*bench, channel, number));
+        malloc_trim(0);
       }).detach();
     }
   }

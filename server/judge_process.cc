@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <optional>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
@@ -15,6 +14,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "sandbox/child.h"
+#include "server/judge_folder.h"
 
 namespace kernelgate {
 namespace {
@@ -22,7 +22,7 @@ namespace {
 constexpr absl::Duration kTimeToDie = absl::Seconds(10);
 constexpr size_t kLastWordsBytes = 500;
 
-std::vector<std::string> EnvironmentWith(const TempDir& folder) {
+std::vector<std::string> EnvironmentWith(const JudgeFolder& folder) {
   std::vector<std::string> environment = {"TMPDIR=" + folder.path().string()};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!absl::StartsWith(*variable, "TMPDIR=")) environment.emplace_back(*variable);
@@ -40,7 +40,7 @@ absl::StatusOr<worker::JudgeResult> ResultIn(worker::JudgeUpdate update) {
 
 // Shared with the thread that reaps the judge.
 struct JudgeProcess::Remains {
-  std::optional<TempDir> folder;
+  std::unique_ptr<JudgeFolder> folder;
   std::unique_ptr<sandbox::Child> child;
   sandbox::Result result;
   absl::Notification gone;
@@ -51,14 +51,13 @@ JudgeProcess::JudgeProcess(std::shared_ptr<Remains> remains, const JudgeLimits& 
 
 absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeProcess::Spawn(
     const std::filesystem::path& program, const JudgeLimits& limits) {
-  KG_ASSIGN_OR_RETURN(TempDir folder, TempDir::Create());
   const auto remains = std::make_shared<Remains>();
+  KG_ASSIGN_OR_RETURN(remains->folder, JudgeFolder::Create());
   sandbox::Limits unlimited;
   unlimited.cpu_time = unlimited.wall_time = absl::InfiniteDuration();
   unlimited.memory_bytes = UINT64_MAX;
-  KG_ASSIGN_OR_RETURN(remains->child,
-                      sandbox::Child::Start({program}, EnvironmentWith(folder), unlimited));
-  remains->folder.emplace(std::move(folder));
+  KG_ASSIGN_OR_RETURN(remains->child, sandbox::Child::Start(
+                                          {program}, EnvironmentWith(*remains->folder), unlimited));
   std::thread([remains] {
     remains->result = remains->child->Wait();
     remains->folder.reset();

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "compiler/toolchain.h"
+#include "server/judge_folder.h"
 #include "server/remote_grading.h"
 #include "tests/queue_support.h"
 
@@ -67,13 +68,14 @@ class CrashTest : public testing::Test {
   void Start() {
     const std::string script = Script(R"(TMPDIR="$T/tmp" KERNELGATE_CUDA_HOME="$T/cuda" \
         exec "$K" serve --listen "$S" --db "$T/grades.db" --device emulator --drain-seconds 300 >/dev/null)");
-    server_ = fork();
-    if (server_ == 0) {
+    const pid_t child = fork();
+    if (child < 0) throw std::runtime_error("cannot fork");
+    if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
       _exit(127);
     }
-    ASSERT_GT(server_, 0);
+    server_ = child;
     Eventually([&] { return client_.Call(&QueueClient::Stub::ListTasks, {}).ok(); });
   }
 
@@ -143,6 +145,8 @@ TEST_F(CrashTest, KilledServerFinishesEachSubmissionOnce) {
   EXPECT_EQ(Shell(R"("$K" wait 4 --server "$S")"), 2);
   EXPECT_EQ(Number("SELECT count(*) FROM grades"), 3);
   EXPECT_EQ(Number("SELECT count(*) FROM pending"), 0);
+  EXPECT_EQ(Stop(SIGTERM), 0);
+  EXPECT_TRUE(std::filesystem::is_empty(folder_.path() / "tmp"));
 }
 
 TEST_F(CrashTest, TerminatedServerGradesWhatItHasAccepted) {
@@ -203,6 +207,12 @@ TEST_F(CrashTest, SubmissionOutlastsAFullDisk) {
   ASSERT_EQ(prlimit(server_, RLIMIT_FSIZE, &room, nullptr), 0);
   EXPECT_TRUE(Got(client_.Outlast(1), v1::VERDICT_PASSED));
   Eventually([&] { return client_.Submit({HistogramRequest("not CUDA")}).ok(); });
+}
+
+TEST(JudgeFolderTest, OneInUseIsLeftAlone) {
+  const auto first = Must(JudgeFolder::Create());
+  const auto second = Must(JudgeFolder::Create());
+  EXPECT_TRUE(Exists(first->path()));
 }
 
 class RemoteGradingTest : public testing::Test {

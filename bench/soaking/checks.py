@@ -7,11 +7,13 @@ from pathlib import Path
 from bench.soaking.client import Outcome, query
 from bench.soaking.server import Usage
 
-# Room for the allocator's and gRPC's pools, and for the judge's buffers.
+# Room for the allocator's and gRPC's pools.
 MEMORY_SHARE = 0.1
 MEMORY_MIB = 4
 DESCRIPTORS = 6
 THREADS = 4
+# The judge keeps up to this many for reuse, and fewer when they are large.
+BUFFERS = 64
 
 
 def check_database(database: Path, count: int) -> Iterator[str]:
@@ -64,5 +66,7 @@ def check_flat(name: str, early: Usage, late: Usage) -> Iterator[str]:
         yield f"the {name}'s memory grew"
     if late.descriptors > early.descriptors + DESCRIPTORS:
         yield f"the {name}'s descriptors grew"
+    if late.buffers > early.buffers + BUFFERS:
+        yield f"the {name}'s buffers grew"
     if late.threads > early.threads + THREADS:
         yield f"the {name}'s threads grew"

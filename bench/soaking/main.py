@@ -136,6 +136,7 @@ class Soak:
                 f"{name} after {warm} and {self.count}: "
                 f"{was.resident_mib:.1f} and {now.resident_mib:.1f} MiB, "
                 f"{was.descriptors} and {now.descriptors} descriptors, "
+                f"{was.buffers} and {now.buffers} buffers, "
                 f"{was.threads} and {now.threads} threads"
             )
         return lines

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
+DEVICE_MEMORY = ("/memfd:", "/dev/nvidia", "/dmabuf", "anon_inode:dmabuf")
 
 
 @dataclass(frozen=True)
 class Usage:
     pid: int
-    resident_mib: float
+    resident_mib: float  # Its own, without libraries and shared buffers.
     descriptors: int
+    buffers: int  # Further descriptors, of device memory.
     threads: int
 
 
@@ -49,16 +51,26 @@ def kill(pid: int) -> bool:
     return True
 
 
+def open_files(pid: int) -> list[str]:
+    files = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files.append(os.readlink(link))
+    return files
+
+
 def usage_at_rest(pid: int) -> Usage:
     """The least of some readings, since the last calls take a moment to be cleared away."""
     readings = []
     for _ in range(10):
         time.sleep(0.1)
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        counts = [len(os.listdir(f"/proc/{pid}/{part}")) for part in ("fd", "task")]
-        readings.append((pages, *counts))
-    pages, descriptors, threads = map(min, zip(*readings, strict=True))
-    return Usage(pid, pages * os.sysconf("SC_PAGE_SIZE") / 2**20, descriptors, threads)
+        resident, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+        files = open_files(pid)
+        buffers = sum(file.startswith(DEVICE_MEMORY) for file in files)
+        threads = len(os.listdir(f"/proc/{pid}/task"))
+        readings.append((resident - shared, len(files) - buffers, buffers, threads))
+    pages, descriptors, buffers, threads = map(min, zip(*readings, strict=True))
+    return Usage(pid, pages * os.sysconf("SC_PAGE_SIZE") / 2**20, descriptors, buffers, threads)
 
 
 class Server:
