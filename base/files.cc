@@ -1,24 +1,80 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
 
 namespace kernelgate {
+namespace {
+
+// Not plain "kernelgate-", which people use, as did releases that took no lock.
+constexpr char kTempPrefix[] = "kernelgate-tmp.";
+constexpr char kTempSuffix[] = "XXXXXX";
+
+const char* TempParent() {
+  const char* parent = std::getenv("TMPDIR");
+  return parent == nullptr || *parent != '/' ? "/tmp" : parent;
+}
+
+ScopedFd OpenFolder(const char* path) {
+  return ScopedFd(open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
+
+// Whether `path` still names the folder, which whoever had its lock before may have removed.
+bool IsStillAt(const ScopedFd& folder, const char* path) {
+  struct stat opened = {};
+  struct stat named = {};
+  return fstat(folder.get(), &opened) == 0 && lstat(path, &named) == 0 &&
+         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+}  // namespace
 
 absl::StatusOr<TempDir> TempDir::Create() {
-  const char* parent = std::getenv("TMPDIR");
-  if (parent == nullptr || *parent != '/') parent = "/tmp";
-  std::string pattern = absl::StrCat(parent, "/kernelgate-XXXXXX");
-  if (mkdtemp(pattern.data()) == nullptr) {
-    return SystemError(absl::StrCat("cannot make a folder in ", parent));
+  // RemoveAbandoned may take a new folder before it is locked. Another is then made.
+  while (true) {
+    std::string path = absl::StrCat(TempParent(), "/", kTempPrefix, kTempSuffix);
+    if (mkdtemp(path.data()) == nullptr) {
+      return SystemError(absl::StrCat("cannot make a folder in ", TempParent()));
+    }
+    ScopedFd lock = OpenFolder(path.c_str());
+    if (!lock.valid() && errno != ENOENT) {
+      const absl::Status failure = SystemError("cannot open " + path);
+      rmdir(path.c_str());
+      return failure;
+    }
+    // On a file system without locks, RemoveAbandoned gets none either.
+    TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX));
+    if (IsStillAt(lock, path.c_str())) return TempDir(path, std::move(lock));
   }
-  return TempDir(pattern);
+}
+
+void TempDir::RemoveAbandoned() {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(TempParent(), error), end; entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(kTempPrefix) ||
+        name.size() != std::strlen(kTempPrefix) + std::strlen(kTempSuffix)) {
+      continue;
+    }
+    const char* path = entry->path().c_str();
+    const ScopedFd folder = OpenFolder(path);
+    struct stat status = {};
+    if (fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() &&
+        flock(folder.get(), LOCK_EX | LOCK_NB) == 0 && IsStillAt(folder, path)) {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  }
 }
 
 TempDir::~TempDir() {

@@ -35,18 +35,26 @@ class ScopedFd {
   int fd_ = -1;
 };
 
-// A new private folder, removed with its contents when destroyed.
+// A new private folder in $TMPDIR, removed with its contents when destroyed. It is locked until
+// then, so one that is not locked was left by a process that was killed.
 class TempDir {
  public:
   static absl::StatusOr<TempDir> Create();
-  TempDir(TempDir&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  TempDir(TempDir&& other) noexcept
+      : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}
   ~TempDir();
+
+  // Removes those that this user's processes have left behind. Safe beside any that still run.
+  static void RemoveAbandoned();
 
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  explicit TempDir(std::filesystem::path path) : path_(std::move(path)) {}
+  TempDir(std::filesystem::path path, ScopedFd lock)
+      : path_(std::move(path)), lock_(std::move(lock)) {}
+
   std::filesystem::path path_;
+  ScopedFd lock_;
 };
 
 // An internal error that reads "<what>: <errno as text>".

@@ -10,18 +10,18 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <fstream>
 #include <future>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "sandbox/jail.h"
+#include "sandbox/usage.h"
 
 namespace kernelgate::sandbox {
 namespace {
 
 constexpr int kWatchIntervalMs = 10;
+constexpr absl::Duration kScratchInterval = absl::Milliseconds(100);
 
 // Sockets rather than pipes, because a pipe can be reopened through /proc/self/fd: a source could
 // then #include the compiler's own output and block it for ever.
@@ -80,15 +80,6 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string>& argv, std::vector<std::str
   return pid;
 }
 
-// Resident memory that is the child's own: shared mappings belong to whoever made them.
-uint64_t PrivateResidentBytes(pid_t pid) {
-  uint64_t size = 0;
-  uint64_t resident = 0;
-  uint64_t shared = 0;
-  std::ifstream(absl::StrCat("/proc/", pid, "/statm")) >> size >> resident >> shared;
-  return (resident - std::min(resident, shared)) * sysconf(_SC_PAGESIZE);
-}
-
 bool IsOwnFault(int signal) {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGILL ||
          signal == SIGFPE || signal == SIGTRAP || signal == SIGSYS;
@@ -104,7 +95,8 @@ Child::Child(ScopedFd channel, ScopedFd output, ScopedFd setup_failure, const Li
 
 absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> argv,
                                                     std::vector<std::string> environment,
-                                                    const Limits& limits) {
+                                                    const Limits& limits,
+                                                    std::vector<std::filesystem::path> scratch) {
   KG_ASSIGN_OR_RETURN(SocketPair channel, MakeSocketPair());
   KG_ASSIGN_OR_RETURN(SocketPair output, MakeSocketPair());
   KG_ASSIGN_OR_RETURN(SocketPair setup, MakeSocketPair());
@@ -113,7 +105,8 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arg
 
   std::promise<absl::Status> promise;
   std::future<absl::Status> started = promise.get_future();
-  child->watchdog_ = std::thread([&, self = child.get(), promise = std::move(promise)]() mutable {
+  child->watchdog_ = std::thread([&, self = child.get(), scratch = std::move(scratch),
+                                  promise = std::move(promise)]() mutable {
     const absl::StatusOr<pid_t> pid =
         Spawn(argv, environment, output.theirs.get(), channel.theirs.get(), setup.theirs.get());
     if (pid.ok()) {
@@ -122,7 +115,7 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arg
       self->alive_ = true;
     }
     promise.set_value(pid.status());  // Start's locals are gone after this.
-    if (pid.ok()) self->Watch();
+    if (pid.ok()) self->Watch(scratch);
   });
   KG_RETURN_IF_ERROR(started.get());
   return child;
@@ -167,8 +160,9 @@ bool Child::DrainOutput() {
   }
 }
 
-void Child::Watch() {
+void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
   const absl::Time deadline = absl::Now() + limits_.wall_time;
+  absl::Time scratch_due = absl::Now() + kScratchInterval;
   // Only wakes the loop early. Without it (an old kernel) the interval does.
   const ScopedFd exited(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
   pollfd watched[] = {{output_socket_.get(), POLLIN, 0}, {exited.get(), POLLIN, 0}};
@@ -179,8 +173,12 @@ void Child::Watch() {
     const bool ended =
         waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
     if (!DrainOutput()) watched[0].fd = -1;
+    if (ended || absl::Now() >= scratch_due) {
+      if (ExceedsSpace(scratch, limits_.scratch_bytes)) Stop(Ending::kFileSizeLimit);
+      scratch_due = absl::Now() + kScratchInterval;
+    }
     if (ended) break;
-    if (PrivateResidentBytes(pid_) > limits_.memory_bytes) Stop(Ending::kMemoryLimit);
+    if (MemoryInUse(pid_) > limits_.memory_bytes) Stop(Ending::kMemoryLimit);
     if (absl::Now() > deadline) Stop(Ending::kWallTimeLimit);
   }
   const absl::MutexLock lock(&mutex_);

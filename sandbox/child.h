@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,9 +30,10 @@ namespace kernelgate::sandbox {
 class Child {
  public:
   // Jails nothing by itself: Sandbox::Start gives it an `argv` that runs the jail helper.
-  static absl::StatusOr<std::unique_ptr<Child>> Start(std::vector<std::string> argv,
-                                                      std::vector<std::string> environment,
-                                                      const Limits& limits);
+  // `scratch` has the folders that count towards the limit on scratch space.
+  static absl::StatusOr<std::unique_ptr<Child>> Start(
+      std::vector<std::string> argv, std::vector<std::string> environment, const Limits& limits,
+      std::vector<std::filesystem::path> scratch = {});
   // Kills and reaps the child.
   ~Child();
 
@@ -49,7 +51,7 @@ class Child {
  private:
   Child(ScopedFd channel, ScopedFd output, ScopedFd setup_failure, const Limits& limits);
 
-  void Watch();
+  void Watch(const std::vector<std::filesystem::path>& scratch);
   void Stop(Ending cause) ABSL_LOCKS_EXCLUDED(mutex_);
   void StopLocked(Ending cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Returns false at the end of the output.

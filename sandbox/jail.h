@@ -4,6 +4,9 @@
 #ifndef KERNELGATE_SANDBOX_JAIL_H_
 #define KERNELGATE_SANDBOX_JAIL_H_
 
+#include <cstdint>
+#include <optional>
+
 #include "absl/status/status.h"
 #include "sandbox/policy.h"
 
@@ -20,7 +23,8 @@ int LandlockVersion();
 absl::Status RestrictFiles(const Policy& policy, const std::filesystem::path& program);
 
 // seccomp: calls outside an allowlist fail with EPERM. No processes, network or outward signals.
-absl::Status RestrictSystemCalls(const Policy& policy);
+// Given `exec_key`, execve is allowed only with that as a fourth argument.
+absl::Status RestrictSystemCalls(const Policy& policy, std::optional<uint64_t> exec_key = {});
 
 }  // namespace kernelgate::sandbox
 

@@ -10,6 +10,7 @@
 #include <linux/capability.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -90,8 +91,12 @@ absl::Status Become(char** argv) {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return SystemError("pdeathsig");
   if (static_cast<uint64_t>(getppid()) != parent) return absl::AbortedError("the parent has gone");
   KG_RETURN_IF_ERROR(RestrictFiles(policy, argv[0]));
-  KG_RETURN_IF_ERROR(RestrictSystemCalls(policy));
-  execv(argv[0], argv);
+  // The key is gone with this process's memory, so this execve is the last. One from a second
+  // thread would clear the signal above, and the child could outlive its parent.
+  uint64_t exec_key = 0;
+  if (getrandom(&exec_key, sizeof exec_key, 0) != sizeof exec_key) return SystemError("getrandom");
+  KG_RETURN_IF_ERROR(RestrictSystemCalls(policy, exec_key));
+  syscall(SYS_execve, argv[0], argv, environ, exec_key);
   return SystemError(absl::StrCat("cannot run ", argv[0]));
 }
 

@@ -18,16 +18,18 @@ struct Policy {
   std::vector<std::filesystem::path> readable;
   std::vector<std::filesystem::path> writable;
   // Adds ioctl and unconnected Unix sockets, which GPU drivers need. They also reserve huge address
-  // ranges, so memory is then limited by resident size alone.
+  // ranges, so memory is then limited by resident size alone. What is writable is then taken for
+  // devices, and has no limit in total.
   bool allow_device_driver = false;
 };
 
 struct Limits {
   absl::Duration cpu_time = absl::Seconds(10);  // Rounded up to seconds.
   absl::Duration wall_time = absl::Seconds(60);
-  uint64_t memory_bytes = uint64_t{1} << 30;
-  uint64_t output_bytes = uint64_t{1} << 20;  // Standard output and error together.
-  uint64_t file_bytes = uint64_t{64} << 20;   // Any one file written.
+  uint64_t memory_bytes = uint64_t{1} << 30;   // Each thread counts as a further MiB.
+  uint64_t output_bytes = uint64_t{1} << 20;   // Standard output and error together.
+  uint64_t file_bytes = uint64_t{64} << 20;    // Any one file written.
+  uint64_t scratch_bytes = uint64_t{4} << 30;  // All that is in the writable folders.
 };
 
 struct Command {

@@ -1,5 +1,6 @@
 #include "sandbox/result.h"
 
+#include <csignal>
 #include <cstring>
 
 #include "absl/strings/ascii.h"
@@ -27,6 +28,9 @@ std::string Describe(const Result& result, const Limits& limits) {
     case Ending::kOutputLimit:
       return absl::StrCat("hit its limit of ", limits.output_bytes >> 10, " KiB of output");
     case Ending::kFileSizeLimit:
+      if (result.code != SIGXFSZ) {
+        return absl::StrCat("hit its limit of ", limits.scratch_bytes >> 20, " MiB for all files");
+      }
       return absl::StrCat("hit its limit of ", limits.file_bytes >> 20, " MiB for a file");
     case Ending::kSetupFailed:
       break;

@@ -18,8 +18,8 @@ enum class Ending {
   kWallTimeLimit,
   kMemoryLimit,
   kOutputLimit,
-  kFileSizeLimit,
-  kSetupFailed,  // The jail could not be built, and the program never ran. `output` says why.
+  kFileSizeLimit,  // For one file, with `code` SIGXFSZ, or for all of its scratch space.
+  kSetupFailed,    // The jail could not be built, and the program never ran. `output` says why.
 };
 
 struct Result {

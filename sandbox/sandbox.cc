@@ -13,6 +13,7 @@
 namespace kernelgate::sandbox {
 
 absl::StatusOr<Sandbox> Sandbox::Create(const Installation& installation) {
+  TempDir::RemoveAbandoned();
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   KG_RETURN_IF_ERROR(WriteFile(folder.path() / "canary", "secret"));
   Sandbox sandbox(installation);
@@ -50,7 +51,9 @@ absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) co
   for (const auto& path : command.policy.writable) add("--write", path.native());
   add("--", command.program.native());
   argv.insert(argv.end(), command.arguments.begin(), command.arguments.end());
-  return Child::Start(std::move(argv), command.environment, limits);
+  std::vector<std::filesystem::path> scratch;
+  if (!command.policy.allow_device_driver) scratch = command.policy.writable;
+  return Child::Start(std::move(argv), command.environment, limits, std::move(scratch));
 }
 
 absl::StatusOr<Result> Sandbox::Run(const Command& command) const {

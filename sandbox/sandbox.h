@@ -20,7 +20,7 @@ namespace kernelgate::sandbox {
 class Sandbox {
  public:
   // Starts a probe that tries to escape, and fails unless the jail holds it. The probe also decides
-  // whether children get namespaces of their own.
+  // whether children get namespaces of their own. First removes abandoned temporary folders.
   static absl::StatusOr<Sandbox> Create(const Installation& installation);
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const Command& command) const;
