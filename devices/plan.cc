@@ -1,6 +1,7 @@
 #include "devices/plan.h"
 
 #include <cstring>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "devices/layout.h"
@@ -76,6 +77,20 @@ Finding CheckRange(const char* what, uint64_t address, uint64_t bytes, bool writ
                                     "`, which has ", buffer.bytes(), " bytes"));
   }
   return LaunchError(absl::StrCat("a ", what, " uses an address that is in no device buffer"));
+}
+
+// An address, even one just past a variable's end, must belong to one variable. Otherwise a range
+// could be checked against one and relocated into another.
+bool VariablesAreApart(const Plan& plan) {
+  std::multimap<uint64_t, uint64_t> sizes;
+  for (const Plan::Variable& variable : plan.variables())
+    sizes.emplace(variable.address(), variable.bytes());
+  uint64_t free_from = 0;
+  for (const auto& [address, bytes] : sizes) {
+    if (address < free_from || bytes >= UINT64_MAX - address) return false;
+    free_from = address + bytes + 1;
+  }
+  return true;
 }
 
 Finding CheckStep(const Plan::Step& step, const Plan& plan,
@@ -158,6 +173,7 @@ Finding ValidatePlan(const Plan& plan, const std::vector<worker::Mapping>& argum
     }
     room -= bytes;
   }
+  if (!VariablesAreApart(plan)) return LaunchError("the plan has variables that overlap");
   std::vector<worker::Mapping> buffers = ScratchMappings(plan);
   buffers.insert(buffers.end(), arguments.begin(), arguments.end());
   for (int i = 0; i < plan.steps_size(); ++i) {

@@ -18,6 +18,8 @@ constexpr uint64_t kFirstVariableAddress = 0x7000'0000'0000;
 constexpr uint64_t kGapBetweenVariables = 1 << 20;
 constexpr int64_t kStepsPerRound = 1 << 15;
 constexpr size_t kMaxResidentBlocks = 256;
+// ptxas enforces a GPU's own limit on kernels, but never sees a launcher.
+constexpr uint64_t kMaxSharedBytes = 1 << 20;
 
 bool HasStorage(const Variable& variable) {
   return variable.space == Space::kGlobal || variable.space == Space::kConstant;
@@ -95,6 +97,9 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
                                     const HostFunctions& host) {
   if (!kernels_.contains(&function)) kernels_[&function] = Link(*module_, function, addresses_);
   const Kernel& kernel = kernels_[&function];
+  if (kernel.static_shared_bytes + config.shared_bytes > kMaxSharedBytes) {
+    return Stop{Stop::kFault, "it has more shared memory than any GPU"};
+  }
   memory_.Map({"the kernel's parameters", kParameterAddress, config.parameters.size(),
                reinterpret_cast<std::byte*>(config.parameters.data()), false});
 
