@@ -71,9 +71,8 @@ struct Conversion {
     return to_whole ? RoundToInteger(value, rounding) : value;
   }
 
-  U IntegerToInteger(U raw) const {
+  U SaturateInteger(U raw) const {
     const U value = from.Extend(raw);
-    if (!saturate) return to.Extend(value);
     if (!from.Less(raw, 0)) return std::min(value, Largest());
     return std::max(static_cast<int64_t>(value), static_cast<int64_t>(Smallest()));
   }
@@ -120,7 +119,9 @@ Operation Convert(Decoder& decoder) {
 
   if (!c.from.is_real()) {
     if (c.to.is_real()) return decoder.Map(c.from, [c](U a) { return c.IntegerToReal(a); });
-    return decoder.Map(c.from, [c](U a) { return c.IntegerToInteger(a); });
+    if (c.saturate) return decoder.Map(c.from, [c](U a) { return c.SaturateInteger(a); });
+    return decoder.Map(c.from,
+                       [to = c.to, from = c.from](U a) { return to.Extend(from.Extend(a)); });
   }
   if (!c.to.is_real()) return decoder.Map(c.from, [c](U a) { return c.RealToInteger(a); });
   if (c.to.count == 1) return decoder.Map(c.from, [c](U a) { return c.RealToReal(a); });

@@ -146,8 +146,12 @@ int TakeComparison(Decoder& decoder) {
   return kGreater | kEqual;
 }
 
+int OrderOfIntegers(Type type, U a, U b) {
+  return type.Less(a, b) ? kLess : type.Less(b, a) ? kGreater : kEqual;
+}
+
 int Order(Type type, bool flush, U a, U b) {
-  if (!type.is_real()) return type.Less(a, b) ? kLess : type.Less(b, a) ? kGreater : kEqual;
+  if (!type.is_real()) return OrderOfIntegers(type, a, b);
   const double x = ToDouble(type, flush ? FlushToZero(type, a) : a);
   const double y = ToDouble(type, flush ? FlushToZero(type, b) : b);
   return x < y ? kLess : x > y ? kGreater : x == y ? kEqual : kUnordered;
@@ -163,6 +167,10 @@ Operation Compare(Decoder& decoder) {
   const Type type = decoder.TakeType();
   const Slot out = decoder.Out(0);
   const Slot second_out = decoder.PairedOut(0);
+  if (to_predicate && logic < 0 && second_out == kSinkSlot && !type.is_real()) {  // Nearly all.
+    return decoder.Map(
+        type, [=](U x, U y) -> U { return (comparison & OrderOfIntegers(type, x, y)) != 0; });
+  }
   const Slot a = decoder.In(1, type);
   const Slot b = decoder.In(2, type);
   const Predicate other = logic < 0 ? Predicate() : decoder.Condition(decoder.OperandAt(3));

@@ -10,6 +10,14 @@ namespace {
 
 using U = uint64_t;
 
+// Copying into a part of a wider number would stall the processor.
+template <typename Unsigned>
+U Word(const std::byte* data) {
+  Unsigned value;
+  std::memcpy(&value, data, sizeof value);
+  return value;
+}
+
 struct Access {
   Space space;
   Type type;
@@ -21,24 +29,24 @@ struct Access {
     const U at = address.In(warp, lane);
     const U bytes = type.bytes() * elements;
     if (space != Space::kParameter && !warp.CheckAlignment(at, bytes, write, lane)) return nullptr;
+    if (space == Space::kGlobal) {  // Most are, and need not leave this function.
+      if (std::byte* data = warp.global->Resolve(at, bytes, write)) return data;
+    }
     return warp.Resolve(space, at, bytes, write, lane);
   }
 
-  // A constant size lets each memcpy become one move.
   U Get(const std::byte* data, size_t element) const {
-    U value = 0;
     data += element * type.bytes();
     switch (type.bytes()) {
+      case 1:
+        return type.Extend(Word<uint8_t>(data));
       case 2:
-        std::memcpy(&value, data, 2);
-        break;
+        return type.Extend(Word<uint16_t>(data));
       case 4:
-        std::memcpy(&value, data, 4);
-        break;
+        return type.Extend(Word<uint32_t>(data));
       default:
-        std::memcpy(&value, data, type.bytes());
+        return Word<U>(data);
     }
-    return type.Extend(value);
   }
 
   void Put(std::byte* data, size_t element, U value) const {
@@ -54,7 +62,9 @@ Access TakeAccess(Decoder& decoder, size_t address_operand, size_t operands) {
                   "wb", "wt", "nc", "L1::", "L2::"});
   const Space space = decoder.TakeSpace();
   const size_t elements = size_t{1} << (decoder.TakeOneOf({"v2", "v4"}) + 1);
-  return {space, decoder.TakeType(), elements, decoder.AddressAt(address_operand), may_poll};
+  const Type type = decoder.TakeType();
+  if (type.bytes() == 0) decoder.Reject();
+  return {space, type, elements, decoder.AddressAt(address_operand), may_poll};
 }
 
 Operation Load(Decoder& decoder) {
@@ -62,11 +72,12 @@ Operation Load(Decoder& decoder) {
   const std::vector<Slot> outs = decoder.Outs(0);
   if (outs.size() != access.elements) return decoder.Reject();
   return [access, outs](Warp& warp, Mask mask) {
-    warp.polled |= access.may_poll;
+    const Access local = access;  // Cannot alias a register, so it stays in the host's.
+    warp.polled |= local.may_poll;
     ForEachLane(mask, [&](int lane) {
-      const std::byte* data = access.Resolve(warp, lane, false);
+      const std::byte* data = local.Resolve(warp, lane, false);
       if (data == nullptr) return;
-      for (size_t i = 0; i < outs.size(); ++i) warp[outs[i]][lane] = access.Get(data, i);
+      for (size_t i = 0; i < local.elements; ++i) warp[outs[i]][lane] = local.Get(data, i);
     });
   };
 }

@@ -31,8 +31,9 @@ struct Type {
 
   // Registers may hold anything above a value's width. This gives the value, widened to 64 bits.
   uint64_t Extend(uint64_t raw) const {
-    const int spare = 64 - bits * count;
-    return is_signed() ? static_cast<int64_t>(raw << spare) >> spare : raw << spare >> spare;
+    const uint64_t top = uint64_t{1} << (bits * count - 1);
+    const uint64_t sign = is_signed() ? top : 0;
+    return ((raw & (2 * top - 1)) ^ sign) - sign;
   }
 
   bool Less(uint64_t a, uint64_t b) const {
