@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 kernelgate_program(kernelgate-tests bin support.cc ${sources} LINKS cli GTest::gmock_main)
-kernelgate_program(kernelgate-test-child bin test_child.cc)
+kernelgate_program(kernelgate-test-child bin test_child.cc LINKS PkgConfig::seccomp)
 add_dependencies(kernelgate-tests kernelgate kernelgate-test-child)
 # Tests spend their time in the libraries and the workers, and compile much faster this way.
 target_compile_options(kernelgate-tests PRIVATE -O0)

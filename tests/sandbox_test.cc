@@ -32,6 +32,12 @@ class SandboxTest : public testing::Test {
     return result.ending == Ending::kExited && result.code == 1;
   }
 
+  // The action is refused, and that is the jail's doing.
+  bool RefusedOnlyInJail(const std::string& action, const std::string& argument = "") {
+    return Refused(action, argument) &&
+           Must(Child::Start({command_.program, action, argument}, {}, {}))->Wait().succeeded();
+  }
+
   std::pair<std::unique_ptr<Child>, pid_t> StartSleeper() {
     command_.arguments = {"pid", ""};
     std::unique_ptr<Child> child = Must(TestSandbox().Start(command_));
@@ -86,6 +92,23 @@ TEST_F(SandboxTest, ReachesNoSocketOrProcessEvenWithTheDriverAllowed) {
   }
 }
 
+// Landlock has no say in the first, nor in the second before Linux 6.2.
+TEST_F(SandboxTest, OpensNothingPastLandlock) {
+  EXPECT_TRUE(RefusedOnlyInJail("touch", canary_));
+  command_.policy.writable = {folder_.path()};
+  EXPECT_TRUE(RefusedOnlyInJail("truncate", canary_));
+}
+
+// The new program would no longer die with the parent.
+TEST_F(SandboxTest, CannotStartItsOwnProgramAgain) {
+  EXPECT_TRUE(RefusedOnlyInJail("restart-from-thread", command_.program));
+}
+
+TEST_F(SandboxTest, AimsNoSignalThroughTheDriversIoctl) {
+  command_.policy.allow_device_driver = true;
+  EXPECT_TRUE(RefusedOnlyInJail("setown", std::to_string(getpid())));
+}
+
 TEST_F(SandboxTest, InheritsNoEnvironmentOrDescriptors) {
   const ScopedFd file(open(canary_.c_str(), O_RDONLY));
   const ScopedFd leaky(fcntl(file.get(), F_DUPFD, 50));
@@ -114,6 +137,19 @@ TEST_F(SandboxTest, LimitsMemory) {
   EXPECT_EQ(Try("hold", "256").ending, Ending::kMemoryLimit);
 }
 
+TEST_F(SandboxTest, LimitsMemoryThatHides) {
+  command_.limits.memory_bytes = 64 << 20;
+  EXPECT_TRUE(RefusedOnlyInJail("share"));
+  EXPECT_TRUE(Try("hold-in-last-thread", "32").succeeded());
+  EXPECT_EQ(Try("hold-in-last-thread", "256").ending, Ending::kMemoryLimit);
+}
+
+TEST_F(SandboxTest, LimitsThreads) {
+  command_.limits.memory_bytes = 64 << 20;
+  EXPECT_TRUE(Try("threads", "32").succeeded());
+  EXPECT_EQ(Try("threads", "128").ending, Ending::kMemoryLimit);
+}
+
 TEST_F(SandboxTest, LimitsOutput) {
   command_.limits.output_bytes = 1000;
   EXPECT_TRUE(Try("print", "1000").succeeded());
@@ -128,6 +164,62 @@ TEST_F(SandboxTest, LimitsFileSize) {
   command_.limits.file_bytes = 1000;
   EXPECT_TRUE(Try("file", "1000").succeeded());
   EXPECT_EQ(Try("file", "1001").ending, Ending::kFileSizeLimit);
+}
+
+TEST_F(SandboxTest, LimitsScratchSpace) {
+  command_.directory = folder_.path() / "inner";
+  std::filesystem::create_directory(command_.directory);
+  command_.policy.writable = {folder_.path()};
+  command_.limits.scratch_bytes = 4 << 20;
+  EXPECT_TRUE(Try("files", "3").succeeded());
+  EXPECT_EQ(Describe(Try("files", "4"), command_.limits), "hit its limit of 4 MiB for all files");
+  // This one would go on, and is stopped.
+  const Result over = Try("fill", "4");
+  EXPECT_EQ(over.ending, Ending::kFileSizeLimit);
+  EXPECT_EQ(over.code, SIGKILL);
+}
+
+TEST_F(SandboxTest, RemovesOnlyAbandonedTemporaryFolders) {
+  namespace fs = std::filesystem;
+  const pid_t killed = fork();
+  if (killed == 0) {
+    const TempDir own = Must(TempDir::Create());
+    fs::create_directory_symlink(folder_.path(), own.path() / "link");
+    if (WriteFile(canary_, own.path().native()).ok()) raise(SIGKILL);
+    _exit(1);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(killed, &status, 0), killed);
+  ASSERT_TRUE(WIFSIGNALED(status));
+  const fs::path abandoned = Must(ReadFile(canary_));
+  Must(Sandbox::Create(TestInstallation()));
+  // Another process may have come first, and still be at it.
+  for (int i = 0; i < 500 && Exists(abandoned); ++i) absl::SleepFor(absl::Milliseconds(10));
+  EXPECT_FALSE(Exists(abandoned));
+  EXPECT_TRUE(Exists(canary_));
+}
+
+TEST_F(SandboxTest, LeavesWhatOnlyLooksLikeATemporaryFolder) {
+  namespace fs = std::filesystem;
+  const fs::path& parent = folder_.path();
+  std::vector<fs::path> kept = {parent / "kernelgate-backup",
+                                parent / "kernelgate-tmp.longer-name"};
+  if (geteuid() == 0) kept.push_back(parent / "kernelgate-tmp.theirs");
+  for (const fs::path& path : kept) fs::create_directories(path / "inner");
+  ASSERT_TRUE(geteuid() != 0 || chown(kept.back().c_str(), 1, 1) == 0);
+  kept.push_back(parent / "kernelgate-tmp.linked");
+  fs::create_directory_symlink(kept[0], kept.back());
+  fs::create_directories(parent / "kernelgate-tmp.unused/inner");
+
+  const pid_t sweeper = fork();
+  if (sweeper == 0) {
+    setenv("TMPDIR", parent.c_str(), 1);
+    TempDir::RemoveAbandoned();
+    _exit(0);
+  }
+  ASSERT_EQ(waitpid(sweeper, nullptr, 0), sweeper);
+  for (const fs::path& path : kept) EXPECT_TRUE(Exists(path / "inner")) << path;
+  EXPECT_FALSE(Exists(parent / "kernelgate-tmp.unused"));
 }
 
 TEST_F(SandboxTest, TellsEndingsApart) {

@@ -1,12 +1,19 @@
 // The child of the sandbox's tests: `kernelgate-test-child ACTION ARGUMENT` exits 0 if it succeeds.
+// `kernelgate-test-child as-ordinary-user PROGRAM...` starts a program for the confinement tests.
 
 #include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -15,6 +22,8 @@
 #include <ctime>
 #include <string>
 #include <thread>
+
+#include "tests/kernels/escapes.h"
 
 namespace {
 
@@ -33,6 +42,50 @@ bool Connect(const char* path) {
   std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
   return connect(socket(AF_UNIX, SOCK_STREAM, 0), reinterpret_cast<sockaddr*>(&address),
                  sizeof address) == 0;
+}
+
+// Gives up root, and makes unshare fail as a container's filter does. Returns only on failure.
+void RunAsOrdinaryUser(char** argv) {
+  constexpr uid_t kUser = escapes::kOrdinaryUser;
+  if (geteuid() == 0 && (setgroups(0, nullptr) != 0 || setgid(kUser) != 0 || setuid(kUser) != 0)) {
+    return;
+  }
+  scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+  seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 0);
+  if (seccomp_load(filter) == 0 && unshare(CLONE_NEWUSER) != 0) execv(argv[0], argv);
+}
+
+// From "TCP_PORT UDP_PORT PROCESS FOLDER".
+escapes::Targets ParseTargets(const char* text) {
+  escapes::Targets targets = {};
+  for (int* number : {&targets.tcp_port, &targets.udp_port, &targets.process}) {
+    char* rest = nullptr;
+    *number = static_cast<int>(std::strtol(text, &rest, 10));
+    text = rest;
+  }
+  targets.folder = text + 1;
+  return targets;
+}
+
+bool Hold(int64_t mebibytes) {
+  const std::string memory(mebibytes << 20, 'x');
+  usleep(1'000'000);
+  return memory.find('y') == std::string::npos;
+}
+
+// With stacks so small that they cost the process almost no memory.
+bool StartThreads(int64_t count) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+  const auto sleep = [](void*) -> void* {
+    usleep(60'000'000);
+    return nullptr;
+  };
+  for (pthread_t thread; count > 0; --count) {
+    if (pthread_create(&thread, &small, sleep, nullptr) != 0) return false;
+  }
+  return usleep(500'000) == 0;
 }
 
 bool Do(const std::string& action, const char* argument) {
@@ -65,19 +118,53 @@ bool Do(const std::string& action, const char* argument) {
     }
     return true;
   }
-  if (action == "hold") {
-    const std::string memory(number << 20, 'x');
-    usleep(1'000'000);
-    return memory.find('y') == std::string::npos;
+  if (action == "hold") return Hold(number);
+  if (action == "hold-in-last-thread") {
+    std::thread([number] {
+      usleep(100'000);
+      _exit(Hold(number) ? 0 : 1);
+    }).detach();
+    syscall(SYS_exit, 0);
   }
+  if (action == "threads") return StartThreads(number);
+  if (action == "files") {
+    bool written = true;
+    for (int64_t i = 0; i < number; ++i) {
+      written &= Put(open(std::to_string(i).c_str(), O_WRONLY | O_CREAT, 0600), 1 << 20);
+    }
+    return written;
+  }
+  if (action == "fill") return Do("files", argument) && usleep(60'000'000) == 0;
+  if (action == "share") {
+    return mmap(nullptr, 4096, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+  }
+  if (action == "truncate") return open(argument, O_RDONLY | O_TRUNC) >= 0;
+  if (action == "touch") return open(argument, O_ACCMODE) >= 0;
+  if (action == "setown") {
+    auto owner = static_cast<int>(number);
+    return ioctl(STDOUT_FILENO, FIOSETOWN, &owner) == 0 ||
+           ioctl(STDOUT_FILENO, SIOCSPGRP, &owner) == 0;
+  }
+  if (action == "restart-from-thread") {
+    std::thread([argument] { execl(argument, argument, "thread", "", nullptr); }).join();
+    return false;
+  }
+  if (action == "escape") return escapes::TryAll(ParseTargets(argument)) == 0;
   if (action == "pid") {
     std::printf("%d\n", getpid());
     std::fflush(stdout);
-    return usleep(60'000'000) == 0;
+    return sleep(number > 0 ? number : 60) == 0;
   }
   std::abort();
 }
 
 }  // namespace
 
-int main(int argc, char** argv) { return argc == 3 && Do(argv[1], argv[2]) ? 0 : 1; }
+int main(int argc, char** argv) {
+  if (argc > 2 && std::strcmp(argv[1], "as-ordinary-user") == 0) {
+    RunAsOrdinaryUser(argv + 2);
+    std::perror("as-ordinary-user");
+    return 125;
+  }
+  return argc == 3 && Do(argv[1], argv[2]) ? 0 : 1;
+}
