@@ -3,6 +3,8 @@ project(kernelgate VERSION 0.1.0 LANGUAGES CXX)
 
 option(KERNELGATE_WERROR "Treat warnings as errors" OFF)
 option(KERNELGATE_TESTS "Build the tests" ON)
+option(KERNELGATE_UNITY "Compile each folder as one file, which is faster from cold" OFF)
+set(KERNELGATE_TSAN "" CACHE PATH "For `make test-tsan`: see cmake/tsan.cmake")
 set(KERNELGATE_CUDA_HOME /usr/local/cuda CACHE PATH "A CUDA 13 toolkit")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,10 +35,15 @@ endif()
 
 include(cmake/layout.cmake)
 include(cmake/protos.cmake)
+include(cmake/unity.cmake)
 
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${KERNELGATE_CUDA_HOME}/include)
 add_compile_options(-Wall -Wextra -Wpedantic -Wold-style-cast $<$<BOOL:${KERNELGATE_WERROR}>:-Werror>)
+if(KERNELGATE_TSAN)
+  add_compile_options(-fsanitize=thread -O1 -g1)
+  add_link_options(-fsanitize=thread)
+endif()
 
 # A static library of every .cc file in a folder, but for programs' main files.
 function(kernelgate_library name)
@@ -82,4 +89,13 @@ install(TARGETS kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-
 if(KERNELGATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+# Not base and sandbox, of which the jail helper must take only the files that need no large library.
+kernelgate_unity(devices compiler tasks pytorch graders db server cli kernelgate-recorder)
+# The tests' double of HIP links the emulator, and must not get the messages with it.
+set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc
+  PROPERTIES UNITY_GROUP emulator_device)
+if(KERNELGATE_TSAN)
+  include(cmake/tsan.cmake)
 endif()

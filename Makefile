@@ -3,16 +3,24 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 KERNELGATE = $(BUILD)/bin/kernelgate
+# UNITY=1 compiles each folder as one file, which is faster from cold and slower after an edit. The
+# build folder remembers it. These goals choose it for a folder that is new.
+ifeq ($(wildcard $(BUILD)/CMakeCache.txt),)
+UNITY ?= $(if $(filter demo test dist,$(MAKECMDGOALS)),1)
+endif
 ifneq ($(wildcard .venv/installed),)
 export KERNELGATE_PYTHON ?= $(CURDIR)/.venv/bin/python
 endif
 
-.PHONY: all setup demo test test-amd lint format dist clean
+TSAN_FILTER ?= *ServerTest.*:*StoreTest.*:Queue*:*/Queue*:Judge*:*/Judge*:Admin*:Token*:Access*
+
+.PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer lint format dist clean
 .NOTPARALLEL:
 
 all:
 	@cuda=$$(scripts/find-cuda) && \
-	  cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKERNELGATE_CUDA_HOME="$$cuda" $(CMAKE_FLAGS)
+	  cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKERNELGATE_CUDA_HOME="$$cuda" \
+	    $(if $(UNITY),-DKERNELGATE_UNITY=$(UNITY)) $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS) $(if $(TARGET),--target $(TARGET))
 
 setup:
@@ -31,6 +39,24 @@ test: setup all demo
 # The device suite on an AMD GPU. It fails where there is none.
 test-amd: setup all
 	KERNELGATE_REQUIRE_AMD=1 $(BUILD)/bin/kernelgate-tests --gtest_filter='*/amd'
+
+# The server's tests under ThreadSanitizer. `make tsan` only builds them.
+test-tsan: tsan
+	scripts/test-tsan $(BUILD) '$(TSAN_FILTER)'
+
+tsan: setup
+	@$(MAKE) --no-print-directory all TARGET=kernelgate
+	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/tsan UNITY=1 TARGET=kernelgate-tests \
+	  CMAKE_FLAGS=-DKERNELGATE_TSAN=$(abspath $(BUILD))
+
+# A short run from a fixed seed, or FUZZ_SECONDS for each target. `make fuzzer` only builds.
+fuzz: fuzzer
+	@scripts/fuzz $(BUILD) $(FUZZ_TARGETS)
+
+fuzzer:
+	@scripts/setup --fuzz
+	@$(MAKE) --no-print-directory all TARGET=proto
+	@scripts/build-fuzzer $(BUILD)
 
 lint: all
 	@scripts/setup --lint

@@ -21,7 +21,7 @@ using google::protobuf::TextFormat;
 constexpr int kFormatVersion = 1;
 constexpr int kMaxBuffers = 32;
 
-struct FirstError : google::protobuf::io::ErrorCollector {
+struct FirstMistake : google::protobuf::io::ErrorCollector {
   void AddError(int line, int /*column*/, const std::string& message) override {
     if (text.empty()) text = absl::StrCat("line ", line + 1, ": ", message);
   }
@@ -198,7 +198,7 @@ class Checker {
 absl::StatusOr<Definition> ParseDefinition(const std::string& text,
                                            std::map<std::string, int>* function_lines) {
   Task task;
-  FirstError error;
+  FirstMistake error;
   TextFormat::ParseInfoTree places;
   TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

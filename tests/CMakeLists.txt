@@ -18,6 +18,7 @@ set_target_properties(hip_double PROPERTIES CXX_VISIBILITY_PRESET hidden
 set_target_properties(base devices PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(devices PRIVATE -fno-semantic-interposition)
 add_dependencies(kernelgate-tests hip_double)
+kernelgate_unity(kernelgate-tests hip_double)
 
 # Our declarations of HIP are compiled against each set of its headers that is here. Debian's are of
 # ROCm 5, and the Triton that comes with PyTorch has those of ROCm 7.

@@ -1,0 +1,20 @@
+# Most of a file's compile time goes to the libraries' headers. With KERNELGATE_UNITY, each folder
+# of these targets is compiled as one file, so they are read once. Private names are unique within a
+# folder, as scripts/lint needs too. CMake leaves out a file that has compile options of its own.
+function(kernelgate_unity)
+  if(NOT KERNELGATE_UNITY)
+    return()
+  endif()
+  foreach(target IN LISTS ARGN)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    # GCC gives this warning for any class of a private type outside the main file.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
+endfunction()

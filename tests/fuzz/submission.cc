@@ -1,0 +1,45 @@
+// What the trusted process itself reads of a submission, and of what compilers make of it.
+
+#include <google/protobuf/stubs/common.h>
+
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "compiler/cubin.h"
+#include "compiler/diagnostics.h"
+#include "compiler/hip/code_object.h"
+#include "compiler/refused_headers.h"
+#include "compiler/source.h"
+#include "tests/fuzz/targets.h"
+
+namespace kernelgate::fuzz {
+
+void FuzzSource(const std::string& bytes) {
+  Require(google::protobuf::internal::IsStructurallyValidUTF8(Printable(bytes, 100)),
+          "printable text is UTF-8");
+  // A source can make a compiler say anything.
+  FirstError(bytes);
+  WithSourceLines(bytes, bytes);
+  SpilledBytes(bytes);
+
+  const absl::StatusOr<Source> source = Source::FromBytes(bytes, bytes.substr(0, bytes.find('\n')));
+  if (!source.ok()) return;
+  Require(source->file_name.find_first_of("/\\\"\n") == std::string::npos,
+          "a file's name is plain");
+  for (const auto& [name, text] : RefusedHeaders(*source)) {
+    Require(name[0] != '/' && !absl::StrContains(name, ".."), "a header stays in its folder");
+  }
+  source->HostOnlyFeature();
+  source->AmdOnlyFeature();
+  source->NeedsHostPass();
+  source->Words();
+  source->language();
+}
+
+void FuzzElf(const std::string& bytes) {
+  ReadKernelResources(bytes);
+  worker::Code code;
+  code.set_cubin(bytes);
+  hip::ReadVariables(code).IgnoreError();
+}
+
+}  // namespace kernelgate::fuzz
