@@ -41,7 +41,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${KERNELGATE_CUDA_HOME}/include)
 add_compile_options(-Wall -Wextra -Wpedantic -Wold-style-cast $<$<BOOL:${KERNELGATE_WERROR}>:-Werror>)
 if(KERNELGATE_TSAN)
-  add_compile_options(-fsanitize=thread -O1 -g1)
+  # With that macro, the headers of Protocol Buffers lay maps out unlike the system's library.
+  add_compile_options(-fsanitize=thread -U__SANITIZE_THREAD__ -O1 -g1)
   add_link_options(-fsanitize=thread)
 endif()
 

@@ -28,7 +28,7 @@ bool PollUntil(Time deadline, Done done) {
 
 }  // namespace
 
-Mutex::~Mutex() = default;
+Mutex::~Mutex() {}
 
 bool Mutex::TryLock() {
   intptr_t free = 0;
@@ -95,7 +95,7 @@ void Mutex::ReaderLockWhen(const Condition& cond) {
 }
 
 // The word counts signals. Each wakes every waiter, which a condition variable may do.
-CondVar::~CondVar() = default;
+CondVar::~CondVar() {}
 void CondVar::SignalAll() { cv_.fetch_add(1, std::memory_order_relaxed); }
 void CondVar::Signal() { SignalAll(); }
 

@@ -5,6 +5,16 @@
 
 extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
 
-extern "C" const char* __tsan_default_suppressions() { return ""; }
+// The system's libraries synchronise with atomics that the sanitizer cannot see. None of these
+// hides an access by kernelgate's code, even in a handler that gRPC calls.
+extern "C" const char* __tsan_default_suppressions() {
+  return
+      // gRPC's own calls of malloc, free, memcpy and the like, on memory that its threads pass on.
+      "called_from_lib:libgpr.so\n"
+      "called_from_lib:libgrpc.so\n"
+      "called_from_lib:libgrpc++.so\n"
+      // A mutex that is made on first use, behind such an atomic.
+      "race:cctz::time_zone::Impl::LoadTimeZone\n";
+}
 
 // NOLINTEND(bugprone-reserved-identifier)
