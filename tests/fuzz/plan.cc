@@ -147,6 +147,11 @@ void FuzzPlan(const std::string& text) {
       ValidatePlan(plan, setting.arguments, setting.target)) {
     return;
   }
+  // The sanitizer does not see an overrun into a string's spare room.
+  for (Plan::Step& step : *plan.mutable_steps()) {
+    if (step.has_launch()) step.mutable_launch()->mutable_parameters()->shrink_to_fit();
+    if (step.copy().has_data()) step.mutable_copy()->mutable_data()->shrink_to_fit();
+  }
   plan = RelocateVariables(std::move(plan), [](const std::string& name) {
     return setting.variables[name == "v" ? 0 : 1].address();
   });

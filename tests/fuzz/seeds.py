@@ -57,6 +57,10 @@ def plans() -> Iterator[str]:
         steps {{ copy {{ destination: {SCRATCH} data: '{placeholder}' bytes: 128 }} }}
         steps {{ launch {{ kernel: 'mapped' grid {ONE} block {ONE}
                            parameters: '{placeholder}pointer.' }} }}"""
+    cut = placeholder.removesuffix("\\0" * 4)
+    yield f"""
+        scratch_bytes: 256 tensor_maps {{ }}
+        steps {{ copy {{ destination: {SCRATCH} data: '{cut}' bytes: 124 }} }}"""
     for text in strings("tests/plan_test.cc", "tests/native_recorder_test.cc"):
         if re.match("steps |variables |scratch_bytes:", text):
             text = text.replace("launch { grid", "launch { kernel: 'k' grid")
