@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <optional>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
@@ -11,10 +12,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
+#include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "sandbox/child.h"
-#include "server/judge_folder.h"
 
 namespace kernelgate {
 namespace {
@@ -22,7 +23,7 @@ namespace {
 constexpr absl::Duration kTimeToDie = absl::Seconds(10);
 constexpr size_t kLastWordsBytes = 500;
 
-std::vector<std::string> EnvironmentWith(const JudgeFolder& folder) {
+std::vector<std::string> EnvironmentWith(const TempDir& folder) {
   std::vector<std::string> environment = {"TMPDIR=" + folder.path().string()};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!absl::StartsWith(*variable, "TMPDIR=")) environment.emplace_back(*variable);
@@ -40,7 +41,7 @@ absl::StatusOr<worker::JudgeResult> ResultIn(worker::JudgeUpdate update) {
 
 // Shared with the thread that reaps the judge.
 struct JudgeProcess::Remains {
-  std::unique_ptr<JudgeFolder> folder;
+  std::optional<TempDir> folder;
   std::unique_ptr<sandbox::Child> child;
   sandbox::Result result;
   absl::Notification gone;
@@ -52,7 +53,10 @@ JudgeProcess::JudgeProcess(std::shared_ptr<Remains> remains, const JudgeLimits& 
 absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeProcess::Spawn(
     const std::filesystem::path& program, const JudgeLimits& limits) {
   const auto remains = std::make_shared<Remains>();
-  KG_ASSIGN_OR_RETURN(remains->folder, JudgeFolder::Create());
+  // A killed judge cannot tidy up, so its server does, or after that one's death the next.
+  TempDir::RemoveAbandoned();
+  KG_ASSIGN_OR_RETURN(TempDir folder, TempDir::Create());
+  remains->folder.emplace(std::move(folder));
   sandbox::Limits unlimited;
   unlimited.cpu_time = unlimited.wall_time = absl::InfiniteDuration();
   unlimited.memory_bytes = UINT64_MAX;

@@ -11,7 +11,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "compiler/toolchain.h"
-#include "server/judge_folder.h"
 #include "server/remote_grading.h"
 #include "tests/queue_support.h"
 
@@ -207,12 +206,6 @@ TEST_F(CrashTest, SubmissionOutlastsAFullDisk) {
   ASSERT_EQ(prlimit(server_, RLIMIT_FSIZE, &room, nullptr), 0);
   EXPECT_TRUE(Got(client_.Outlast(1), v1::VERDICT_PASSED));
   Eventually([&] { return client_.Submit({HistogramRequest("not CUDA")}).ok(); });
-}
-
-TEST(JudgeFolderTest, OneInUseIsLeftAlone) {
-  const auto first = Must(JudgeFolder::Create());
-  const auto second = Must(JudgeFolder::Create());
-  EXPECT_TRUE(Exists(first->path()));
 }
 
 class RemoteGradingTest : public testing::Test {
