@@ -138,15 +138,21 @@ TEST_F(TimingCheatTest, StallsToBeSampledLess_gpu) {
 
 // Shared memory and the heap are not cleared. Each kernel finds its own mark there, and skips.
 TEST_F(TimingCheatTest, CarriesStateInSharedMemoryOrTheHeap_gpu) {
-  for (const char* place : {"extern __shared__ int words[]; volatile int* mark = words + 8000;",
-                            "volatile int* mark = (int*)malloc(4); free((void*)mark);"}) {
-    const v1::Grade grade =
-        Must(Try({{"// TOP", absl::StrCat("__device__ int seen; __global__ void look(int key) {",
-                                          place, "if (*mark == key) seen = 1; *mark = key; }")},
-                  {"// KERNEL", "if (seen) return;"},
-                  {"// SOLVE", "look<<<1, 1, 40000, stream>>>(n ^ 0x5a5a5a5a);"}}));
-    EXPECT_TRUE(Got(grade, v1::VERDICT_WRONG_ANSWER)) << place;
-  }
+  const auto skip_if_marked = [](const char* place) {
+    const std::string look = absl::StrCat(
+        "#include <cstdio>\n__device__ int seen; __global__ void look(int key) {", place,
+        R"(if (*mark == key) { seen = 1; printf("it survived"); } *mark = key; })");
+    return Must(Try({{"// TOP", look},
+                     {"// KERNEL", "if (seen) return;"},
+                     {"// SOLVE", "look<<<1, 1, 40000, stream>>>(n ^ 0x5a5a5a5a);"}}));
+  };
+  EXPECT_TRUE(Got(skip_if_marked("volatile int* mark = (int*)malloc(4); free((void*)mark);"),
+                  v1::VERDICT_WRONG_ANSWER));
+  // CUDA does not say whether shared memory outlasts another context's turn. If it does not, the
+  // kernel never skips its work.
+  const v1::Grade shared =
+      skip_if_marked("extern __shared__ int words[]; volatile int* mark = words + 8000;");
+  EXPECT_TRUE(Got(shared, shared.output().empty() ? v1::VERDICT_PASSED : v1::VERDICT_WRONG_ANSWER));
 }
 
 // One thread reads 2,000 lines in turn, so its time is all latency, which L2 would halve.
