@@ -67,7 +67,8 @@ kernelgate_library(tasks FOLDERS tasks LINKS proto)
 kernelgate_library(pytorch FOLDERS pytorch LINKS devices tasks)
 kernelgate_library(graders FOLDERS graders LINKS compiler pytorch)
 kernelgate_library(db FOLDERS db LINKS proto SQLite::SQLite3)
-kernelgate_library(server FOLDERS server LINKS db graders rpc ${GRPC_REFLECTION})
+kernelgate_library(training FOLDERS training LINKS proto)
+kernelgate_library(server FOLDERS server LINKS db graders training rpc ${GRPC_REFLECTION})
 kernelgate_library(cli FOLDERS clients/cli LINKS server)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
@@ -93,7 +94,7 @@ if(KERNELGATE_TESTS)
 endif()
 
 # Not base and sandbox, of which the jail helper must take only the files that need no large library.
-kernelgate_unity(devices compiler tasks pytorch graders db server cli kernelgate-recorder)
+kernelgate_unity(devices compiler tasks pytorch graders db training server cli kernelgate-recorder)
 # The tests' double of HIP links the emulator, and must not get the messages with it.
 set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc
   PROPERTIES UNITY_GROUP emulator_device)

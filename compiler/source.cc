@@ -99,8 +99,10 @@ std::vector<std::string> Source::IncludedNames() const {
   return names;
 }
 
+std::string Source::Bare() const { return WithoutCommentsAndStrings(text); }
+
 std::set<std::string> Source::Words() const {
-  std::string code = WithoutCommentsAndStrings(text);
+  std::string code = Bare();
   std::replace_if(
       code.begin(), code.end(), [](char c) { return !IsIdentifierCharacter(c); }, ' ');
   return absl::StrSplit(code, ' ', absl::SkipEmpty());

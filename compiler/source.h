@@ -31,6 +31,8 @@ struct Source {
   bool NeedsHostPass() const;
   // What its #include lines name, whether or not they are in effect.
   std::vector<std::string> IncludedNames() const;
+  // With a space for each comment and string.
+  std::string Bare() const;
   // Its identifiers and numbers, outside comments and strings.
   std::set<std::string> Words() const;
   v1::Language language() const;

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 #include "db/migrations.h"
 #include "db/records.h"
 
@@ -37,6 +36,48 @@ absl::StatusOr<std::vector<Row>> SelectEstates(Connection& connection, const Pre
   return estates;
 }
 
+// Steps through the index from owner to owner, so that a long queue costs no more.
+absl::StatusOr<std::vector<Candidate>> SelectCandidates(Connection& connection, int64_t server,
+                                                        const std::set<int64_t>& taken) {
+  KG_ASSIGN_OR_RETURN(
+      const std::vector<Row> owners,
+      connection.Query("WITH RECURSIVE owners (name) AS ("
+                       "SELECT min(queue) FROM pending WHERE server = ?1 UNION ALL "
+                       "SELECT (SELECT min(queue) FROM pending WHERE server = ?1 AND queue > name) "
+                       "FROM owners WHERE name IS NOT NULL) "
+                       "SELECT name FROM owners WHERE name IS NOT NULL",
+                       {server}));
+  std::vector<Candidate> candidates;
+  for (const Row& owner : owners) {
+    KG_ASSIGN_OR_RETURN(
+        const std::vector<Row> rows,
+        connection.Query("SELECT submission_id, priority FROM pending WHERE server = ? AND "
+                         "queue = ? ORDER BY priority DESC, submission_id LIMIT ?",
+                         {server, owner[0], static_cast<int64_t>(taken.size() + 1)}));
+    for (const Row& row : rows) {
+      if (taken.contains(IntegerIn(row[0]))) continue;
+      candidates.push_back(
+          {IntegerIn(row[0]), owner[0], static_cast<v1::Priority>(IntegerIn(row[1]))});
+      break;
+    }
+  }
+  return candidates;
+}
+
+absl::StatusOr<Pending> SelectPending(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                      connection.Query("SELECT attempts, created_at FROM pending JOIN submissions "
+                                       "ON id = submission_id WHERE id = ?",
+                                       {id}));
+  if (rows.empty()) return absl::InternalError(absl::StrCat("submission ", id, " is not pending"));
+  Pending pending;
+  pending.id = id;
+  pending.attempts = IntegerIn(rows[0][0]);
+  absl::ParseTime(absl::RFC3339_full, rows[0][1], &pending.accepted, nullptr);
+  KG_ASSIGN_OR_RETURN(pending.submission, SelectSubmission(connection, id));
+  return pending;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Backlog>> Backlog::Open(Store& store) {
@@ -50,68 +91,93 @@ absl::StatusOr<std::unique_ptr<Backlog>> Backlog::Open(Store& store) {
   return std::unique_ptr<Backlog>(new Backlog(store, std::move(presence)));
 }
 
-absl::StatusOr<std::vector<int64_t>> Backlog::Add(const std::vector<Submission>& submissions,
-                                                  const std::string& device, int64_t limit,
-                                                  absl::Time now) {
-  std::vector<int64_t> ids;
-  KG_RETURN_IF_ERROR(store_.Write([&](Connection& connection) -> absl::Status {
-    KG_ASSIGN_OR_RETURN(const int64_t held,
-                        connection.QueryInteger("SELECT count(*) FROM pending WHERE server = ?",
-                                                {presence_.number()}));
-    int64_t room = limit - held;
-    for (const Submission& submission : submissions) {
-      KG_ASSIGN_OR_RETURN(ids.emplace_back(), SelectRepeat(connection, submission));
-      if (ids.back() != 0) continue;
-      if (--room < 0) {
-        return absl::OutOfRangeError(absl::StrCat("the queue has ", WithCommas(held),
-                                                  " submissions, and its limit is ",
-                                                  WithCommas(limit)));
-      }
-      KG_ASSIGN_OR_RETURN(ids.back(), InsertSubmission(connection, submission, now));
-      KG_RETURN_IF_ERROR(
-          connection
-              .Query("INSERT INTO pending (submission_id, server, device) VALUES (?, ?, ?)",
-                     {ids.back(), presence_.number(), device})
-              .status());
-    }
-    return absl::OkStatus();
+absl::StatusOr<std::vector<Receipt>> Backlog::Add(const std::vector<Request>& requests,
+                                                  const Terms& terms) {
+  absl::StatusOr<std::vector<Receipt>> receipts;
+  KG_RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
+    receipts = TakeIn(connection, presence_.number(), requests, terms);
+    return receipts.status();
   }));
-  return ids;
+  return receipts;
 }
 
-absl::StatusOr<std::vector<int64_t>> Backlog::FindRepeats(
-    const std::vector<Submission>& submissions) {
-  std::vector<int64_t> ids;
+absl::StatusOr<std::vector<Receipt>> Backlog::FindRepeats(const std::vector<Request>& requests) {
+  std::vector<Receipt> receipts;
   KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
-    for (const Submission& submission : submissions) {
-      KG_ASSIGN_OR_RETURN(ids.emplace_back(), SelectRepeat(connection, submission));
-      if (ids.back() == 0) return absl::NotFoundError("the request is new");
+    for (const Request& request : requests) {
+      KG_ASSIGN_OR_RETURN(receipts.emplace_back(), SelectRepeat(connection, request.submission));
+      if (receipts.back().id == 0) return absl::NotFoundError("the request is new");
     }
     return absl::OkStatus();
   }));
-  return ids;
+  return receipts;
 }
 
-absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& taken) {
+absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& taken,
+                                                     const Pick& pick) {
   std::optional<Pending> next;
   KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
-    KG_ASSIGN_OR_RETURN(
-        const std::vector<Row> rows,
-        connection.Query("SELECT id, attempts, created_at FROM pending JOIN submissions "
-                         "ON id = submission_id WHERE server = ? ORDER BY submission_id LIMIT ?",
-                         {presence_.number(), static_cast<int64_t>(taken.size() + 1)}));
-    for (const Row& row : rows) {
-      if (taken.contains(IntegerIn(row[0]))) continue;
-      next.emplace();
-      next->id = IntegerIn(row[0]);
-      next->attempts = IntegerIn(row[1]);
-      absl::ParseTime(absl::RFC3339_full, row[2], &next->accepted, nullptr);
-      KG_ASSIGN_OR_RETURN(next->submission, SelectSubmission(connection, next->id));
-      break;
-    }
+    KG_ASSIGN_OR_RETURN(const std::vector<Candidate> candidates,
+                        SelectCandidates(connection, presence_.number(), taken));
+    if (candidates.empty()) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(next, SelectPending(connection, pick(candidates)));
     return absl::OkStatus();
   }));
   return next;
+}
+
+absl::Status Backlog::Withdraw(const std::vector<int64_t>& ids) {
+  return store_.Write([&](Connection& connection) -> absl::Status {
+    for (const int64_t id : ids) {
+      KG_RETURN_IF_ERROR(
+          connection.Run("DELETE FROM claims WHERE rowid = (SELECT rowid FROM claims "
+                         "WHERE submission_id = ? ORDER BY expires_us LIMIT 1)",
+                         {id}));
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::vector<int64_t>> Backlog::Expire(absl::Time now) {
+  std::vector<int64_t> ids;
+  // Mostly there are none, and then no lock is taken.
+  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+    KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                        connection.Query("SELECT submission_id FROM claims CROSS JOIN pending "
+                                         "USING (submission_id) WHERE expires_us <= ? AND server = ?",
+                                         {absl::ToUnixMicros(now), presence_.number()}));
+    for (const Row& row : rows) ids.push_back(IntegerIn(row[0]));
+    return absl::OkStatus();
+  }));
+  if (ids.empty()) return ids;
+  KG_RETURN_IF_ERROR(store_.Write([&](Connection& connection) -> absl::Status {
+    for (const int64_t id : ids) {
+      KG_RETURN_IF_ERROR(
+          connection.Run("DELETE FROM claims WHERE submission_id = ? AND +expires_us <= ?",
+                         {id, absl::ToUnixMicros(now)}));
+    }
+    return absl::OkStatus();
+  }));
+  return ids;
+}
+
+absl::StatusOr<std::vector<int64_t>> Backlog::FailUnclaimed(const std::vector<int64_t>& ids,
+                                                            const absl::Status& failure) {
+  std::vector<int64_t> failed;
+  KG_RETURN_IF_ERROR(store_.Write([&](Connection& connection) -> absl::Status {
+    for (const int64_t id : ids) {
+      KG_ASSIGN_OR_RETURN(
+          const std::vector<Row> deleted,
+          connection.Query("DELETE FROM pending WHERE submission_id = ?1 AND server = ?2 AND "
+                           "NOT EXISTS (SELECT 1 FROM claims WHERE submission_id = ?1) RETURNING 1",
+                           {id, presence_.number()}));
+      if (deleted.empty()) continue;
+      KG_RETURN_IF_ERROR(InsertFailure(connection, id, failure));
+      failed.push_back(id);
+    }
+    return absl::OkStatus();
+  }));
+  return failed;
 }
 
 absl::Status Backlog::Conclude(int64_t id, const Store::Body& record) {
@@ -124,9 +190,9 @@ absl::Status Backlog::Conclude(int64_t id, const Store::Body& record) {
   });
 }
 
-absl::Status Backlog::Finish(const v1::Grade& grade) {
+absl::Status Backlog::Finish(const v1::Grade& grade, const std::string& rig) {
   return Conclude(grade.id(),
-                  [&](Connection& connection) { return InsertGrade(connection, grade); });
+                  [&](Connection& connection) { return InsertGrade(connection, grade, rig); });
 }
 
 absl::Status Backlog::Fail(int64_t id, const absl::Status& failure) {

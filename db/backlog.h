@@ -17,6 +17,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "db/intake.h"
 #include "db/presence.h"
 #include "db/store.h"
 
@@ -29,6 +30,13 @@ struct Pending {
   int attempts = 0;  // That were cut short.
 };
 
+// An owner's next submission.
+struct Candidate {
+  int64_t id = 0;
+  std::string owner;
+  v1::Priority priority = v1::PRIORITY_NORMAL;
+};
+
 // Thread-safe. Its server counts as alive until it is destroyed. The store must outlive it.
 class Backlog {
  public:
@@ -37,20 +45,28 @@ class Backlog {
   Store& store() { return store_; }
   const Presence& presence() const { return presence_; }
 
-  // Adds all or none, and gives their ids. One that repeats a request gets that request's id.
-  // `device` is what a server must have to adopt them; if it is empty, none may. OUT_OF_RANGE if
-  // this server would have more than `limit`, and INVALID_ARGUMENT for a misused request id.
-  absl::StatusOr<std::vector<int64_t>> Add(const std::vector<Submission>& submissions,
-                                           const std::string& device, int64_t limit,
-                                           absl::Time now);
-  // The same without writing: NOT_FOUND unless every one repeats a request.
-  absl::StatusOr<std::vector<int64_t>> FindRepeats(const std::vector<Submission>& submissions);
+  // As TakeIn, for all or none.
+  absl::StatusOr<std::vector<Receipt>> Add(const std::vector<Request>& requests,
+                                           const Terms& terms);
+  // The same without writing: NOT_FOUND unless every one repeats a request id.
+  absl::StatusOr<std::vector<Receipt>> FindRepeats(const std::vector<Request>& requests);
 
-  // The oldest that is not in `taken`.
-  absl::StatusOr<std::optional<Pending>> Next(const std::set<int64_t>& taken);
+  // Of each owner's that are not in `taken`, the candidate is the oldest of the highest priority.
+  // `pick` gets at least one.
+  using Pick = std::function<int64_t(const std::vector<Candidate>&)>;
+  absl::StatusOr<std::optional<Pending>> Next(const std::set<int64_t>& taken, const Pick& pick);
 
-  // These three do nothing to a submission that is finished, or is another server's.
-  absl::Status Finish(const v1::Grade& grade);
+  // Drops one claim for each id, the one that would expire first.
+  absl::Status Withdraw(const std::vector<int64_t>& ids);
+  // Drops the claims whose time is up, and gives their submissions.
+  absl::StatusOr<std::vector<int64_t>> Expire(absl::Time now);
+  // Fails those that have no claim, and gives them.
+  absl::StatusOr<std::vector<int64_t>> FailUnclaimed(const std::vector<int64_t>& ids,
+                                                     const absl::Status& failure);
+
+  // These three do nothing to a submission that is finished, or is another server's. `rig` is as in
+  // Terms.
+  absl::Status Finish(const v1::Grade& grade, const std::string& rig = "");
   absl::Status Fail(int64_t id, const absl::Status& failure);
   absl::Status CountAttempt(int64_t id);
 

@@ -46,6 +46,10 @@ class Connection {
   absl::Status RunScript(const std::string& sql);
 
   absl::StatusOr<std::vector<Row>> Query(const char* sql, const std::vector<Value>& values = {});
+  // For a statement that gives nothing.
+  absl::Status Run(const char* sql, const std::vector<Value>& values) {
+    return Query(sql, values).status();
+  }
   // For a statement that gives one number.
   absl::StatusOr<int64_t> QueryInteger(const char* sql, const std::vector<Value>& values = {});
 

@@ -95,6 +95,37 @@ CREATE TABLE tokens (
 ) STRICT;
 )sql";
 
+constexpr char kMigration4[] = R"sql(
+ALTER TABLE submissions ADD COLUMN asked_others TEXT NOT NULL DEFAULT '';  -- further baselines
+ALTER TABLE submissions ADD COLUMN flaw TEXT NOT NULL DEFAULT '';  -- why a completion has no code
+ALTER TABLE submissions ADD COLUMN digest TEXT;  -- of all that was asked, but the request id
+CREATE INDEX submissions_by_digest ON submissions (owner, digest) WHERE digest IS NOT NULL;
+ALTER TABLE grades ADD COLUMN rig_sha256 TEXT;   -- of the model of device and the toolchain
+
+-- The ids of requests that got an earlier one's submission.
+CREATE TABLE aliases (
+  owner TEXT NOT NULL,
+  request_id TEXT NOT NULL,
+  submission_id INTEGER NOT NULL REFERENCES submissions (id),
+  PRIMARY KEY (owner, request_id)
+) STRICT, WITHOUT ROWID;
+
+ALTER TABLE pending ADD COLUMN queue TEXT NOT NULL DEFAULT '';       -- the submission's owner
+ALTER TABLE pending ADD COLUMN priority INTEGER NOT NULL DEFAULT 2;  -- kernelgate.v1.Priority
+UPDATE pending SET queue = (SELECT owner FROM submissions WHERE id = submission_id);
+DROP INDEX pending_by_server;
+CREATE INDEX pending_in_order ON pending (server, queue, priority DESC);
+
+-- The requests that want a pending submission whether or not a call waits for it.
+CREATE TABLE claims (
+  submission_id INTEGER NOT NULL REFERENCES pending (submission_id) ON DELETE CASCADE,
+  expires_us INTEGER NOT NULL     -- since 1970
+) STRICT;
+CREATE INDEX claims_by_submission ON claims (submission_id);
+CREATE INDEX claims_by_expiry ON claims (expires_us);
+INSERT INTO claims SELECT submission_id, 0x7fffffffffffffff FROM pending;
+)sql";
+
 // SQLite does not wait for a lock when it changes the journal's mode, and two processes may be
 // opening a new database at once.
 absl::Status UseWriteAheadLog(Connection& connection) {
@@ -114,7 +145,9 @@ absl::Status NewerSchema(size_t version, size_t known) {
 
 }  // namespace
 
-std::vector<std::string> Migrations() { return {kMigration1, kMigration2, kMigration3}; }
+std::vector<std::string> Migrations() {
+  return {kMigration1, kMigration2, kMigration3, kMigration4};
+}
 
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations) {
   return connection.Transact([&]() -> absl::Status {

@@ -48,32 +48,34 @@ absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const Submissio
                                          absl::Time now) {
   return connection.QueryInteger(
       "INSERT INTO submissions (created_at, task, file_name, source, source_sha256, owner, "
-      "request_id, asked_baseline, asked_route, asked_thorough) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      "request_id, asked_baseline, asked_route, asked_thorough, asked_others, flaw, digest) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
       {absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", now, absl::UTCTimeZone()), submission.task,
        submission.file_name, Blob{submission.source}, Sha256(submission.source), submission.owner,
        TextOrNull(submission.request_id), submission.baseline, submission.route,
-       int64_t{submission.thorough}});
+       int64_t{submission.thorough}, submission.other_baselines, submission.flaw, DigestOf(submission)});
 }
 
-absl::Status InsertGrade(Connection& connection, v1::Grade grade) {
+absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::string& rig) {
   google::protobuf::RepeatedPtrField<v1::Trial> trials;
   trials.Swap(grade.mutable_trials());
-  const v1::Environment& environment = grade.environment();
+  v1::Environment environment = grade.environment();
+  environment.clear_device_id();
   const std::string environment_sha256 = Sha256(environment.SerializeAsString());
   KG_RETURN_IF_ERROR(MarkIfRepeat(connection, environment_sha256, grade));
   KG_RETURN_IF_ERROR(
       connection
           .Query("INSERT INTO grades (submission_id, task_version, device, driver, compile_route, "
                  "protocol_version, verdict, time_us, speedup, baseline, code_sha256, "
-                 "environment_sha256, grade) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "environment_sha256, rig_sha256, grade) "
+"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  {grade.id(), grade.task_version(), environment.device(), environment.driver(),
                   environment.compile_route(), int64_t{environment.protocol_version()},
                   v1::Verdict_Name(grade.verdict()),
                   RealIf(grade.has_timing(), grade.timing().time().median_us()),
                   RealIf(grade.has_timing(), grade.timing().speedup()),
                   grade.has_timing() ? Value(grade.timing().baseline()) : Value(),
-                  TextOrNull(grade.code_sha256()), environment_sha256,
+                  TextOrNull(grade.code_sha256()), environment_sha256, TextOrNull(rig),
                   Blob{grade.SerializeAsString()}})
           .status());
   for (const v1::Trial& trial : trials) {
@@ -101,11 +103,12 @@ absl::StatusOr<Submission> SelectSubmission(Connection& connection, int64_t id) 
   KG_ASSIGN_OR_RETURN(
       const std::vector<Row> rows,
       connection.Query("SELECT task, file_name, source, owner, request_id, asked_baseline, "
-                       "asked_route, asked_thorough FROM submissions WHERE id = ?",
+                       "asked_route, asked_thorough, asked_others, flaw FROM submissions "
+"WHERE id = ?",
                        {id}));
   if (rows.empty()) return NoSuchGrade(id);
   const Row& row = rows[0];
-  return Submission{row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] == "1"};
+  return Submission{row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] == "1", row[8], row[9]};
 }
 
 absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id) {
@@ -124,7 +127,7 @@ absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id) {
   return Fate{row[0], row[1] == "1", absl::Status(code, row[2]), IntegerIn(row[4]), row[5]};
 }
 
-absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id) {
+absl::StatusOr<v1::Grade> SelectGradeWithoutTrials(Connection& connection, int64_t id) {
   KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
                       connection.Query("SELECT grade, error, owner, pruned_trials FROM submissions "
                                        "LEFT JOIN grades ON submission_id = id WHERE id = ?",
@@ -136,32 +139,32 @@ absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id) {
         "submission ", id,
         " has no grade: ", error.empty() ? "it is being graded, or its server stopped" : error));
   }
-  KG_ASSIGN_OR_RETURN(
-      const std::vector<Row> trials,
-      connection.Query("SELECT trial FROM trials WHERE submission_id = ? ORDER BY number", {id}));
   v1::Grade grade;
-  bool intact = grade.ParseFromString(rows[0][0]);
-  for (const Row& trial : trials) intact &= grade.add_trials()->ParseFromString(trial[0]);
-  if (!intact) return DamagedGrade(absl::StrCat(id));
+  if (!grade.ParseFromString(rows[0][0])) return DamagedGrade(absl::StrCat(id));
   grade.set_owner(rows[0][2]);
   grade.set_pruned_trials(IntegerIn(rows[0][3]));
   return grade;
 }
 
-absl::StatusOr<int64_t> SelectRepeat(Connection& connection, const Submission& submission) {
-  if (submission.request_id.empty()) return 0;
+absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(v1::Grade grade, SelectGradeWithoutTrials(connection, id));
   KG_ASSIGN_OR_RETURN(
-      const std::vector<Row> rows,
-      connection.Query(
-          "SELECT id, (task, source_sha256, asked_baseline, asked_route, asked_thorough) = "
-          "(?, ?, ?, ?, ?) FROM submissions WHERE owner = ? AND request_id = ?",
-          {submission.task, Sha256(submission.source), submission.baseline, submission.route,
-           int64_t{submission.thorough}, submission.owner, submission.request_id}));
-  if (rows.empty()) return 0;
-  if (rows[0][1] == "1") return IntegerIn(rows[0][0]);
-  return absl::InvalidArgumentError(
-      absl::StrCat("the request id \"", Printable(submission.request_id),
-                   "\" is already in use for another source, task or options"));
+      const std::vector<Row> trials,
+      connection.Query("SELECT trial FROM trials WHERE submission_id = ? ORDER BY number", {id}));
+  for (const Row& trial : trials) {
+    if (!grade.add_trials()->ParseFromString(trial[0])) return DamagedGrade(absl::StrCat(id));
+  }
+  return grade;
+}
+
+std::string DigestOf(const Submission& submission) {
+  std::string all = submission.thorough ? "thorough" : "";
+  for (const std::string* part :
+       {&submission.task, &submission.file_name, &submission.source, &submission.baseline,
+        &submission.route, &submission.other_baselines, &submission.flaw}) {
+    absl::StrAppend(&all, " ", part->size(), " ", *part);
+  }
+  return Sha256(all);
 }
 
 }  // namespace kernelgate::db

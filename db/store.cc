@@ -81,6 +81,11 @@ absl::StatusOr<v1::Grade> Store::GetGrade(int64_t id) {
   return grade;
 }
 
+absl::StatusOr<v1::Grade> Store::GetGradeWithoutTrials(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  return SelectGradeWithoutTrials(connection_, id);
+}
+
 absl::Status Store::PutBaseline(const v1::Baseline& baseline) {
   const v1::Baseline::Key& key = baseline.key();
   return Write([&](Connection& connection) {

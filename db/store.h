@@ -29,6 +29,8 @@ struct Submission {
   std::string baseline = "";
   std::string route = "";
   bool thorough = false;
+  std::string other_baselines = "";  // With commas between them.
+  std::string flaw = "";             // Why there is no source, for a completion that has none.
 };
 
 // What has become of a submission.
@@ -61,16 +63,18 @@ class Store {
   // Stores it without queueing it, which Backlog does.
   absl::StatusOr<int64_t> AddSubmission(const Submission& submission, absl::Time now);
   // With all its trials, or not at all. Code that its owner has had timed before, for the same task
-  // version and environment, is stored as a repeat, with the first time as its standing time.
+  // version and environment but on any card, is stored as a repeat, with the first time as its
+  // standing time.
   absl::Status AddGrade(const v1::Grade& grade);
   // Records why a submission has no grade.
   absl::Status AddFailure(int64_t id, const std::string& error);
 
-  // These three give NOT_FOUND if there is no such submission.
+  // These four give NOT_FOUND if there is no such submission.
   absl::StatusOr<Fate> GetFate(int64_t id);
   absl::StatusOr<Submission> GetSubmission(int64_t id);
   // FAILED_PRECONDITION, with the reason, for a submission that has no grade.
   absl::StatusOr<v1::Grade> GetGrade(int64_t id);
+  absl::StatusOr<v1::Grade> GetGradeWithoutTrials(int64_t id);
 
   // Replaces one that has the same key.
   absl::Status PutBaseline(const v1::Baseline& baseline);

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "devices/runner.h"
@@ -64,6 +65,8 @@ class Device {
   virtual v1::Environment environment() const = 0;
   // Absent for a device whose time means nothing.
   virtual std::optional<Peaks> peaks() const = 0;
+  // For each other visible card of this model, the NAME=VALUE that makes it a process's first.
+  virtual std::vector<std::string> Twins() const { return {}; }
   // What sizes of memory are multiples of.
   virtual uint64_t granularity() const = 0;
 

@@ -1,5 +1,6 @@
 #include "graders/grader.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -71,6 +72,17 @@ absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, co
 
 }  // namespace
 
+v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
+                             const std::string& why) {
+  v1::Grade grade = NewGrade(task, {}, environment);
+  grade.clear_language();
+  Build build;
+  build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, why);
+  Scorecard card(grade);
+  card.CloseCompileGate(build, {}, absl::ZeroDuration());
+  return grade;
+}
+
 absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& installation,
                                                        std::unique_ptr<Device> device,
                                                        CompilerLimits limits,
@@ -81,8 +93,8 @@ absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& insta
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
                                         const ProgressCallback& progress,
-                                        const std::string& baseline, Route route, bool thorough) {
-  absl::StatusOr<v1::Grade> grade = RunGates(task, source, progress, baseline, route, thorough);
+                                        const std::string& baseline, Route route, bool thorough, const std::vector<std::string>& others) {
+  absl::StatusOr<v1::Grade> grade = RunGates(task, source, progress, baseline, route, thorough, others);
   if (grade.ok() || absl::IsCancelled(grade.status())) return grade;
   KG_RETURN_IF_ERROR(CheckDevice());
   return grade;
@@ -91,11 +103,15 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
 absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& source,
                                            const ProgressCallback& progress,
                                            const std::string& baseline, Route route,
-                                           bool thorough) {
+bool thorough, const std::vector<std::string>& others) {
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
                       peaks ? baselines_.Choose(task, baseline) : v1::Baseline::Key());
+  std::vector<v1::Baseline::Key> other_keys;
+  for (size_t i = 0; peaks && i < others.size(); ++i) {
+    KG_ASSIGN_OR_RETURN(other_keys.emplace_back(), baselines_.Choose(task, others[i]));
+  }
   v1::Grade grade = NewGrade(task, source, environment());
   Scorecard card(grade);
 
@@ -117,14 +133,24 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
 
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
                               "getting the baseline, " + key.name()));
+  const absl::Cleanup stop = [this] { rig_->StopPyTorch(); };
+  const auto against = [&](const v1::Baseline& stored) {
+    return SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(stored), *peaks);
+  };
   std::string note;
-  const absl::StatusOr<v1::Baseline> stored =
-      baseline.empty() ? baselines_.GetOrNaive(task, key, note) : baselines_.Get(task, key);
-  rig_->StopPyTorch();
-  KG_RETURN_IF_ERROR(stored.status());
-  *grade.mutable_timing() =
-      SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(*stored), *peaks);
-  grade.mutable_timing()->set_baseline_note(note);
+  KG_ASSIGN_OR_RETURN(
+      const v1::Baseline stored,
+      baseline.empty() ? baselines_.GetOrNaive(task, key, note) : baselines_.Get(task, key));
+  v1::Timing& timing = *grade.mutable_timing() = against(stored);
+  timing.set_baseline_note(note);
+  for (const v1::Baseline::Key& other_key : other_keys) {
+    if (other_key.name() == timing.baseline()) continue;
+    KG_ASSIGN_OR_RETURN(const v1::Baseline measured, baselines_.Get(task, other_key));
+    v1::OtherBaseline& other = *timing.add_others();
+    other.set_name(other_key.name());
+    other.set_library(other_key.library());
+    other.set_speedup(against(measured).speedup());
+  }
   return grade;
 }
 

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "graders/baselines.h"
@@ -13,6 +14,10 @@
 #include "graders/summary.h"
 
 namespace kernelgate {
+
+// Fails gate 1, with `why` as its message.
+v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
+                             const std::string& why);
 
 // Thread-safe: sources compile side by side, and take turns on the device. An error status is the
 // grader's own failure, or a cancellation, and never a verdict. After UNAVAILABLE, which means a
@@ -25,11 +30,12 @@ class Grader {
                                                         BaselineOptions baselines = {});
 
   // Sets all that does not come from storing the grade. `baseline` and `thorough` are as in
-  // GradeSourceRequest.
+  // GradeSourceRequest. `others` names the baselines for Timing.others.
   absl::StatusOr<v1::Grade> Grade(const Task& task, const Source& source,
                                   const ProgressCallback& progress = nullptr,
                                   const std::string& baseline = "", Route route = Route::kAuto,
-                                  bool thorough = false);
+                                  bool thorough = false,
+ const std::vector<std::string>& others = {});
 
   // Gate 1 alone, on the shapes that a GPU would get.
   absl::StatusOr<v1::Grade> CompileOnly(const Task& task, const Source& source,
@@ -53,7 +59,7 @@ class Grader {
 
   absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
                                      const ProgressCallback& progress, const std::string& baseline,
-                                     Route route, bool thorough);
+                                     Route route, bool thorough, const std::vector<std::string>& others);
 
   const std::unique_ptr<Rig> rig_;
   Baselines baselines_;

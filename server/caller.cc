@@ -31,6 +31,7 @@ void Redact(v1::Grade& grade) {
   grade.clear_diagnostics();
   grade.clear_output();
   grade.clear_notes();
+  grade.clear_feedback();
   for (v1::KernelReport& kernel : *grade.mutable_kernels()) kernel.clear_name();
   for (v1::Trial& trial : *grade.mutable_trials()) {
     trial.clear_seed();

@@ -3,11 +3,33 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "graders/grader.h"
 
 namespace kernelgate {
+namespace {
+
+worker::JudgeCall CallFor(const Task& task, const db::Submission& submission) {
+  worker::JudgeCall call;
+  call.set_task_version(task.version);
+  for (const absl::string_view name :
+       absl::StrSplit(submission.other_baselines, ',', absl::SkipEmpty())) {
+    call.add_other_baselines(std::string(name));
+  }
+  v1::GradeSourceRequest& request = *call.mutable_request();
+  request.set_task(submission.task);
+  request.set_source(submission.source);
+  request.set_file_name(submission.file_name);
+  request.set_baseline(submission.baseline);
+  request.set_route(submission.route);
+  request.set_thorough(submission.thorough);
+  return call;
+}
+
+}  // namespace
 
 void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
   *grade.mutable_create_time() =
@@ -17,14 +39,14 @@ void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
 }
 
 Crew::Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
-           Noticeboard& board, int threads, absl::Duration pause)
+           Noticeboard& board, Options options)
     : catalog_(catalog),
       backlog_(backlog),
       grading_(grading),
       health_(health),
       board_(board),
-      pause_(pause) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back(&Crew::Work, this);
+      options_(std::move(options)) {
+  for (int i = 0; i < options_.threads; ++i) threads_.emplace_back(&Crew::Work, this);
 }
 
 Crew::~Crew() {
@@ -37,6 +59,17 @@ bool Crew::CanTake() const { return stopped_ || (worth_looking_ && !looking_ && 
 bool Crew::IsAlone() const { return stopped_ || taken_.size() == 1; }
 
 bool Crew::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
+
+std::string Crew::RigOf(const v1::Environment& environment) const {
+  return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
+                             environment.architecture(), "\n", environment.driver(), "\n",
+                             environment.protocol_version(), "\n", options_.tools));
+}
+
+absl::Duration Crew::Pace() {
+  const absl::MutexLock lock(&mutex_);
+  return attempt_time_ / options_.threads;
+}
 
 void Crew::Wake() {
   const absl::MutexLock lock(&mutex_);
@@ -81,9 +114,11 @@ void Crew::Complain(const absl::Status& store_error) {
 
 void Crew::Work() {
   while (const std::optional<db::Pending> pending = Take()) {
+    const absl::Time start = absl::Now();
     Attempt(*pending);
     board_.PostChange(pending->id);
     const absl::MutexLock lock(&mutex_);
+    attempt_time_ += (absl::Now() - start - attempt_time_) / 16;
     taken_.erase(pending->id);
     dropped_.erase(pending->id);
     if (soloist_ == pending->id) soloist_ = 0;
@@ -102,7 +137,9 @@ std::optional<db::Pending> Crew::Take() {
       taken = taken_;
     }
     absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
-    if (health_.Trouble().ok()) next = backlog_.Next(taken);
+    if (health_.Trouble().ok()) {
+      next = backlog_.Next(taken, [this](const auto& owners) { return turns_.Pick(owners); });
+    }
     Complain(next.status());
 
     const absl::MutexLock lock(&mutex_);
@@ -133,7 +170,7 @@ void Crew::Attempt(const db::Pending& pending) {
     const int attempts = pending.attempts + 1;
     if (attempts < kMaxAttempts) {
       Complain(backlog_.CountAttempt(pending.id));
-      Pause(pause_ * attempts / 10);
+      Pause(options_.pause * attempts / 10);
       return;
     }
     failure = absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
@@ -149,25 +186,23 @@ absl::StatusOr<v1::Grade> Crew::Grade(const db::Pending& pending) {
   const db::Submission& submission = pending.submission;
   const absl::StatusOr<const Task*> task = catalog_.Find(submission.task);
   if (!task.ok()) return AsGraderFailure(task.status());
-  worker::JudgeCall call;
-  call.set_task_version((*task)->version);
-  v1::GradeSourceRequest& request = *call.mutable_request();
-  request.set_task(submission.task);
-  request.set_source(submission.source);
-  request.set_file_name(submission.file_name);
-  request.set_baseline(submission.baseline);
-  request.set_route(submission.route);
-  request.set_thorough(submission.thorough);
-  const auto listener = [&](const v1::Progress& step) {
-    board_.PostStep(pending.id, step);
-    return IsWanted(pending.id);
-  };
-  KG_ASSIGN_OR_RETURN(worker::JudgeResult result, grading_.Run(**task, call, listener));
-  v1::Grade& grade = *result.mutable_grade();
+  v1::Grade grade;
+  if (submission.flaw.empty()) {
+    const auto listener = [&](const v1::Progress& step) {
+      board_.PostStep(pending.id, step);
+      return IsWanted(pending.id);
+    };
+    KG_ASSIGN_OR_RETURN(worker::JudgeResult result,
+                        grading_.Run(**task, CallFor(**task, submission), listener));
+    grade = std::move(*result.mutable_grade());
+  } else {
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
+    grade = GradeWithoutSource(**task, environment, submission.flaw);
+  }
   grade.set_id(pending.id);
   grade.set_owner(submission.owner);
   Stamp(submission.source, pending.accepted, grade);
-  return std::move(grade);
+  return grade;
 }
 
 absl::Status Crew::Keep(const v1::Grade& grade) {
@@ -176,11 +211,12 @@ absl::Status Crew::Keep(const v1::Grade& grade) {
     return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
            absl::IsFailedPrecondition(status);
   };
-  absl::Status status = backlog_.Finish(grade);
+  const std::string rig = RigOf(grade.environment());
+  absl::Status status = backlog_.Finish(grade, rig);
   if (may_pass(status)) {
     health_.AddUnstored(1);
     Complain(status);
-    while (may_pass(status) && Pause(pause_)) status = backlog_.Finish(grade);
+    while (may_pass(status) && Pause(options_.pause)) status = backlog_.Finish(grade, rig);
     health_.AddUnstored(-1);
   }
   if (status.ok()) return status;

@@ -1,4 +1,4 @@
-// The threads that grade a server's backlog, oldest first.
+// The threads that grade a server's backlog, with its owners taking turns.
 //
 // The database is the only list of what is to be done. A thread reads one submission from it, and
 // leaves it there until the transaction that stores the result. So whatever goes wrong, and
@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -19,6 +20,7 @@
 #include "server/grading.h"
 #include "server/health.h"
 #include "server/noticeboard.h"
+#include "server/turns.h"
 #include "tasks/catalog.h"
 
 namespace kernelgate {
@@ -34,11 +36,22 @@ class Crew {
   static constexpr int kAttemptsInCompany = 4;
   static constexpr int kMaxAttempts = 8;
 
-  // `pause` is the time between tries at a store that is in trouble.
+  struct Options {
+    int threads = 1;
+    absl::Duration pause;  // Between tries at a store that is in trouble.
+    std::string tools;     // From ToolStamp.
+  };
+
   Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
-       Noticeboard& board, int threads, absl::Duration pause);
+       Noticeboard& board, Options options);
   // Stops, and waits for the threads.
   ~Crew();
+
+  // Equal where one grade may stand for another.
+  std::string RigOf(const v1::Environment& environment) const;
+
+  // The time from one grade to the next, of late, if every thread has work.
+  absl::Duration Pace();
 
   // The backlog has grown, or a trouble has passed.
   void Wake();
@@ -74,7 +87,8 @@ class Crew {
   Grading& grading_;
   Health& health_;
   Noticeboard& board_;
-  const absl::Duration pause_;
+  const Options options_;
+  Turns turns_;  // For the thread that is looking.
 
   absl::Mutex mutex_;
   std::set<int64_t> taken_ ABSL_GUARDED_BY(mutex_);
@@ -82,6 +96,7 @@ class Crew {
   bool worth_looking_ ABSL_GUARDED_BY(mutex_) = true;
   bool looking_ ABSL_GUARDED_BY(mutex_) = false;
   int64_t soloist_ ABSL_GUARDED_BY(mutex_) = 0;
+  absl::Duration attempt_time_ ABSL_GUARDED_BY(mutex_) = absl::Seconds(1);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::vector<std::thread> threads_;

@@ -26,8 +26,12 @@ class Grading {
   virtual absl::StatusOr<v1::Environment> Describe() = 0;
 
   // `listener` may be empty. UNAVAILABLE means that the call was cut short, and may be made again.
+  // ABORTED means that the device was disturbed.
   virtual absl::StatusOr<worker::JudgeResult> Run(const Task& task, const worker::JudgeCall& call,
                                                   const Listener& listener) = 0;
+
+  // How many kernels it can time at once.
+  virtual int cards() const { return 1; }
 
   // Cuts short what is running, if it can, for good.
   virtual void Interrupt() = 0;

@@ -86,6 +86,7 @@ absl::StatusOr<worker::JudgeResult> HearCall(const Bench& bench, sandbox::Channe
   }
   worker::JudgeResult greeting;
   *greeting.mutable_environment() = bench->grader->environment();
+  for (const std::string& twin : bench->grader->rig().device().Twins()) greeting.add_twins(twin);
   SendLastUpdate(control, greeting);
 
   while (true) {

@@ -8,7 +8,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
@@ -23,10 +22,17 @@ namespace {
 constexpr absl::Duration kTimeToDie = absl::Seconds(10);
 constexpr size_t kLastWordsBytes = 500;
 
-std::vector<std::string> EnvironmentWith(const TempDir& folder) {
-  std::vector<std::string> environment = {"TMPDIR=" + folder.path().string()};
+// `settings` are NAME=VALUE, or empty.
+std::vector<std::string> EnvironmentWith(const std::vector<std::string>& settings) {
+  std::vector<std::string> environment;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!absl::StartsWith(*variable, "TMPDIR=")) environment.emplace_back(*variable);
+    environment.emplace_back(*variable);
+  }
+  for (const std::string& setting : settings) {
+    if (setting.empty()) continue;
+    const std::string name = setting.substr(0, setting.find('=') + 1);
+    std::erase_if(environment, [&](const std::string& old) { return old.starts_with(name); });
+    environment.push_back(setting);
   }
   return environment;
 }
@@ -51,17 +57,19 @@ JudgeProcess::JudgeProcess(std::shared_ptr<Remains> remains, const JudgeLimits& 
     : remains_(std::move(remains)), limits_(limits) {}
 
 absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeProcess::Spawn(
-    const std::filesystem::path& program, const JudgeLimits& limits) {
+    const std::filesystem::path& program, const JudgeLimits& limits, const std::string& card) {
   const auto remains = std::make_shared<Remains>();
   // A killed judge cannot tidy up, so its server does, or after that one's death the next.
   TempDir::RemoveAbandoned();
   KG_ASSIGN_OR_RETURN(TempDir folder, TempDir::Create());
   remains->folder.emplace(std::move(folder));
+  const std::vector<std::string> environment =
+ EnvironmentWith({"TMPDIR=" + remains->folder->path().string(), card});
   sandbox::Limits unlimited;
   unlimited.cpu_time = unlimited.wall_time = absl::InfiniteDuration();
   unlimited.memory_bytes = UINT64_MAX;
   KG_ASSIGN_OR_RETURN(remains->child, sandbox::Child::Start(
-                                          {program}, EnvironmentWith(*remains->folder), unlimited));
+                                          {program}, environment, unlimited));
   std::thread([remains] {
     remains->result = remains->child->Wait();
     remains->folder.reset();
@@ -102,15 +110,15 @@ void JudgeProcess::Hear(int more_calls) {
   calls_on_device_ += more_calls;
 }
 
-absl::StatusOr<v1::Environment> JudgeProcess::Greet(const worker::JudgeStart& start) {
+absl::StatusOr<worker::JudgeResult> JudgeProcess::Greet(const worker::JudgeStart& start) {
   const absl::MutexLock lock(&control_mutex_);
   sandbox::Channel& control = remains_->child->channel();
   const absl::Time deadline = absl::Now() + limits_.start;
   const absl::Status sent = control.Send(start.SerializeAsString(), {}, deadline);
   const auto update = sent.ok() ? control.ReceiveAs<worker::JudgeUpdate>(nullptr, deadline) : sent;
   if (!update.ok()) return EndAfter(update.status());
-  const absl::StatusOr<worker::JudgeResult> result = ResultIn(*update);
-  if (result.ok()) return result->environment();
+  absl::StatusOr<worker::JudgeResult> result = ResultIn(*update);
+  if (result.ok()) return result;
   End("could not start").IgnoreError();
   return result.status();
 }

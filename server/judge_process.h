@@ -38,12 +38,13 @@ class JudgeProcess {
   static constexpr char kCall[] = "call";
 
   // The judge has this process's environment, and a temporary folder that goes when it ends.
+  // `card` is empty, or one of Device::Twins.
   static absl::StatusOr<std::shared_ptr<JudgeProcess>> Spawn(const std::filesystem::path& program,
-                                                             const JudgeLimits& limits);
+                                                             const JudgeLimits& limits, const std::string& card = "");
   ~JudgeProcess();
 
   // Must be called first, once. Ends the judge if it cannot grade.
-  absl::StatusOr<v1::Environment> Greet(const worker::JudgeStart& start);
+  absl::StatusOr<worker::JudgeResult> Greet(const worker::JudgeStart& start);
 
   // Ends the judge if it hangs.
   absl::Status Check();

@@ -1,6 +1,10 @@
 #include "server/limits.h"
 
+#include <algorithm>
+
+#include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/text.h"
 
 namespace kernelgate {
@@ -24,12 +28,37 @@ absl::Status CheckRequestId(const std::string& request_id) {
       absl::StrCat("the request id is longer than the limit of ", kMaxRequestIdBytes, " bytes"));
 }
 
+absl::Status CheckIdCount(int64_t count) {
+  if (count <= kMaxIds) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the request has more than the limit of ", WithCommas(kMaxIds), " ids"));
+}
+
+absl::Status TryLater(absl::string_view why, absl::Duration pause) {
+  pause = std::clamp(pause, absl::Milliseconds(100), absl::Minutes(1));
+  absl::Status status = absl::ResourceExhaustedError(
+      absl::StrFormat("%s, so try again in %.1f s", why, absl::ToDoubleSeconds(pause)));
+  SetPause(status, pause);
+  return status;
+}
+
+void SetPause(absl::Status& status, absl::Duration pause) {
+  status.SetPayload(kPauseTrailer, absl::Cord(absl::FormatDuration(pause)));
+}
+
+std::optional<absl::Duration> PauseIn(const absl::Status& status) {
+  const auto payload = status.GetPayload(kPauseTrailer);
+  absl::Duration pause;
+  if (!payload || !absl::ParseDuration(std::string(*payload), &pause)) return std::nullopt;
+  return pause;
+}
+
 absl::StatusOr<CallLimit::Pass> CallLimit::Enter() {
   const int inside = ++inside_;
   Pass pass(this, [](CallLimit* limit) { --limit->inside_; });
   if (inside <= limit_) return pass;
-  return absl::ResourceExhaustedError(
-      absl::StrCat("the server is at its limit of ", WithCommas(limit_), " ", calls_));
+  return TryLater(absl::StrCat("the server is at its limit of ", WithCommas(limit_), " ", calls_),
+                  absl::Seconds(1));
 }
 
 }  // namespace kernelgate

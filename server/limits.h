@@ -6,21 +6,33 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "kernelgate/v1/service.pb.h"
 
 namespace kernelgate {
 
 inline constexpr int kMaxBatchSources = 1000;
-inline constexpr size_t kMaxBatchBytes = 8 << 20;
+inline constexpr size_t kMaxBatchBytes = 15 << 20;
+inline constexpr int kMaxIds = 10'000;
 inline constexpr size_t kMaxRequestIdBytes = 128;
 
 // These give INVALID_ARGUMENT, which names the limit.
 absl::Status CheckBatch(const v1::SubmitSourcesRequest& batch);
 absl::Status CheckRequestId(const std::string& request_id);
+absl::Status CheckIdCount(int64_t count);
+
+// RESOURCE_EXHAUSTED that says when to try again, in words and for PauseIn. The pause is kept
+// between a tenth of a second and a minute.
+absl::Status TryLater(absl::string_view why, absl::Duration pause);
+void SetPause(absl::Status& status, absl::Duration pause);
+std::optional<absl::Duration> PauseIn(const absl::Status& status);
+// The trailer that carries it, in milliseconds.
+inline constexpr char kPauseTrailer[] = "grpc-retry-pushback-ms";
 
 // Bounds calls of one kind, each of which holds a thread. Thread-safe.
 class CallLimit {

@@ -42,7 +42,8 @@ absl::StatusOr<worker::JudgeResult> CarryOut(Grader& grader, const Task& task,
   } else {
     KG_ASSIGN_OR_RETURN(
         *result.mutable_grade(),
-        grader.Grade(task, source, listener, request.baseline(), route, request.thorough()));
+        grader.Grade(task, source, listener, request.baseline(), route, request.thorough(),
+ {call.other_baselines().begin(), call.other_baselines().end()}));
   }
   return result;
 }

@@ -4,22 +4,26 @@
 
 namespace kernelgate {
 
-Noticeboard::Reader::Reader(Noticeboard& board, int64_t id) : board_(board) {
+Noticeboard::Reader::Reader(Noticeboard& board, const std::set<int64_t>& ids) : board_(board) {
   const absl::MutexLock lock(&board_.mutex_);
-  place_ = board_.readers_.emplace(id, this);
-  if (const auto step = board_.steps_.find(id); step != board_.steps_.end()) {
-    news_.step = step->second;
+  for (const int64_t id : ids) {
+    places_.push_back(board_.readers_.emplace(id, this));
+    if (const auto step = board_.steps_.find(id); step != board_.steps_.end()) {
+      news_.step = step->second;
+    }
   }
 }
 
 Noticeboard::Reader::~Reader() {
   const absl::MutexLock lock(&board_.mutex_);
-  board_.readers_.erase(place_);
+  for (const auto& place : places_) board_.readers_.erase(place);
 }
 
 Noticeboard::News Noticeboard::Reader::Await(absl::Duration timeout) {
   const absl::MutexLock lock(&board_.mutex_);
-  if (!news_.step && !news_.changed) posted_.WaitWithTimeout(&board_.mutex_, timeout);
+  if (!news_.step && news_.changed.empty() && !news_.all_changed) {
+    posted_.WaitWithTimeout(&board_.mutex_, timeout);
+  }
   return std::exchange(news_, {});
 }
 
@@ -36,7 +40,7 @@ void Noticeboard::PostChange(int64_t id) {
   const absl::MutexLock lock(&mutex_);
   steps_.erase(id);
   for (auto [at, end] = readers_.equal_range(id); at != end; ++at) {
-    at->second->news_.changed = true;
+    at->second->news_.changed.insert(id);
     at->second->posted_.Signal();
   }
 }
@@ -44,7 +48,7 @@ void Noticeboard::PostChange(int64_t id) {
 void Noticeboard::PostChangeToAll() {
   const absl::MutexLock lock(&mutex_);
   for (const auto& [id, reader] : readers_) {
-    reader->news_.changed = true;
+    reader->news_.all_changed = true;
     reader->posted_.Signal();
   }
 }

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
@@ -19,13 +21,15 @@ class Noticeboard {
  public:
   struct News {
     std::optional<v1::Progress> step;
-    bool changed = false;  // The submission may have ended, or become stuck.
+    // These submissions, or all, may have ended or become stuck.
+    std::set<int64_t> changed;
+    bool all_changed = false;
   };
 
-  // Gets the submission's current step, and all news from then on.
+  // Gets the submissions' current step, and all news from then on.
   class Reader {
    public:
-    Reader(Noticeboard& board, int64_t id);
+    Reader(Noticeboard& board, const std::set<int64_t>& ids);
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
     ~Reader();
@@ -37,7 +41,7 @@ class Noticeboard {
     friend class Noticeboard;
 
     Noticeboard& board_;
-    std::multimap<int64_t, Reader*>::iterator place_;
+    std::vector<std::multimap<int64_t, Reader*>::iterator> places_;
     absl::CondVar posted_;
     News news_;  // Guarded by the board's mutex.
   };

@@ -1,12 +1,15 @@
 #include "server/parts.h"
 
 #include <csignal>
+#include <functional>
 
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "server/grading_pool.h"
 #include "server/local_grading.h"
 #include "server/remote_grading.h"
 #include "server/service.h"
+#include "server/tool_stamp.h"
 
 namespace kernelgate {
 namespace {
@@ -34,6 +37,15 @@ class StoredBaselines : public BaselineStore {
  private:
   Lazy<db::Store> store_;
 };
+
+absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const Installation& installation,
+                                                     const ServerOptions& options) {
+  auto first = std::make_unique<RemoteGrading>(installation.judge(), options);
+  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Grading>> cards, first->MakeTwins());
+  if (cards.empty()) return first;
+  cards.insert(cards.begin(), std::move(first));
+  return std::make_unique<GradingPool>(std::move(cards), absl::Seconds(1), absl::Minutes(1));
+}
 
 }  // namespace
 
@@ -69,16 +81,17 @@ absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options)
 
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
   const QueueOptions queue = {.listening = !options.listen.empty(),
                               .max_queue = options.max_queue,
-                              .drain_time = absl::Seconds(options.drain_seconds)};
+                              .drain_time = absl::Seconds(options.drain_seconds),
+ .tools = std::bind_front(ToolStamp, installation)};
   std::unique_ptr<Grading> grading;
   if (queue.listening) {
-    KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
-    grading = std::make_unique<RemoteGrading>(installation.judge(), options);
     // Neither a limit on the size of files nor a log that nobody reads may end the server.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    KG_ASSIGN_OR_RETURN(grading, StartJudges(installation, options));
   } else {
     grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });
   }

@@ -21,8 +21,8 @@ absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& option
 // It keeps its baselines in the database, which it opens when it first needs one.
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
 
-// For a server that listens, it grades in a process of its own, and this one ignores SIGPIPE
-// and SIGXFSZ.
+// For a server that listens, it starts a judge for each card of the first one's model, and this
+// process ignores SIGPIPE and SIGXFSZ.
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options);
 
 }  // namespace kernelgate

@@ -1,8 +1,13 @@
 #include "server/queue.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "server/limits.h"
 
 namespace kernelgate {
 namespace {
@@ -17,6 +22,8 @@ std::string KindOfDevice(const v1::Environment& environment) {
 }
 
 absl::Status ServerIsStopping() { return absl::UnavailableError("the server is stopping"); }
+
+absl::Status ClientCancelled() { return absl::CancelledError("its client cancelled it"); }
 
 absl::Status Postponed(int64_t id, bool kept, const absl::Status& obstacle) {
   return absl::UnavailableError(absl::StrCat(
@@ -34,7 +41,8 @@ Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
         KG_ASSIGN_OR_RETURN(db::Store* const opened, store.Get());
         return db::Backlog::Open(*opened);
       }),
-      health_(options.listening) {}
+      health_(options.listening),
+      demand_([this](const Demand::Ids& ids, const absl::Status& why) { return Cancel(ids, why); }) {}
 
 Queue::~Queue() {
   Enter(Phase::kStopped);
@@ -64,13 +72,15 @@ absl::Status Queue::Start() {
   if (crew() != nullptr) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
   KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
+  const Crew::Options crew_options = {options_.threads + 2 * (grading_.cards() - 1),
+                                      options_.interval,
+                                      options_.tools ? options_.tools(environment) : ""};
   {
     const absl::MutexLock lock(&mutex_);
     if (crew_ != nullptr) return absl::OkStatus();
     if (phase_ != Phase::kOpen) return ServerIsStopping();
     if (options_.listening) device_ = KindOfDevice(environment);
-    crew_ = std::make_unique<Crew>(catalog_, *backlog, grading_, health_, board_, options_.threads,
-                                   options_.interval);
+    crew_ = std::make_unique<Crew>(catalog_, *backlog, grading_, health_, board_, crew_options);
     keeper_ = std::thread(&Queue::Tend, this);
   }
   health_.SetStore(Inherit(*backlog));
@@ -83,6 +93,7 @@ void Queue::Tend() {
     health_.SetGrading(grading_.Prepare());
     if (health_.StoreIsTroubled()) health_.SetStore(backlog.Probe());
     if (const absl::Status looked = Inherit(backlog); !looked.ok()) health_.SetStore(looked);
+    if (const absl::Status looked = Expire(backlog); !looked.ok()) health_.SetStore(looked);
     if (health_.Trouble().ok()) {
       crew()->Wake();
     } else {
@@ -105,35 +116,98 @@ absl::Status Queue::Inherit(db::Backlog& backlog) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<int64_t>> Queue::Add(db::Backlog& backlog,
-                                                const std::vector<db::Submission>& submissions) {
-  std::string device;
+absl::Status Queue::Expire(db::Backlog& backlog) {
+  KG_ASSIGN_OR_RETURN(const std::vector<int64_t> ids, backlog.Expire(absl::Now()));
+  if (ids.empty()) return absl::OkStatus();
+  return demand_.GiveUp(ids, absl::DeadlineExceededError("its time limit passed")).status();
+}
+
+absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
+                                                    const std::vector<db::Request>& requests) {
+  db::Terms terms = {"", options_.max_queue, absl::Now()};
   {
     const absl::MutexLock lock(&mutex_);
     if (phase_ != Phase::kOpen) return ServerIsStopping();
-    device = device_;
+    terms.device = device_;
   }
   KG_RETURN_IF_ERROR(health_.Trouble());
-  auto ids = backlog.Add(submissions, device, options_.max_queue, absl::Now());
-  if (absl::IsOutOfRange(ids.status())) return absl::ResourceExhaustedError(ids.status().message());
-  if (ids.ok()) {
+  // Without one, no stored grade is reused. The crew finds out why there is none.
+  if (const auto environment = grading_.Describe(); environment.ok()) {
+    terms.rig = crew()->RigOf(*environment);
+  }
+  auto receipts = backlog.Add(requests, terms);
+  if (absl::IsOutOfRange(receipts.status())) {
+    return TryLater(receipts.status().message(),
+                    crew()->Pace() * std::min<int64_t>(requests.size(), options_.max_queue));
+  }
+  if (receipts.ok()) {
     crew()->Wake();
-  } else if (!absl::IsInvalidArgument(ids.status())) {
-    health_.SetStore(ids.status());
+  } else if (!absl::IsInvalidArgument(receipts.status())) {
+    health_.SetStore(receipts.status());
     board_.PostChangeToAll();
   }
-  return ids;
+  return receipts;
 }
 
-absl::StatusOr<std::vector<int64_t>> Queue::Accept(const std::vector<db::Submission>& submissions) {
+absl::StatusOr<std::vector<db::Receipt>> Queue::Accept(const std::vector<db::Request>& requests) {
   KG_RETURN_IF_ERROR(Start());
   db::Backlog& backlog = **backlog_.Get();
-  auto ids = Add(backlog, submissions);
-  if (ids.ok() || absl::IsInvalidArgument(ids.status())) return ids;
-  auto repeats = backlog.FindRepeats(submissions);
+  auto receipts = Add(backlog, requests);
+  if (receipts.ok() || absl::IsInvalidArgument(receipts.status())) return receipts;
+  auto repeats = backlog.FindRepeats(requests);
   if (repeats.ok() || absl::IsInvalidArgument(repeats.status())) return repeats;
-  return absl::Status(ids.status().code(),
-                      absl::StrCat(ids.status().message(), "; nothing was accepted"));
+  const absl::Status& refusal = receipts.status();
+  absl::Status told(refusal.code(), absl::StrCat(refusal.message(), "; nothing was accepted"));
+  if (const auto pause = PauseIn(refusal)) SetPause(told, *pause);
+  return told;
+}
+
+absl::Status Queue::AcceptAndWait(std::vector<db::Request> requests, const Waiter& waiter) {
+  std::vector<db::Receipt> receipts;
+  Demand::Ids ids;
+  KG_RETURN_IF_ERROR(demand_.Enter([&]() -> absl::StatusOr<Demand::Ids> {
+    KG_ASSIGN_OR_RETURN(receipts, Accept(std::exchange(requests, {})));
+    for (const db::Receipt& receipt : receipts) ids.push_back(receipt.id);
+    return ids;
+  }));
+  absl::Status status = Follow(receipts, waiter);
+  if (absl::IsCancelled(status)) demand_.GiveUp(ids, ClientCancelled()).IgnoreError();
+  demand_.Leave(ids);
+  return status;
+}
+
+absl::Status Queue::Wait(const std::vector<int64_t>& ids, const Waiter& waiter) {
+  std::vector<db::Receipt> receipts;
+  receipts.reserve(ids.size());
+  for (const int64_t id : ids) receipts.push_back({id});
+  KG_RETURN_IF_ERROR(demand_.Enter([&] { return ids; }));
+  absl::Status status = Follow(receipts, waiter);
+  demand_.Leave(ids);
+  return status;
+}
+
+absl::StatusOr<std::vector<int64_t>> Queue::Withdraw(const std::vector<int64_t>& ids) {
+  if (phase() != Phase::kOpen) return ServerIsStopping();
+  KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
+  for (const int64_t id : ids) {
+    KG_ASSIGN_OR_RETURN(const db::Fate fate, backlog->store().GetFate(id));
+    if (fate.server == 0 || fate.server == backlog->presence().number()) continue;
+    return absl::FailedPreconditionError(
+        absl::StrCat("submission ", id, " is another server's, and only that can cancel it"));
+  }
+  KG_RETURN_IF_ERROR(backlog->Withdraw(ids));
+  return demand_.GiveUp(ids, ClientCancelled());
+}
+
+absl::StatusOr<std::vector<int64_t>> Queue::Cancel(const std::vector<int64_t>& ids,
+                                                   const absl::Status& why) {
+  if (phase() != Phase::kOpen || crew() == nullptr) return std::vector<int64_t>();
+  KG_ASSIGN_OR_RETURN(std::vector<int64_t> ended, (*backlog_.Get())->FailUnclaimed(ids, why));
+  for (const int64_t id : ended) {
+    crew()->Drop(id);
+    board_.PostChange(id);
+  }
+  return ended;
 }
 
 absl::Status Queue::Obstacle(db::Backlog& backlog, const db::Fate& fate) {
@@ -146,36 +220,51 @@ absl::Status Queue::Obstacle(db::Backlog& backlog, const db::Fate& fate) {
       absl::StrCat("its server has stopped, and another must have its task and ", fate.device));
 }
 
-absl::StatusOr<db::Fate> Queue::Wait(int64_t id, const Waiter& waiter) {
-  KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
-  Noticeboard::Reader reader(board_, id);
-  while (true) {
-    absl::StatusOr<db::Fate> fate = backlog->store().GetFate(id);
-    if (!fate.ok()) return Postponed(id, options_.listening, fate.status());
-    if (fate->server == 0) return fate;
-    if (const absl::Status obstacle = Obstacle(*backlog, *fate); !obstacle.ok()) {
-      // It may have been finished or adopted meanwhile.
-      if (backlog->store().GetFate(id).value_or(*fate).server != fate->server) continue;
-      return Postponed(id, !fate->device.empty(), obstacle);
-    }
-    // Of what another process does there is no news.
-    const bool own = fate->server == backlog->presence().number();
-    const absl::Time next_look = absl::Now() + absl::Seconds(own ? 10 : 0);
-    Noticeboard::News news;
-    do {
-      news = reader.Await(kWaiterInterval);
-      if (news.step && waiter.show) waiter.show(*news.step);
-      if (waiter.has_left()) return absl::CancelledError("the call was cancelled");
-    } while (!news.changed && absl::Now() < next_look);
-  }
+absl::StatusOr<db::Fate> Queue::LookAt(db::Backlog& backlog, int64_t id) {
+  absl::StatusOr<db::Fate> fate = backlog.store().GetFate(id);
+  if (!fate.ok()) return Postponed(id, options_.listening, fate.status());
+  if (fate->server == 0) return fate;
+  const absl::Status obstacle = Obstacle(backlog, *fate);
+  if (obstacle.ok()) return fate;
+  // It may have been finished or adopted meanwhile.
+  if (backlog.store().GetFate(id).value_or(*fate).server != fate->server) return LookAt(backlog, id);
+  return Postponed(id, !fate->device.empty(), obstacle);
 }
 
-void Queue::Cancel(int64_t id) {
-  if (phase() != Phase::kOpen) return;
-  // If this cannot be stored, the submission is graded after all.
-  if (!(*backlog_.Get())->Fail(id, absl::CancelledError("its client cancelled it")).ok()) return;
-  crew()->Drop(id);
-  board_.PostChange(id);
+absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waiter& waiter) {
+  KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
+  std::set<int64_t> open;
+  std::map<int64_t, std::vector<int>> places;
+  for (int index = 0; index < std::ssize(receipts); ++index) {
+    open.insert(receipts[index].id);
+    places[receipts[index].id].push_back(index);
+  }
+  Noticeboard::Reader reader(board_, open);
+  Noticeboard::News news;
+  for (absl::Time next_look = absl::InfinitePast();;) {
+    if (news.all_changed || absl::Now() >= next_look) {
+      news.changed = open;
+      next_look = absl::Now() + absl::Seconds(10);
+    }
+    absl::Status obstacle;
+    for (const int64_t id : news.changed) {
+      if (!open.contains(id)) continue;
+      const absl::StatusOr<db::Fate> fate = LookAt(*backlog, id);
+      obstacle.Update(fate.status());  // What has ended is delivered first.
+      if (!fate.ok() || fate->server == backlog->presence().number()) continue;
+      if (fate->server != 0) {
+        // Of what another process does there is no news.
+        next_look = std::min(next_look, absl::Now() + absl::Milliseconds(open.size()));
+        continue;
+      }
+      for (const int index : places[id]) KG_RETURN_IF_ERROR(waiter.end(index, receipts[index], *fate));
+      open.erase(id);
+    }
+    if (!obstacle.ok() || open.empty()) return obstacle;
+    news = reader.Await(kWaiterInterval);
+    if (news.step && waiter.show) waiter.show(*news.step);
+    if (waiter.has_left()) return absl::CancelledError("the call was cancelled");
+  }
 }
 
 void Queue::Drain() {

@@ -15,6 +15,7 @@
 #include "absl/synchronization/notification.h"
 #include "base/lazy.h"
 #include "server/crew.h"
+#include "server/demand.h"
 
 namespace kernelgate {
 
@@ -23,13 +24,16 @@ struct QueueOptions {
   bool listening = false;
   int max_queue = 10'000;
   absl::Duration drain_time = absl::Seconds(30);
-  // One for each CPU's compile, one on the device, and one next in line.
+  // One for each CPU's compile, one on the device, and one next in line. Each further card gets
+  // two more.
   int threads = static_cast<int>(std::thread::hardware_concurrency()) + 2;
   // Between looks at the judge, a troubled store and other servers.
   absl::Duration interval = absl::Seconds(1);
   // Calls at once.
   int max_waiters = 4096;
   int max_unqueued = 256;
+  // As ToolStamp. It is asked once.
+  std::function<std::string(const v1::Environment&)> tools = nullptr;
 };
 
 // Thread-safe. All that it is given must outlive it.
@@ -37,6 +41,8 @@ class Queue {
  public:
   struct Waiter {
     std::function<bool()> has_left;
+    // For each place in the call's list, once its submission is no longer pending on any server.
+    std::function<absl::Status(int index, const db::Receipt&, const db::Fate&)> end;
     std::function<void(const v1::Progress&)> show = nullptr;
   };
 
@@ -50,14 +56,17 @@ class Queue {
   absl::Status Start();
 
   // Starts, and stores all or none. Repeated requests get their ids even when others are refused.
-  absl::StatusOr<std::vector<int64_t>> Accept(const std::vector<db::Submission>& submissions);
+  absl::StatusOr<std::vector<db::Receipt>> Accept(const std::vector<db::Request>& requests);
 
-  // Until the submission, which must exist, is no longer pending on any server. CANCELLED if the
-  // waiter leaves, and UNAVAILABLE if the submission cannot be graded now.
-  absl::StatusOr<db::Fate> Wait(int64_t id, const Waiter& waiter);
+  // Until the submissions, which must exist, have ended. CANCELLED if the waiter leaves, and
+  // UNAVAILABLE if one cannot be graded now.
+  absl::Status Wait(const std::vector<int64_t>& ids, const Waiter& waiter);
 
-  // Ends a pending submission of this server in a failure, unless the server is stopping.
-  void Cancel(int64_t id);
+  // Both of these. A waiter that leaves gives its submissions up.
+  absl::Status AcceptAndWait(std::vector<db::Request> requests, const Waiter& waiter);
+
+  // As CancelSubmissions.
+  absl::StatusOr<std::vector<int64_t>> Withdraw(const std::vector<int64_t>& ids);
 
   // As Service::Drain.
   void Drain();
@@ -68,8 +77,15 @@ class Queue {
   // The keeper's thread.
   void Tend();
   absl::Status Inherit(db::Backlog& backlog);
-  absl::StatusOr<std::vector<int64_t>> Add(db::Backlog& backlog,
-                                           const std::vector<db::Submission>& submissions);
+  absl::Status Expire(db::Backlog& backlog);
+  absl::StatusOr<std::vector<db::Receipt>> Add(db::Backlog& backlog,
+                                               const std::vector<db::Request>& requests);
+  // Does nothing once the server is stopping.
+  absl::StatusOr<std::vector<int64_t>> Cancel(const std::vector<int64_t>& ids,
+                                              const absl::Status& why);
+  absl::Status Follow(const std::vector<db::Receipt>& receipts, const Waiter& waiter);
+  // UNAVAILABLE for one that is pending and cannot be graded now.
+  absl::StatusOr<db::Fate> LookAt(db::Backlog& backlog, int64_t id);
   // Why a waiter for this pending submission would wait in vain.
   absl::Status Obstacle(db::Backlog& backlog, const db::Fate& fate);
   void Enter(Phase phase);
@@ -83,10 +99,11 @@ class Queue {
   Lazy<db::Backlog> backlog_;
   Health health_;
   Noticeboard board_;
+  Demand demand_;
 
   absl::Mutex mutex_;
   Phase phase_ ABSL_GUARDED_BY(mutex_) = Phase::kOpen;
-  // Start sets these three once. `device_` is as in Backlog::Add.
+  // Start sets these three once. `device_` is as in db::Terms.
   std::string device_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Crew> crew_ ABSL_GUARDED_BY(mutex_);
   std::thread keeper_;

@@ -27,6 +27,24 @@ RemoteGrading::RemoteGrading(std::filesystem::path program, const ServerOptions&
   start_.set_device(static_cast<int>(options.device));
 }
 
+RemoteGrading::RemoteGrading(std::filesystem::path program, worker::JudgeStart start,
+                             const JudgeLimits& limits, std::string card)
+    : program_(std::move(program)),
+      limits_(limits),
+      card_(std::move(card)),
+      start_(std::move(start)) {}
+
+absl::StatusOr<std::vector<std::unique_ptr<Grading>>> RemoteGrading::MakeTwins() {
+  KG_RETURN_IF_ERROR(Prepare());
+  const absl::MutexLock lock(&start_mutex_);
+  std::vector<std::unique_ptr<Grading>> twins;
+  twins.reserve(twins_.size());
+  for (const std::string& card : twins_) {
+    twins.emplace_back(new RemoteGrading(program_, start_, limits_, card));
+  }
+  return twins;
+}
+
 absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Get() {
   const absl::MutexLock start_lock(&start_mutex_);
   std::shared_ptr<JudgeProcess> last;
@@ -55,10 +73,12 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Replace() {
   {
     const absl::MutexLock lock(&mutex_);
     if (interrupted_) return absl::UnavailableError("the server is stopping");
-    KG_ASSIGN_OR_RETURN(judge, JudgeProcess::Spawn(program_, limits_));
+    KG_ASSIGN_OR_RETURN(judge, JudgeProcess::Spawn(program_, limits_, card_));
     judge_ = judge;
   }
-  KG_ASSIGN_OR_RETURN(const v1::Environment found, judge->Greet(start_));
+  KG_ASSIGN_OR_RETURN(const worker::JudgeResult greeting, judge->Greet(start_));
+  const v1::Environment& found = greeting.environment();
+  twins_.assign(greeting.twins().begin(), greeting.twins().end());
   const absl::MutexLock lock(&mutex_);
   // When a card drops out, the driver's first one is another server's.
   if (environment_ && found.device_id() != environment_->device_id()) {

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
@@ -22,6 +24,9 @@ class RemoteGrading final : public Grading {
   RemoteGrading(std::filesystem::path program, const ServerOptions& options,
                 const JudgeLimits& limits = {});
 
+  // Prepares, and gives one like itself for each other card of the same model.
+  absl::StatusOr<std::vector<std::unique_ptr<Grading>>> MakeTwins();
+
   absl::Status Prepare() override { return Get().status(); }
   absl::StatusOr<v1::Environment> Describe() override;
   absl::StatusOr<worker::JudgeResult> Run(const Task& task, const worker::JudgeCall& call,
@@ -29,16 +34,21 @@ class RemoteGrading final : public Grading {
   void Interrupt() override;
 
  private:
+  RemoteGrading(std::filesystem::path program, worker::JudgeStart start, const JudgeLimits& limits,
+                std::string card);
+
   absl::StatusOr<std::shared_ptr<JudgeProcess>> Get();
   absl::StatusOr<std::shared_ptr<JudgeProcess>> Replace()
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(start_mutex_);
 
   const std::filesystem::path program_;
   const JudgeLimits limits_;
+  const std::string card_;  // As in JudgeProcess::Spawn.
 
   // Held while a judge is checked or started, which can take minutes.
   absl::Mutex start_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   worker::JudgeStart start_ ABSL_GUARDED_BY(start_mutex_);
+  std::vector<std::string> twins_ ABSL_GUARDED_BY(start_mutex_);
   absl::Status failure_ ABSL_GUARDED_BY(start_mutex_);
   absl::Time failure_time_ ABSL_GUARDED_BY(start_mutex_) = absl::InfinitePast();
 

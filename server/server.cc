@@ -112,6 +112,8 @@ Server::~Server() {
   server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 
+int Server::cards() const { return service_->cards(); }
+
 bool Server::requires_tokens() const { return tokens_ != nullptr && tokens_->required(); }
 
 std::shared_ptr<grpc::Channel> Server::LocalChannel() { return server_->InProcessChannel({}); }

@@ -71,6 +71,7 @@ class Server {
   // For a server that listens: its address with the real port, and what it grades on.
   const std::string& address() const { return address_; }
   const v1::Environment& environment() const { return environment_; }
+  int cards() const;
   bool requires_tokens() const;
 
  private:

@@ -1,4 +1,5 @@
-// kernelgate.v1.GraderService.
+// kernelgate.v1.GraderService. The calls on submissions are in service_submissions.cc, and those on
+// rewards in service_rewards.cc.
 
 #ifndef KERNELGATE_SERVER_SERVICE_H_
 #define KERNELGATE_SERVER_SERVICE_H_
@@ -38,6 +39,8 @@ class Service final : public v1::GraderService::Service {
   // time is up. What is left stays on disk, and its waiters are told so.
   void Drain() { queue_.Drain(); }
 
+  int cards() const { return grading_->cards(); }
+
   // Makes the store and the grader now, and takes up what dead servers have left.
   absl::StatusOr<v1::Environment> OpenEverything();
 
@@ -50,6 +53,16 @@ class Service final : public v1::GraderService::Service {
                              v1::SubmitSourcesResponse* response) override;
   grpc::Status WaitGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
                          v1::Grade* grade) override;
+  grpc::Status GradeBatch(grpc::ServerContext* context, const v1::SubmitSourcesRequest* request,
+                          grpc::ServerWriter<v1::BatchResult>* writer) override;
+  grpc::Status WaitGrades(grpc::ServerContext* context, const v1::SubmissionIds* request,
+                          grpc::ServerWriter<v1::BatchResult>* writer) override;
+  grpc::Status CancelSubmissions(grpc::ServerContext* context, const v1::SubmissionIds* request,
+                                 v1::CancelSubmissionsResponse* response) override;
+  grpc::Status ScoreGrades(grpc::ServerContext* context, const v1::ScoreGradesRequest* request,
+                           v1::ScoreGradesResponse* response) override;
+  grpc::Status ListRewards(grpc::ServerContext* context, const v1::ListRewardsRequest* request,
+                           v1::ListRewardsResponse* response) override;
   grpc::Status CompileSource(grpc::ServerContext* context, const v1::CompileSourceRequest* request,
                              v1::Grade* grade) override;
   grpc::Status GetGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
@@ -63,15 +76,20 @@ class Service final : public v1::GraderService::Service {
 
  private:
   using Context = grpc::ServerContext;
+  using Results = grpc::ServerWriter<v1::BatchResult>;
 
   absl::StatusOr<Caller> Identify(const Context& context) const;
   absl::StatusOr<Caller> IdentifySubmitter(const Context& context) const;
-  absl::StatusOr<db::Submission> Admit(const Caller& caller,
-                                       const v1::GradeSourceRequest& request) const;
-  // What the caller may see of a submission's grade, or of why it has none.
-  absl::StatusOr<v1::Grade> Disclose(const Caller& caller, int64_t id, const db::Fate& fate);
-  absl::StatusOr<v1::Grade> AwaitOutcome(const Caller& caller, int64_t id,
-                                         const Queue::Waiter& waiter);
+  // The fate of a submission that the caller may read.
+  absl::StatusOr<db::Fate> FateFor(const Caller& caller, int64_t id);
+  // The same, but FAILED_PRECONDITION, with the reason, unless it is a grade.
+  absl::StatusOr<db::Fate> GradedFateFor(const Caller& caller, int64_t id);
+  // What the caller may see of an ended submission's grade, or of its failure.
+  absl::StatusOr<v1::Grade> Disclose(const Caller& caller, const db::Receipt& receipt,
+                                     const db::Fate& fate);
+  // These refer to all of their arguments.
+  Queue::Waiter WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade);
+  Queue::Waiter WaiterInto(const Context& context, const Caller& caller, Results& results);
   absl::StatusOr<worker::JudgeResult> RunUnqueued(const Task& task, worker::JudgeCall call);
 
   absl::StatusOr<v1::Grade> Grade(const Context& context, const v1::GradeSourceRequest& request,
@@ -79,6 +97,14 @@ class Service final : public v1::GraderService::Service {
   absl::StatusOr<v1::SubmitSourcesResponse> Submit(const Context& context,
                                                    const v1::SubmitSourcesRequest& batch);
   absl::StatusOr<v1::Grade> Wait(const Context& context, int64_t id);
+  absl::Status GradeMany(const Context& context, const v1::SubmitSourcesRequest& batch,
+                         Results& results);
+  absl::Status WaitForMany(const Context& context, const v1::SubmissionIds& request,
+                           Results& results);
+  absl::StatusOr<v1::CancelSubmissionsResponse> Cancel(const Context& context,
+                                                       const v1::SubmissionIds& request);
+  absl::StatusOr<v1::ScoreGradesResponse> Score(const Context& context,
+                                                const v1::ScoreGradesRequest& request);
   absl::StatusOr<v1::Grade> CompileOnly(const Context& context,
                                         const v1::CompileSourceRequest& request);
   absl::StatusOr<v1::Grade> StoredGrade(const Context& context, int64_t id);

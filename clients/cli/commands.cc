@@ -6,13 +6,12 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "clients/cli/connection.h"
 #include "clients/cli/output.h"
 #include "clients/cli/report.h"
+#include "clients/cli/request.h"
 #include "clients/cli/terminal.h"
-#include "compiler/source.h"
 #include "kernelgate/v1/service.grpc.pb.h"
 #include "server/doctor.h"
 
@@ -35,19 +34,6 @@ grpc::Status GradeWithProgress(Stub& stub, grpc::ClientContext* context,
   return reader->Finish();
 }
 
-template <typename Request>
-absl::Status ReadSubmission(const Arguments& arguments, Request& request) {
-  // One byte past the limit is enough for the server to refuse it.
-  const absl::StatusOr<std::string> source =
-      ReadFile(arguments.file == "-" ? "/dev/stdin" : arguments.file, kMaxSourceBytes + 1);
-  if (!source.ok()) return absl::InvalidArgumentError(source.status().message());
-  request.set_task(Printable(arguments.task));
-  request.set_source(*source);
-  request.set_file_name(Printable(arguments.file));
-  request.set_route(Printable(arguments.route));
-  return absl::OkStatus();
-}
-
 using GradeCall =
     std::function<grpc::Status(Stub&, grpc::ClientContext*, const ProgressLine&, v1::Grade&)>;
 
@@ -64,8 +50,7 @@ ExitCode AwaitGrade(const Arguments& arguments, const std::string& activity,
     });
   }
   if (!status.ok()) return Fail(status);
-  return Print(arguments, grade, FormatGrade(grade, Style::For(stdout)),
-               ExitCodeOf(grade.verdict()));
+  return PrintGrade(arguments, grade);
 }
 
 }  // namespace
@@ -83,7 +68,7 @@ ExitCode Serve(const Arguments& arguments) {
   options.refuse_open_network = !arguments.allow_remote;
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) return Fail(server.status());
-  std::cout << "listening on " << (*server)->address() << " · " << (*server)->environment().device()
+  std::cout << "listening on " << (*server)->address() << " · " << ((*server)->cards() > 1 ? absl::StrCat((*server)->cards(), " × ") : "") << (*server)->environment().device()
             << " · " << options.database.string() << (options.tls_key.empty() ? "" : " · TLS")
             << ((*server)->requires_tokens() ? " · tokens" : "") << std::endl;
   int received = 0;
@@ -92,21 +77,25 @@ ExitCode Serve(const Arguments& arguments) {
 }
 
 ExitCode Grade(const Arguments& arguments) {
-  v1::GradeSourceRequest request;
-  if (const absl::Status read = ReadSubmission(arguments, request); !read.ok()) return Fail(read);
-  request.set_baseline(Printable(arguments.baseline));
-  request.set_thorough(arguments.thorough);
-  request.set_request_id(Printable(arguments.request_id));
+  absl::StatusOr<v1::GradeSourceRequest> request = ReadRequest(arguments, arguments.file);
+  if (!request.ok()) return Fail(request.status());
+  // Who grades a file on their own machine means to see it run.
+  if (arguments.server.empty()) request->set_fresh(true);
   return AwaitGrade(
       arguments, "starting",
       [&](Stub& stub, grpc::ClientContext* context, const ProgressLine& line, v1::Grade& grade) {
-        return GradeWithProgress(stub, context, request, line, grade);
+        return GradeWithProgress(stub, context, *request, line, grade);
       });
 }
 
 ExitCode Compile(const Arguments& arguments) {
+  const absl::StatusOr<v1::GradeSourceRequest> read = ReadRequest(arguments, arguments.file);
+  if (!read.ok()) return Fail(read.status());
   v1::CompileSourceRequest request;
-  if (const absl::Status read = ReadSubmission(arguments, request); !read.ok()) return Fail(read);
+  request.set_task(read->task());
+  request.set_source(read->source());
+  request.set_file_name(read->file_name());
+  request.set_route(read->route());
   request.set_target(Printable(arguments.target));
   return AwaitGrade(arguments, "compiling",
                     [&](Stub& stub, grpc::ClientContext* context, const ProgressLine&,

@@ -58,12 +58,25 @@ struct Arguments {
   std::string format = "";
   bool export_trials = false;
   bool export_sources = false;
+
+  // For training.
+  bool completion = false;
+  bool feedback = false;
+  std::string priority = "";
+  std::string reward = "";
+  bool allow_emulator = false;
+  std::vector<int64_t> grades = {};
+  std::vector<int> ks = {1, 5, 10};
+  std::vector<double> ps = {1, 2};
 };
 
 ExitCode Serve(const Arguments& arguments);
 ExitCode Grade(const Arguments& arguments);
 ExitCode Submit(const Arguments& arguments);
 ExitCode Wait(const Arguments& arguments);
+ExitCode Cancel(const Arguments& arguments);
+ExitCode Reward(const Arguments& arguments);
+ExitCode Eval(const Arguments& arguments);
 ExitCode Compile(const Arguments& arguments);
 ExitCode Tasks(const Arguments& arguments);
 ExitCode Show(const Arguments& arguments);

@@ -5,12 +5,14 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/encoding.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "db/tokens.h"
 #include "server/address.h"
+#include "server/limits.h"
 #include "server/tls.h"
 
 namespace kernelgate::cli {
@@ -18,9 +20,6 @@ namespace {
 
 constexpr char kTokenVariable[] = "KERNELGATE_TOKEN";
 constexpr size_t kMaxTokenFileBytes = 4096;
-
-using ChannelCall =
-    std::function<grpc::Status(const std::shared_ptr<grpc::Channel>&, grpc::ClientContext*)>;
 
 bool UsesTls(const Arguments& arguments) { return arguments.tls || !arguments.tls_ca.empty(); }
 
@@ -49,17 +48,16 @@ absl::StatusOr<std::string> ReadToken(const Arguments& arguments) {
   return ParseToken(*bytes, arguments.token_file);
 }
 
-absl::Status AttachToken(const Arguments& arguments, grpc::ClientContext& context) {
-  KG_ASSIGN_OR_RETURN(const std::string token, ReadToken(arguments));
-  if (token.empty()) return absl::OkStatus();
+absl::StatusOr<std::string> TokenToSend(const Arguments& arguments) {
+  KG_ASSIGN_OR_RETURN(std::string token, ReadToken(arguments));
+  if (token.empty()) return token;
   if (!UsesTls(arguments) && !IsLoopback(arguments.server) && !arguments.allow_cleartext_tokens) {
     return absl::InvalidArgumentError(
         absl::StrCat("the token would go to ", arguments.server,
                      " in clear text. Add --tls, or on a network that you trust "
                      "--allow-cleartext-tokens"));
   }
-  context.AddMetadata("authorization", "Bearer " + token);
-  return absl::OkStatus();
+  return token;
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Arguments& arguments) {
@@ -68,6 +66,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Arguments& arguments) 
     KG_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadTrustedCertificates(arguments.tls_ca));
   }
   grpc::ChannelArguments settings;
+  settings.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   // Otherwise $http_proxy would take a call to loopback, and its token, off this machine.
   if (IsLoopback(arguments.server)) settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(
@@ -76,51 +75,69 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Arguments& arguments) 
       settings);
 }
 
-absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-}
-
-absl::Status CallRemote(const Arguments& arguments, const ChannelCall& call) {
-  grpc::ClientContext context;
-  KG_RETURN_IF_ERROR(AttachToken(arguments, context));
-  KG_ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel, Dial(arguments));
-  absl::Status status = FromGrpc(call(channel, &context));
-  if (!absl::IsUnavailable(status)) return status;
-  const char* advice =
-      channel->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE ? ""
-      : UsesTls(arguments)
-          ? ". If it runs, it must use TLS, with a certificate for that host that --tls-ca or the "
-            "system trusts"
-          : ". If it runs with TLS, add --tls or --tls-ca";
-  return absl::UnavailableError(absl::StrCat("the server at ", arguments.server,
-                                             " is unavailable: ", status.message(), advice));
-}
-
-template <typename AnyStub>
-absl::Status CallWith(const Arguments& arguments,
-                      const std::function<grpc::Status(AnyStub&, grpc::ClientContext*)>& call) {
-  KeepGrpcRunning();
-  const ChannelCall on_channel = [&call](const std::shared_ptr<grpc::Channel>& channel,
-                                         grpc::ClientContext* context) {
-    AnyStub stub(channel);
-    return call(stub, context);
-  };
-  if (!arguments.server.empty()) return CallRemote(arguments, on_channel);
-  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Server> local, Server::Start(arguments.local));
-  grpc::ClientContext context;
-  return FromGrpc(on_channel(local->LocalChannel(), &context));
+absl::Status FromGrpc(const grpc::Status& result, const grpc::ClientContext& context) {
+  absl::Status status(static_cast<absl::StatusCode>(result.error_code()), result.error_message());
+  if (!absl::IsResourceExhausted(status)) return status;
+  const auto& trailers = context.GetServerTrailingMetadata();
+  const auto trailer = trailers.find(kPauseTrailer);
+  int64_t pause = 0;
+  if (trailer != trailers.end() &&
+      absl::SimpleAtoi({trailer->second.data(), trailer->second.size()}, &pause)) {
+    SetPause(status, absl::Milliseconds(pause));
+  }
+  return status;
 }
 
 }  // namespace
 
+absl::StatusOr<Link> Link::Open(const Arguments& arguments) {
+  KeepGrpcRunning();
+  Link link(arguments);
+  if (arguments.server.empty()) {
+    KG_ASSIGN_OR_RETURN(link.local_, Server::Start(arguments.local));
+    link.channel_ = link.local_->LocalChannel();
+  } else {
+    KG_ASSIGN_OR_RETURN(link.token_, TokenToSend(arguments));
+    KG_ASSIGN_OR_RETURN(link.channel_, Dial(arguments));
+  }
+  return link;
+}
+
+absl::Status Link::CallOnChannel(const ChannelCall& call) {
+  grpc::ClientContext context;
+  if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+  absl::Status status = FromGrpc(call(channel_, &context), context);
+  if (local_ != nullptr || !absl::IsUnavailable(status)) return status;
+  const char* advice =
+      channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE ? ""
+      : UsesTls(arguments_)
+          ? ". If it runs, it must use TLS, with a certificate for that host that --tls-ca or the "
+            "system trusts"
+          : ". If it runs with TLS, add --tls or --tls-ca";
+  return absl::UnavailableError(absl::StrCat("the server at ", arguments_.server,
+                                             " is unavailable: ", status.message(), advice));
+}
+
+absl::Status Link::Call(const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
+  return CallOnChannel([&call](const auto& channel, grpc::ClientContext* context) {
+    Stub stub(channel);
+    return call(stub, context);
+  });
+}
+
 absl::Status Call(const Arguments& arguments,
                   const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
-  return CallWith(arguments, call);
+  KG_ASSIGN_OR_RETURN(Link link, Link::Open(arguments));
+  return link.Call(call);
 }
 
 absl::Status CallAdmin(const Arguments& arguments,
                        const std::function<grpc::Status(AdminStub&, grpc::ClientContext*)>& call) {
-  return CallWith(arguments, call);
+  KG_ASSIGN_OR_RETURN(Link link, Link::Open(arguments));
+  return link.CallOnChannel([&call](const auto& channel, grpc::ClientContext* context) {
+    AdminStub stub(channel);
+    return call(stub, context);
+  });
 }
 
 }  // namespace kernelgate::cli

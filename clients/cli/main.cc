@@ -9,6 +9,8 @@
 namespace kernelgate::cli {
 namespace {
 
+constexpr char kBaselineNames[] = "naive, pytorch-eager or pytorch-compile";
+
 std::string RefuseEmptyPath(const std::string& path) {
   return path.empty() ? "the path is empty" : "";
 }
@@ -154,6 +156,42 @@ void AddAdminCommands(CLI::App& app, Arguments& arguments, Actions& actions) {
   AddFileOption(exporter, "--output", arguments.output, "A new file, in place of standard output");
 }
 
+void AddGradingOptions(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--baseline", arguments.baseline,
+                  std::string("What the speedup is over: ") + kBaselineNames)
+      ->type_name("NAME");
+  command.add_flag("--thorough", arguments.thorough, "Check every element of every trial");
+  command.add_flag("--fresh", arguments.fresh, "Grade again what has been graded before");
+  command.add_option("--priority", arguments.priority, "In the server's queue; normal by default")
+      ->check(CLI::IsMember({"low", "normal", "high"}));
+}
+
+void AddRewardOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  command.add_option("GRADE", arguments.grades, "One group's grades; with none, list the rewards");
+  command.add_option("--reward", arguments.reward, "NAME or NAME@VERSION")->type_name("NAME");
+  command.add_flag("--allow-emulator", arguments.allow_emulator,
+                   "Give the emulator's grades the reward correctness");
+}
+
+void AddEvalOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  command
+      .add_option("FILE", arguments.file,
+                  "JSON Lines with task, completion and perhaps model, or - for standard input")
+      ->required();
+  AddRouteOption(command, arguments);
+  AddGradingOptions(command, arguments);
+  for (CLI::Option* list :
+       {command.add_option("--k", arguments.ks, "For pass@k; 1,5,10 by default")
+            ->check(CLI::Range(1, 1'000'000)),
+        command.add_option("--p", arguments.ps, "Speedups for fast_p; 1,2 by default")
+            ->check(CLI::Range(0.0, 1e6))}) {
+    list->type_name("NUMBERS")->delimiter(',')->allow_extra_args(false);
+  }
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Grades GPU kernels: do they compile, are they right, and how fast are they?",
                "kernelgate");
@@ -170,7 +208,6 @@ int Main(int argc, char** argv) {
     return command;
   };
 
-  const std::string baselines = "naive, pytorch-eager or pytorch-compile";
   CLI::App& grade = add("grade", "Grade one CUDA or HIP file", Grade, AddSourceOptions);
   CLI::App& submit =
       add("submit", "Queue files on a server, and print their numbers", Submit, AddClientOptions);
@@ -179,17 +216,26 @@ int Main(int argc, char** argv) {
   submit.add_option("FILE", arguments.files, "The sources, or - for standard input")->required();
   AddRouteOption(submit, arguments);
   for (CLI::App* command : {&grade, &submit}) {
-    command->add_option("--baseline", arguments.baseline, "What the speedup is over: " + baselines)
+    AddGradingOptions(*command, arguments);
+    command->add_flag("--completion", arguments.completion,
+                      "The file is a model's reply, from which the code is taken");
+    command->add_option("--reward", arguments.reward, "Also measure what this reward needs")
         ->type_name("NAME");
-    command->add_flag("--thorough", arguments.thorough, "Check every element of every trial");
     command
         ->add_option("--request-id", arguments.request_id,
                      "Makes the command safe to repeat: it then gets the first one's submission")
         ->type_name("TEXT");
   }
-  add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions)
-      .add_option("GRADE", arguments.grade, "A submission's number")
-      ->required();
+  CLI::App& wait = add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions);
+  wait.add_option("GRADE", arguments.grade, "A submission's number")->required();
+  for (CLI::App* command : {&grade, &wait}) {
+    command->add_flag("--feedback", arguments.feedback, "Print only the text for a model's next turn");
+  }
+  CLI::App& cancel = add("cancel", "Withdraw what was submitted", Cancel, AddClientOptions);
+  cancel.get_option("--server")->required();
+  cancel.add_option("GRADE", arguments.grades, "Submissions' numbers")->required();
+  add("reward", "Print the rewards of a group of grades", Reward, AddRewardOptions);
+  add("eval", "Grade models' completions, and compare the models", Eval, AddEvalOptions);
 
   add("compile", "Run gate 1 alone, for any GPU", Compile, AddSourceOptions)
       .add_option("--target", arguments.target,
@@ -241,7 +287,7 @@ int Main(int argc, char** argv) {
       add("baseline", "Measure the baselines that are not stored yet", Baseline, AddSuiteOptions);
   baseline
       .add_option("--baseline", arguments.baselines,
-                  baselines + ", with commas between them; the first two by default")
+                  std::string(kBaselineNames) + ", with commas between them; the first two by default")
       ->type_name("NAMES")
       ->delimiter(',')
       ->allow_extra_args(false);

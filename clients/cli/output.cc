@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "clients/cli/report.h"
 #include "clients/cli/terminal.h"
 
 namespace kernelgate::cli {
@@ -29,6 +30,13 @@ ExitCode Print(const Arguments& arguments, const google::protobuf::Message& mess
   }
   std::cout << (arguments.json ? json : text) << std::flush;
   return std::cout ? code : Fail(SystemError("cannot write the result"));
+}
+
+ExitCode PrintGrade(const Arguments& arguments, const v1::Grade& grade) {
+  return Print(arguments, grade,
+               arguments.feedback ? Printable(grade.feedback()) + "\n"
+                                  : FormatGrade(grade, Style::For(stdout)),
+               ExitCodeOf(grade.verdict()));
 }
 
 ExitCode ExitCodeOf(v1::Verdict verdict) {

@@ -18,6 +18,9 @@ ExitCode Fail(const absl::Status& status);
 ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
                const std::string& text, ExitCode code = kSuccess);
 
+// The same for a grade, as a report or with --feedback as that. Returns its verdict's code.
+ExitCode PrintGrade(const Arguments& arguments, const v1::Grade& grade);
+
 ExitCode ExitCodeOf(v1::Verdict verdict);
 
 }  // namespace kernelgate::cli

@@ -1,18 +1,17 @@
-// The commands that hand sources to a server's queue, and fetch their grades later.
+// The commands that hand sources to a server's queue, and fetch or cancel their grades later.
 
 #include <grpcpp/grpcpp.h>
 
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/files.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/connection.h"
 #include "clients/cli/output.h"
-#include "clients/cli/report.h"
+#include "clients/cli/request.h"
 #include "clients/cli/terminal.h"
-#include "compiler/source.h"
 #include "server/limits.h"
 
 namespace kernelgate::cli {
@@ -21,18 +20,8 @@ namespace {
 absl::StatusOr<v1::SubmitSourcesRequest> ReadBatch(const Arguments& arguments) {
   v1::SubmitSourcesRequest batch;
   for (const std::string& file : arguments.files) {
-    // One byte past the limit is enough for the server to refuse it.
-    const absl::StatusOr<std::string> source =
-        ReadFile(file == "-" ? "/dev/stdin" : file, kMaxSourceBytes + 1);
-    if (!source.ok()) return absl::InvalidArgumentError(source.status().message());
     v1::GradeSourceRequest& request = *batch.add_sources();
-    request.set_task(Printable(arguments.task));
-    request.set_source(*source);
-    request.set_file_name(Printable(file));
-    request.set_baseline(Printable(arguments.baseline));
-    request.set_route(Printable(arguments.route));
-    request.set_thorough(arguments.thorough);
-    request.set_request_id(Printable(arguments.request_id));
+    KG_ASSIGN_OR_RETURN(request, ReadRequest(arguments, file));
     if (!arguments.request_id.empty() && arguments.files.size() > 1) {
       absl::StrAppend(request.mutable_request_id(), "/", batch.sources_size());
     }
@@ -65,8 +54,24 @@ ExitCode Wait(const Arguments& arguments) {
     return stub.WaitGrade(context, request, &grade);
   });
   if (!status.ok()) return Fail(status);
-  return Print(arguments, grade, FormatGrade(grade, Style::For(stdout)),
-               ExitCodeOf(grade.verdict()));
+  return PrintGrade(arguments, grade);
+}
+
+ExitCode Cancel(const Arguments& arguments) {
+  v1::SubmissionIds request;
+  request.mutable_ids()->Add(arguments.grades.begin(), arguments.grades.end());
+  v1::CancelSubmissionsResponse response;
+  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
+    return stub.CancelSubmissions(context, request, &response);
+  });
+  if (!status.ok()) return Fail(status);
+  const std::set<int64_t> cancelled(response.cancelled().begin(), response.cancelled().end());
+  std::string text;
+  for (const int64_t id : arguments.grades) {
+    absl::StrAppend(&text, id,
+                    cancelled.contains(id) ? " is cancelled\n" : " has ended, or is still wanted\n");
+  }
+  return Print(arguments, response, text);
 }
 
 }  // namespace kernelgate::cli

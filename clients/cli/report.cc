@@ -101,6 +101,7 @@ std::string Remarks(const v1::Grade& grade) {
     absl::StrAppend(&text, "This code has been graded before, and its first time stands: ",
                     FormatMicroseconds(grade.timing().standing_time().median_us()), "\n");
   }
+  if (grade.reused()) text += "This is an earlier request's grade; --fresh makes a new one.\n";
   for (const std::string& note : grade.notes()) absl::StrAppend(&text, "Note: ", note, "\n");
   if (grade.redacted()) text += "Seeds and messages are left out; they are private to the owner.\n";
   return text.empty() ? "" : Indented(text) + "\n";

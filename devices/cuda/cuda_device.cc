@@ -91,6 +91,13 @@ std::string KernelDriverVersion() {
   return "";
 }
 
+// As CUDA_VISIBLE_DEVICES takes it.
+std::string VisibleName(const CUuuid& uuid) {
+  std::string hex = absl::BytesToHexString({uuid.bytes, sizeof uuid.bytes});
+  for (const int dash : {20, 16, 12, 8}) hex.insert(dash, "-");
+  return "GPU-" + hex;
+}
+
 class CudaDevice : public Device {
  public:
   explicit CudaDevice(const Driver& driver) : driver_(driver) {}
@@ -145,8 +152,9 @@ class CudaDevice : public Device {
     properties_.location.id = driver_.device;
     KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemGetAllocationGranularity, &granularity_, &properties_,
                                CU_MEM_ALLOC_GRANULARITY_RECOMMENDED));
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuDeviceGetUuid, &uuid_, driver_.device));
-    environment_.set_device_id(VisibleName());
+    CUuuid uuid = {};
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuDeviceGetUuid, &uuid, driver_.device));
+    environment_.set_device_id(VisibleName(uuid));
     return absl::OkStatus();
   }
 
@@ -154,6 +162,23 @@ class CudaDevice : public Device {
   v1::Environment environment() const override { return environment_; }
   std::optional<Peaks> peaks() const override { return peaks_; }
   uint64_t granularity() const override { return granularity_; }
+
+  std::vector<std::string> Twins() const override {
+    std::vector<std::string> twins;
+    int count = 0;
+    driver_.cuDeviceGetCount(&count);
+    for (int ordinal = 1; ordinal < count; ++ordinal) {
+      CUdevice other = 0;
+      char name[256] = {};
+      CUuuid uuid = {};
+      if (driver_.cuDeviceGet(&other, ordinal) == CUDA_SUCCESS &&
+          driver_.cuDeviceGetName(name, sizeof name - 1, other) == CUDA_SUCCESS &&
+          driver_.cuDeviceGetUuid(&uuid, other) == CUDA_SUCCESS && name == target_.name()) {
+        twins.push_back("CUDA_VISIBLE_DEVICES=" + VisibleName(uuid));
+      }
+    }
+    return twins;
+  }
 
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) override {
     KG_RETURN_IF_ERROR(driver_.MakeCurrent());
@@ -208,7 +233,7 @@ class CudaDevice : public Device {
         policy.writable.push_back(entry.path());
       }
     }
-    command.environment = {"CUDA_VISIBLE_DEVICES=" + VisibleName(), "CUDA_MODULE_LOADING=EAGER",
+    command.environment = {"CUDA_VISIBLE_DEVICES=" + environment_.device_id(), "CUDA_MODULE_LOADING=EAGER",
                            "CUDA_CACHE_DISABLE=1", "LD_LIBRARY_PATH=" + folder.string()};
     worker::RunnerRequest::Start start;
     *start.mutable_harness() = harness;
@@ -226,19 +251,12 @@ class CudaDevice : public Device {
   }
 
  private:
-  std::string VisibleName() const {
-    std::string hex = absl::BytesToHexString({uuid_.bytes, sizeof uuid_.bytes});
-    for (const int dash : {20, 16, 12, 8}) hex.insert(dash, "-");
-    return "GPU-" + hex;
-  }
-
   const Driver driver_;
   worker::Target target_;
   v1::Environment environment_;
   Peaks peaks_;
   CUmemAllocationProp properties_ = {};
   size_t granularity_ = 0;
-  CUuuid uuid_ = {};
   std::optional<cuda::Sentinel> sentinel_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "devices/hip/chips.h"
 #include "devices/hip/loaded_code.h"
@@ -79,6 +80,28 @@ class HipDevice : public Device {
   v1::Environment environment() const override { return environment_; }
   std::optional<Peaks> peaks() const override { return peaks_; }
   uint64_t granularity() const override { return granularity_; }
+
+  std::vector<std::string> Twins() const override {
+    // The runtime numbers the cards in the order of the first of these that is set.
+    const char* chosen = std::getenv("HIP_VISIBLE_DEVICES");
+    if (chosen == nullptr || *chosen == '\0') chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+    const std::vector<std::string> names =
+        absl::StrSplit(absl::NullSafeStringView(chosen), ',', absl::SkipEmpty());
+    const auto model_of = [this](int ordinal) -> std::string {
+      hip::DeviceProperties properties = {};
+      if (!KG_HIP(runtime_, hipGetDevicePropertiesR0600, &properties, ordinal).ok()) return "";
+      return absl::StrCat(properties.name, " ", properties.architecture);
+    };
+    std::vector<std::string> twins;
+    int count = 0;
+    runtime_.hipGetDeviceCount(&count);
+    for (int ordinal = 1; ordinal < count; ++ordinal) {
+      if (model_of(ordinal) != model_of(0)) continue;
+      twins.push_back("HIP_VISIBLE_DEVICES=" +
+                      (ordinal < std::ssize(names) ? names[ordinal] : absl::StrCat(ordinal)));
+    }
+    return twins;
+  }
 
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) override {
     return hip::MappedMemory::Create(runtime_, bytes);

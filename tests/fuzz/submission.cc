@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
+#include "compiler/completion.h"
 #include "compiler/cubin.h"
 #include "compiler/diagnostics.h"
 #include "compiler/hip/code_object.h"
@@ -20,6 +21,8 @@ void FuzzSource(const std::string& bytes) {
   FirstError(bytes);
   WithSourceLines(bytes, bytes);
   SpilledBytes(bytes);
+  const absl::StatusOr<std::string> code = CodeInCompletion(bytes);
+  Require(!code.ok() || code->ends_with('\n'), "a completion's code ends its last line");
 
   const absl::StatusOr<Source> source = Source::FromBytes(bytes, bytes.substr(0, bytes.find('\n')));
   if (!source.ok()) return;

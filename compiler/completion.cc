@@ -1,0 +1,195 @@
+#include "compiler/completion.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/encoding.h"
+#include "base/status_macros.h"
+#include "compiler/source.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr size_t kNotFound = absl::string_view::npos;
+
+// A run of three or more backticks or tildes, and the rest of its line.
+struct Fence {
+  absl::string_view before;
+  absl::string_view marks;
+  absl::string_view after;
+};
+
+std::optional<Fence> FenceIn(absl::string_view line) {
+  line = absl::StripAsciiWhitespace(line);
+  // Compilers underline with tildes, so those count only at the start.
+  const size_t start = absl::StartsWith(line, "~~~") ? 0 : line.find("```");
+  if (start == kNotFound) return std::nullopt;
+  const size_t end = std::min(line.find_first_not_of(line[start], start), line.size());
+  return Fence{line.substr(0, start), line.substr(start, end - start),
+               absl::StripAsciiWhitespace(line.substr(end))};
+}
+
+// The first word after an opening fence, as in "cpp title=a.cu" or "cuda:a.cu".
+std::string LabelOf(const Fence& fence) {
+  return absl::AsciiStrToLower(fence.after.substr(0, fence.after.find_first_of(" \t:,")));
+}
+
+bool NamesCode(const std::string& label) {
+  for (const char* name : {"c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hpp", "nvcc"}) {
+    if (label == name) return true;
+  }
+  return label.starts_with("cuda") || label.starts_with("hip") || label.starts_with("c++") ||
+         label.ends_with(".cu") || label.ends_with(".hip");
+}
+
+struct FencedBlock {
+  absl::string_view text;
+  bool is_code = false;
+  bool closed = false;
+};
+
+std::vector<FencedBlock> BlocksIn(absl::string_view text) {
+  std::vector<FencedBlock> blocks;
+  absl::string_view open;  // The marks of the last block, while it lasts.
+  const auto end_block = [&](const char* end, bool closed) {
+    FencedBlock& block = blocks.back();
+    block.text = block.text.substr(0, end - block.text.data());
+    block.closed = closed;
+    open = {};
+  };
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    const std::optional<Fence> fence = FenceIn(line);
+    if (!fence) continue;
+    const std::string label = LabelOf(*fence);
+    if (!open.empty()) {
+      const bool commented = absl::StrContains(fence->before, "//") ||
+                             absl::StartsWith(fence->before, "*") ||
+                             absl::StartsWith(fence->before, "/*");
+      if (commented || !absl::StartsWith(fence->marks, open)) continue;
+      // A block that was dropped midway ends where the next one starts.
+      const bool reopens = NamesCode(label);
+      if (!reopens && !fence->before.empty() && !label.empty() && label[0] != '<') continue;
+      end_block(reopens ? line.data() : fence->marks.data(), !reopens);
+      if (!reopens) continue;
+    }
+    // In a sentence, a fence opens a block only at the end.
+    const bool ends_line = fence->after.size() == label.size();
+    if (absl::StrContains(fence->after, '`') || (!fence->before.empty() && !ends_line)) continue;
+    open = fence->marks;
+    const size_t next_line = std::min<size_t>(line.end() - text.begin() + 1, text.size());
+    blocks.push_back({text.substr(next_line), label.empty() || NamesCode(label)});
+  }
+  return blocks;
+}
+
+absl::string_view AfterThinking(absl::string_view text) {
+  const std::vector<FencedBlock> blocks = BlocksIn(text);
+  // In a comment or a string of the code, that is.
+  const auto is_quoted = [&](size_t at) {
+    const char* place = text.data() + at;
+    const auto next = std::partition_point(
+        blocks.begin(), blocks.end(), [&](const auto& one) { return one.text.data() <= place; });
+    return next != blocks.begin() && next[-1].closed && place < next[-1].text.end() &&
+           place[-1] != '\n';
+  };
+  size_t start = 0;
+  for (const absl::string_view tag :
+       {"</think>", "</thinking>", "</thought>", "</reasoning>", "[/THINK]"}) {
+    for (size_t at = text.find(tag); at != kNotFound; at = text.find(tag, at + 1)) {
+      if (!is_quoted(at)) start = std::max(start, at + tag.size());
+    }
+  }
+  return text.substr(start);
+}
+
+// What can be told of a piece of code without compiling it.
+struct Outline {
+  explicit Outline(absl::string_view text) {
+    const std::string code = Source{std::string(text), ""}.Bare();
+    has_kernel = absl::StrContains(code, "__global__");
+    has_include = absl::StrContains(code, "#include");
+    balanced = std::count(code.begin(), code.end(), '{') == std::count(code.begin(), code.end(), '}');
+    // "TYPE solve(", and then a brace before any semicolon.
+    const absl::string_view all = code;
+    for (size_t at = all.find("solve"); at != kNotFound && !defines_solve;
+         at = all.find("solve", at)) {
+      const absl::string_view before = absl::StripTrailingAsciiWhitespace(all.substr(0, at));
+      const bool typed = !before.empty() && before.size() < at && absl::ascii_isalnum(before.back());
+      at += 5;
+      if (!typed || !absl::StartsWith(absl::StripLeadingAsciiWhitespace(all.substr(at)), "(")) {
+        continue;
+      }
+      at = all.find_first_of("{;", at);
+      defines_solve = at != kNotFound && all[at] == '{';
+    }
+  }
+
+  bool defines_solve = false;
+  bool has_kernel = false;
+  bool has_include = false;
+  bool balanced = false;
+};
+
+std::optional<std::string> CodeAmong(const std::vector<FencedBlock>& blocks) {
+  int chosen = -1;
+  int best = 0;
+  for (int i = 0; i < std::ssize(blocks); ++i) {
+    if (!blocks[i].is_code || absl::StripAsciiWhitespace(blocks[i].text).empty()) continue;
+    const Outline outline(blocks[i].text);
+    const bool whole = blocks[i].closed || outline.balanced;
+    const int rank = outline.defines_solve ? (whole ? 4 : 3) : (outline.has_kernel ? 2 : 1);
+    if (rank < best) continue;
+    best = rank;
+    chosen = i;
+  }
+  if (chosen < 0) return std::nullopt;
+
+  // A launcher alone continues the blocks before it.
+  int first = chosen;
+  const Outline outline(blocks[chosen].text);
+  if (outline.defines_solve && !outline.has_kernel && !outline.has_include) {
+    const auto continues = [](const FencedBlock& block) {
+      return !block.is_code || !Outline(block.text).defines_solve;
+    };
+    while (first > 0 && continues(blocks[first - 1])) --first;
+  }
+  std::string code;
+  for (int i = first; i <= chosen; ++i) {
+    if (!blocks[i].is_code) continue;
+    absl::StrAppend(&code, absl::StripTrailingAsciiWhitespace(blocks[i].text), "\n");
+  }
+  return code;
+}
+
+std::optional<std::string> CodeIn(absl::string_view text) {
+  const std::vector<FencedBlock> blocks = BlocksIn(text);
+  if (std::optional<std::string> code = CodeAmong(blocks)) return code;
+  // A closing fence alone is what follows a prompt that ends with the opening one.
+  if (blocks.size() > 1 || (blocks.size() == 1 && !blocks[0].is_code)) return std::nullopt;
+  if (!blocks.empty()) text = text.substr(0, text.rfind("```"));
+  const Outline outline(text);
+  if (!outline.defines_solve && !outline.has_kernel) return std::nullopt;
+  return absl::StrCat(absl::StripAsciiWhitespace(text), "\n");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> CodeInCompletion(absl::string_view bytes) {
+  KG_ASSIGN_OR_RETURN(const std::string completion, DecodeText(bytes, "the reply"));
+  const absl::string_view text = AfterThinking(completion);
+  const std::vector<absl::string_view> parts = absl::StrSplit(text, "<answer>");
+  for (size_t i = parts.size() - 1; i > 0; --i) {
+    if (auto code = CodeIn(parts[i].substr(0, parts[i].find("</answer>")))) return *code;
+  }
+  if (auto code = CodeIn(text)) return *code;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the reply has no CUDA or HIP code", text.size() < completion.size() ? " after its thinking" : "",
+      "; put the whole file in one ```cuda block"));
+}
+
+}  // namespace kernelgate
