@@ -1,0 +1,87 @@
+"""The client for asyncio."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from kernelgate import _operations
+from kernelgate._base_client import BaseClient
+from kernelgate._errors import GraderError
+from kernelgate._requests import Options, Pair
+from kernelgate._running import run_async
+from kernelgate.v1.grade_pb2 import Grade
+from kernelgate.v1.reward_pb2 import Reward, RewardFunction
+from kernelgate.v1.service_pb2 import Task
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class AsyncClient(BaseClient):
+    """Client's methods as coroutines. One instance serves any number of event loops.
+
+    Cancelling a task cancels its RPC, and the server then drops the grades that only it wanted.
+    """
+
+    async def grade(
+        self,
+        task: str,
+        source: str | bytes,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[Options],
+    ) -> Grade:
+        return await run_async(self._settings, timeout, _operations.grade(task, source, options))
+
+    async def grade_batch(
+        self,
+        pairs: Iterable[Pair],
+        *,
+        progress: bool = False,
+        timeout: float | None = None,
+        **options: Unpack[Options],
+    ) -> list[Grade | GraderError]:
+        return await run_async(
+            self._settings, timeout, _operations.grade_batch(pairs, progress, options)
+        )
+
+    async def submit(
+        self,
+        pairs: Iterable[Pair],
+        *,
+        time_limit: float | None = None,
+        timeout: float | None = None,
+        **options: Unpack[Options],
+    ) -> list[int]:
+        return await run_async(
+            self._settings, timeout, _operations.submit(pairs, time_limit, options)
+        )
+
+    async def wait(
+        self, ids: Iterable[int], *, progress: bool = False, timeout: float | None = None
+    ) -> list[Grade | GraderError]:
+        return await run_async(self._settings, timeout, _operations.wait(ids, progress))
+
+    async def cancel(self, ids: Iterable[int], *, timeout: float | None = None) -> list[int]:
+        return await run_async(self._settings, timeout, _operations.cancel(ids))
+
+    async def score_grades(
+        self,
+        groups: Iterable[Iterable[int]],
+        *,
+        reward: str = "",
+        allow_emulator: bool = False,
+        timeout: float | None = None,
+    ) -> list[list[Reward]]:
+        operation = _operations.score_grades(groups, reward, allow_emulator)
+        return await run_async(self._settings, timeout, operation)
+
+    async def list_rewards(self, *, timeout: float | None = None) -> list[RewardFunction]:
+        return await run_async(self._settings, timeout, _operations.list_rewards)
+
+    async def list_tasks(self, *, timeout: float | None = None) -> list[Task]:
+        return await run_async(self._settings, timeout, _operations.list_tasks)
+
+    async def get_task(self, name: str, *, timeout: float | None = None) -> Task:
+        return await run_async(self._settings, timeout, _operations.get_task(name))

@@ -1,0 +1,176 @@
+"""From a model's raw completions to rewards. Every adapter is a thin layer over this."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from kernelgate import _batches, _operations, _requests
+from kernelgate._async_client import AsyncClient
+from kernelgate._base_client import check_flags
+from kernelgate._call import Call, logger
+from kernelgate._client import Client
+from kernelgate._errors import GraderError, NoRewardError, RequestError
+from kernelgate._requests import Options, Pair, Priority
+from kernelgate._rewards import Rewards
+from kernelgate._running import T, check_seconds, run, run_async
+from kernelgate.v1 import grade_pb2
+from kernelgate.v1.grade_pb2 import Grade, Verdict
+from kernelgate.v1.reward_pb2 import Reward, RewardFunction
+from kernelgate.v1.service_pb2 import GradeSourceRequest
+
+
+@dataclass(frozen=True)
+class Score:
+    """One completion's result. It has either a `grade` or an `error`."""
+
+    # None if the verdict is UNSUPPORTED or the grader failed. That is not zero.
+    reward: float | None
+    # The function that gives it, with its bounds.
+    function: RewardFunction
+    grade: Grade | None = None
+    error: GraderError | None = None
+
+    @property
+    def verdict(self) -> str:
+        """Such as "PASSED" or "WRONG_ANSWER", or "GRADER_FAILED" if there is no grade."""
+        if self.grade is None:
+            return "GRADER_FAILED"
+        # A later server may know more verdicts.
+        known = Verdict.DESCRIPTOR.values_by_number.get(self.grade.verdict)
+        return str(known.name.removeprefix("VERDICT_") if known else self.grade.verdict)
+
+
+class Scorer:
+    """Grades completions and has the server score them. Shared and copied as a client is."""
+
+    def __init__(
+        self,
+        client: Client | AsyncClient | None = None,
+        *,
+        reward: str = "",
+        baseline: str = "",
+        priority: Priority = "normal",
+        thorough: bool = False,
+        allow_emulator: bool = False,
+        unsupported_as_wrong: bool = False,
+        timeout: float | None = None,
+        progress: bool = False,
+    ) -> None:
+        """Connects to nothing yet.
+
+        Args:
+            client: By default `Client()`. Either kind serves both methods.
+            reward: NAME@VERSION, NAME, or "" for the server's default. The version that is found at
+                first use is kept, also in copies.
+            baseline, priority, thorough: As for `Client.grade`.
+            allow_emulator: Gives the emulator's grades the reward `correctness`. Without it they
+                raise NoRewardError.
+            unsupported_as_wrong: Gives UNSUPPORTED a wrong kernel's reward, in place of None.
+            timeout: Seconds for each call.
+            progress: Shows a bar on standard error.
+        """
+        if not isinstance(client, Client | AsyncClient | None):
+            raise RequestError(f"expected a kernelgate.Client, not {client!r:.80}")
+        check_flags(
+            allow_emulator=allow_emulator,
+            unsupported_as_wrong=unsupported_as_wrong,
+            progress=progress,
+        )
+        check_seconds("timeout", timeout)
+        self._options = Options(
+            completion=True, reward=reward, baseline=baseline, priority=priority, thorough=thorough
+        )
+        _requests.template(self._options)
+        self._settings = (client or Client())._settings
+        self._allow_emulator = allow_emulator
+        self._unsupported_as_wrong = unsupported_as_wrong
+        self._timeout = timeout
+        self._progress = progress
+        self._rewards: Rewards | None = None
+
+    def resolve_reward(self) -> str:
+        """The reward's NAME@VERSION. The server is asked only the first time."""
+        return (self._rewards or self._run(self._resolve)).name
+
+    def score(self, pairs: Iterable[Pair], groups: Iterable[Hashable] | None = None) -> list[Score]:
+        """Scores (task, completion) pairs, and keeps their order.
+
+        `groups` has a key for each pair, equal for those that the trainer compares. By default each
+        task is a group.
+        """
+        return self._run(self._prepare(pairs, groups))
+
+    async def score_async(
+        self, pairs: Iterable[Pair], groups: Iterable[Hashable] | None = None
+    ) -> list[Score]:
+        """`score` as a coroutine."""
+        return await run_async(self._settings, self._timeout, self._prepare(pairs, groups))
+
+    def _run(self, operation: Callable[[Call], T]) -> T:
+        return run(self._settings, self._timeout, operation)
+
+    def _resolve(self, call: Call) -> Rewards:
+        if self._rewards is None:
+            found = Rewards(_operations.list_rewards(call), self._options["reward"])
+            # Another thread may have been faster, and its answer is then in use.
+            self._rewards = self._rewards or found
+        return self._rewards
+
+    def _prepare(
+        self, pairs: Iterable[Pair], groups: Iterable[Hashable] | None
+    ) -> Callable[[Call], list[Score]]:
+        requests = _requests.build(pairs, self._options)
+        keys = [request.task for request in requests] if groups is None else list(groups)
+        if len(keys) != len(requests):
+            raise RequestError(f"there are {len(requests)} completions but {len(keys)} group keys")
+        return partial(self._score, requests, keys)
+
+    def _score(
+        self, requests: Sequence[GradeSourceRequest], keys: Sequence[Hashable], call: Call
+    ) -> list[Score]:
+        rewards = self._resolve(call)
+        for request in requests:
+            request.reward = rewards.name
+        scores: dict[int, Score] = {}
+        groups: dict[Hashable, dict[int, Grade]] = {}
+        for place, outcome in enumerate(_batches.grade(requests, self._progress, call)):
+            if isinstance(outcome, GraderError):
+                scores[place] = Score(None, rewards.chosen, error=outcome)
+            else:
+                groups.setdefault(keys[place], {})[place] = outcome
+        ids = [[grade.id for grade in group.values()] for group in groups.values()]
+        answers = _operations.score_grades(ids, rewards.name, self._allow_emulator)(call)
+        for group, answer in zip(groups.values(), answers, strict=True):
+            for (place, grade), reward in zip(group.items(), answer, strict=True):
+                scores[place] = self._interpret(grade, reward, rewards)
+        in_order = [scores[place] for place in range(len(requests))]
+        _report(in_order)
+        return in_order
+
+    def _interpret(self, grade: Grade, reward: Reward, rewards: Rewards) -> Score:
+        emulated = grade.environment.device_kind == grade_pb2.DEVICE_KIND_EMULATOR
+        if (emulated and not self._allow_emulator) or reward.absence == Reward.ABSENCE_EMULATOR:
+            raise NoRewardError(
+                f"the server at {self._settings.endpoint.address} grades on the emulator, which "
+                "checks only small shapes and gives no times, so its grades have no reward. Use a "
+                "server with a GPU, or set allow_emulator=True for the reward `correctness`"
+            )
+        function = rewards.find(reward.function or ("correctness" if emulated else rewards.name))
+        if reward.HasField("value"):
+            return Score(reward.value, function, grade)
+        if reward.absence == Reward.ABSENCE_UNSUPPORTED and self._unsupported_as_wrong:
+            return Score(function.least, function, grade)
+        return Score(None, function, grade)
+
+
+def _report(scores: Sequence[Score]) -> None:
+    if errors := [score.error for score in scores if score.error]:
+        message = "the grader failed on %d of %d completions, which have no reward: %s"
+        logger.warning(message, len(errors), len(scores), errors[0])
+    if unsupported := sum(s.verdict == "UNSUPPORTED" and s.reward is None for s in scores):
+        logger.warning(
+            "%d of %d completions are UNSUPPORTED, and have no reward. A policy can learn to avoid "
+            "penalties that way; unsupported_as_wrong=True prevents it",
+            unsupported,
+            len(scores),
+        )

@@ -1,0 +1,94 @@
+"""A server's prompts as a dataset, in one form that TRL, verl and slime all load.
+
+python -m kernelgate.dataset FOLDER [--server ADDRESS] [--held-out SHARE]
+"""
+
+import argparse
+import hashlib
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from kernelgate._client import Client
+from kernelgate._errors import Error, RequestError
+
+__all__ = ["export", "rows"]
+
+_HELD_OUT = 0.2
+
+
+def rows(
+    split: Literal["train", "test"], client: Client | None = None, *, held_out: float = _HELD_OUT
+) -> list[dict[str, Any]]:
+    """One row for each task of a split, in order of name.
+
+    "test" has about the share `held_out` of the tasks. A hash of a task's name decides, so no task
+    changes sides when others come and go.
+    """
+    if split not in ("train", "test"):
+        raise RequestError(f"split must be 'train' or 'test', not {split!r}")
+    if not (isinstance(held_out, int | float) and 0 <= held_out <= 1):
+        raise RequestError(f"held_out must be from 0 to 1, not {held_out!r}")
+    client = client or Client()
+    names = [task.name for task in client.list_tasks() if _split(task.name, held_out) == split]
+    return [
+        {
+            "prompt": [{"role": "user", "content": task.prompt}],
+            "task": task.name,
+            "family": task.definition.family,
+            "task_version": task.version,
+            # These three are verl's, which reports validation by data source.
+            "data_source": f"kernelgate/{task.definition.family}",
+            "reward_model": {"style": "rule", "ground_truth": task.name},
+            "extra_info": {"index": index, "split": split},
+        }
+        for index, task in enumerate(map(client.get_task, names))
+    ]
+
+
+def export(
+    folder: str | os.PathLike[str], client: Client | None = None, *, held_out: float = _HELD_OUT
+) -> dict[str, Path]:
+    """Writes train.parquet and test.parquet, replacing any there, and gives each split's file."""
+    try:
+        import pyarrow  # type: ignore[import-untyped, unused-ignore]
+        import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
+    except ImportError as error:
+        raise ImportError("writing Parquet needs pyarrow: install kernelgate[dataset]") from error
+    train, test = rows("train", client, held_out=held_out), rows("test", client, held_out=held_out)
+    # One table, so that an empty split has the columns too.
+    table = pyarrow.Table.from_pylist(train + test)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    paths = {split: Path(folder, f"{split}.parquet") for split in ("train", "test")}
+    pyarrow.parquet.write_table(table.slice(0, len(train)), paths["train"])
+    pyarrow.parquet.write_table(table.slice(len(train)), paths["test"])
+    return paths
+
+
+def _split(task: str, held_out: float) -> str:
+    # Changing this would move held-out tasks into users' training sets.
+    draw = int.from_bytes(hashlib.sha256(task.encode()).digest()[:4], "big") / 2**32
+    return "test" if draw < held_out else "train"
+
+
+def _main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m kernelgate.dataset", description="Writes a server's prompts as Parquet."
+    )
+    parser.add_argument("folder", help="gets train.parquet and test.parquet")
+    parser.add_argument("--server", help="by default $KERNELGATE_SERVER, or 127.0.0.1:50551")
+    parser.add_argument("--held-out", type=float, default=_HELD_OUT, help="the test split's share")
+    parser.add_argument("--tls", action="store_true", help="use TLS")
+    parser.add_argument("--tls-ca", help="use TLS, and trust only this PEM file")
+    parser.add_argument("--allow-cleartext-tokens", action="store_true", help="even without TLS")
+    options = vars(parser.parse_args())
+    folder, held_out = options.pop("folder"), options.pop("held_out")
+    try:
+        paths = export(folder, Client(**options, retry_for=5), held_out=held_out)
+    except (Error, ImportError, OSError) as error:
+        parser.exit(2 if isinstance(error, RequestError) else 3, f"error: {error}\n")
+    print(*paths.values(), sep="\n")
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,182 @@
+# mypy: ignore-errors
+from google.protobuf import duration_pb2 as _duration_pb2
+from kernelgate.v1 import grade_pb2 as _grade_pb2
+from kernelgate.v1 import reward_pb2 as _reward_pb2
+from kernelgate.v1 import task_pb2 as _task_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+PRIORITY_HIGH: Priority
+PRIORITY_LOW: Priority
+PRIORITY_NORMAL: Priority
+PRIORITY_UNSPECIFIED: Priority
+
+class BatchResult(_message.Message):
+    __slots__ = ["failure", "grade", "id", "index"]
+    class Failure(_message.Message):
+        __slots__ = ["code", "message"]
+        CODE_FIELD_NUMBER: _ClassVar[int]
+        MESSAGE_FIELD_NUMBER: _ClassVar[int]
+        code: int
+        message: str
+        def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    GRADE_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    failure: BatchResult.Failure
+    grade: _grade_pb2.Grade
+    id: int
+    index: int
+    def __init__(self, index: _Optional[int] = ..., id: _Optional[int] = ..., grade: _Optional[_Union[_grade_pb2.Grade, _Mapping]] = ..., failure: _Optional[_Union[BatchResult.Failure, _Mapping]] = ...) -> None: ...
+
+class CancelSubmissionsResponse(_message.Message):
+    __slots__ = ["cancelled"]
+    CANCELLED_FIELD_NUMBER: _ClassVar[int]
+    cancelled: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, cancelled: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class CompileSourceRequest(_message.Message):
+    __slots__ = ["file_name", "route", "source", "target", "task"]
+    FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    ROUTE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    file_name: str
+    route: str
+    source: bytes
+    target: str
+    task: str
+    def __init__(self, task: _Optional[str] = ..., source: _Optional[bytes] = ..., file_name: _Optional[str] = ..., route: _Optional[str] = ..., target: _Optional[str] = ...) -> None: ...
+
+class GetGradeRequest(_message.Message):
+    __slots__ = ["id"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    def __init__(self, id: _Optional[int] = ...) -> None: ...
+
+class GetTaskRequest(_message.Message):
+    __slots__ = ["name"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class GradeSourceRequest(_message.Message):
+    __slots__ = ["baseline", "completion", "file_name", "fresh", "priority", "request_id", "reward", "route", "source", "task", "thorough", "time_limit"]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    COMPLETION_FIELD_NUMBER: _ClassVar[int]
+    FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
+    PRIORITY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    REWARD_FIELD_NUMBER: _ClassVar[int]
+    ROUTE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    THOROUGH_FIELD_NUMBER: _ClassVar[int]
+    TIME_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    baseline: str
+    completion: bool
+    file_name: str
+    fresh: bool
+    priority: Priority
+    request_id: str
+    reward: str
+    route: str
+    source: bytes
+    task: str
+    thorough: bool
+    time_limit: _duration_pb2.Duration
+    def __init__(self, task: _Optional[str] = ..., source: _Optional[bytes] = ..., file_name: _Optional[str] = ..., baseline: _Optional[str] = ..., route: _Optional[str] = ..., thorough: bool = ..., request_id: _Optional[str] = ..., fresh: bool = ..., completion: bool = ..., priority: _Optional[_Union[Priority, str]] = ..., reward: _Optional[str] = ..., time_limit: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class GradeUpdate(_message.Message):
+    __slots__ = ["grade", "progress"]
+    GRADE_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    grade: _grade_pb2.Grade
+    progress: Progress
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., grade: _Optional[_Union[_grade_pb2.Grade, _Mapping]] = ...) -> None: ...
+
+class ListTasksRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListTasksResponse(_message.Message):
+    __slots__ = ["tasks"]
+    TASKS_FIELD_NUMBER: _ClassVar[int]
+    tasks: _containers.RepeatedCompositeFieldContainer[Task]
+    def __init__(self, tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ["activity", "done", "gate", "total"]
+    ACTIVITY_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    GATE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    activity: str
+    done: int
+    gate: _grade_pb2.Gate
+    total: int
+    def __init__(self, gate: _Optional[_Union[_grade_pb2.Gate, str]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., activity: _Optional[str] = ...) -> None: ...
+
+class ReplayTrialRequest(_message.Message):
+    __slots__ = ["grade_id", "seed", "trial_number"]
+    GRADE_ID_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    grade_id: int
+    seed: int
+    trial_number: int
+    def __init__(self, grade_id: _Optional[int] = ..., trial_number: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+
+class ReplayTrialResponse(_message.Message):
+    __slots__ = ["environment", "original", "original_environment", "replayed"]
+    ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+    ORIGINAL_ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+    ORIGINAL_FIELD_NUMBER: _ClassVar[int]
+    REPLAYED_FIELD_NUMBER: _ClassVar[int]
+    environment: _grade_pb2.Environment
+    original: _grade_pb2.Trial
+    original_environment: _grade_pb2.Environment
+    replayed: _grade_pb2.Trial
+    def __init__(self, original: _Optional[_Union[_grade_pb2.Trial, _Mapping]] = ..., original_environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ..., replayed: _Optional[_Union[_grade_pb2.Trial, _Mapping]] = ..., environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ...) -> None: ...
+
+class SubmissionIds(_message.Message):
+    __slots__ = ["ids"]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, ids: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class SubmitSourcesRequest(_message.Message):
+    __slots__ = ["sources"]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
+    sources: _containers.RepeatedCompositeFieldContainer[GradeSourceRequest]
+    def __init__(self, sources: _Optional[_Iterable[_Union[GradeSourceRequest, _Mapping]]] = ...) -> None: ...
+
+class SubmitSourcesResponse(_message.Message):
+    __slots__ = ["ids"]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, ids: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ["definition", "name", "prompt", "signature", "version"]
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    definition: _task_pb2.TaskDefinition
+    name: str
+    prompt: str
+    signature: str
+    version: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., signature: _Optional[str] = ..., definition: _Optional[_Union[_task_pb2.TaskDefinition, _Mapping]] = ..., prompt: _Optional[str] = ...) -> None: ...
+
+class Priority(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
