@@ -52,6 +52,10 @@ foreach(family IN LISTS families)
   set_tests_properties(audit.${family} PROPERTIES TIMEOUT 900 COST 100)
 endforeach()
 
+# The Python package, in one process, so that its tests share a server and its grades.
+add_test(NAME python COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-python $<TARGET_FILE:kernelgate>)
+set_tests_properties(python PROPERTIES TIMEOUT 900 COST 100 SKIP_RETURN_CODE 77)
+
 # One process for all that needs a GPU, so that no two tests share the card.
 add_test(NAME gpu COMMAND kernelgate-tests --gtest_filter=*gpu* --gtest_brief=1
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,36 @@
+import os
+import signal
+import subprocess
+import sys
+
+import grpc
+from support import ENDLESS, PACKAGE, TASK, eventually
+
+
+def test_threads_forks_and_event_loops():
+    command = [sys.executable, PACKAGE / "tests/pools.py"]
+    environment = os.environ | {"PYTHONPATH": str(PACKAGE)}
+    lines = subprocess.check_output(command, env=environment, text=True, timeout=300).splitlines()
+    parent = "parent COMPILE_ERROR COMPILE_ERROR"
+    pools = [f"{n} COMPILE_ERROR COMPILE_ERROR NOT_FOUND" for n in ("threads", "fork", "spawn")]
+    assert lines == [parent, *pools, parent]
+
+
+def test_ctrl_c_cancels_the_grade_while_the_process_lives(server):
+    program = f"""
+import signal, kernelgate
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    kernelgate.Client().grade({TASK!r}, {ENDLESS!r}, fresh=True)
+except KeyboardInterrupt:
+    input()
+"""
+    eventually(lambda: not server.is_busy())
+    with subprocess.Popen(
+        [sys.executable, "-c", program], cwd=PACKAGE, stdin=subprocess.PIPE
+    ) as child:
+        eventually(server.is_busy)
+        child.send_signal(signal.SIGINT)
+        eventually(lambda: not server.is_busy())
+        child.communicate(b"\n")
+    assert (child.returncode, server.last_error_code()) == (0, grpc.StatusCode.CANCELLED.value[0])
