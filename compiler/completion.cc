@@ -113,13 +113,14 @@ struct Outline {
     const std::string code = Source{std::string(text), ""}.Bare();
     has_kernel = absl::StrContains(code, "__global__");
     has_include = absl::StrContains(code, "#include");
-    balanced = std::count(code.begin(), code.end(), '{') == std::count(code.begin(), code.end(), '}');
-    // "TYPE solve(", and then a brace before any semicolon.
+    balanced =
+        std::count(code.begin(), code.end(), '{') == std::count(code.begin(), code.end(), '}');
+    // "void solve(", and then a brace before any semicolon.
     const absl::string_view all = code;
     for (size_t at = all.find("solve"); at != kNotFound && !defines_solve;
          at = all.find("solve", at)) {
       const absl::string_view before = absl::StripTrailingAsciiWhitespace(all.substr(0, at));
-      const bool typed = !before.empty() && before.size() < at && absl::ascii_isalnum(before.back());
+      const bool typed = before.size() < at && absl::EndsWith(before, "void");
       at += 5;
       if (!typed || !absl::StartsWith(absl::StripLeadingAsciiWhitespace(all.substr(at)), "(")) {
         continue;
@@ -168,12 +169,15 @@ std::optional<std::string> CodeAmong(const std::vector<FencedBlock>& blocks) {
 
 std::optional<std::string> CodeIn(absl::string_view text) {
   const std::vector<FencedBlock> blocks = BlocksIn(text);
-  if (std::optional<std::string> code = CodeAmong(blocks)) return code;
-  // A closing fence alone is what follows a prompt that ends with the opening one.
-  if (blocks.size() > 1 || (blocks.size() == 1 && !blocks[0].is_code)) return std::nullopt;
-  if (!blocks.empty()) text = text.substr(0, text.rfind("```"));
+  std::optional<std::string> fenced = CodeAmong(blocks);
+  if (fenced && Outline(*fenced).defines_solve) return fenced;
+  // After a prompt that ends with an opening fence, the first fence closes the code.
+  if (!blocks.empty()) {
+    text = text.substr(0, blocks[0].text.data() - text.data());
+    text = text.substr(0, text.rfind(absl::StrContains(text, "```") ? "```" : "~~~"));
+  }
   const Outline outline(text);
-  if (!outline.defines_solve && !outline.has_kernel) return std::nullopt;
+  if (!outline.defines_solve && (!blocks.empty() || !outline.has_kernel)) return fenced;
   return absl::StrCat(absl::StripAsciiWhitespace(text), "\n");
 }
 
@@ -187,9 +191,10 @@ absl::StatusOr<std::string> CodeInCompletion(absl::string_view bytes) {
     if (auto code = CodeIn(parts[i].substr(0, parts[i].find("</answer>")))) return *code;
   }
   if (auto code = CodeIn(text)) return *code;
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the reply has no CUDA or HIP code", text.size() < completion.size() ? " after its thinking" : "",
-      "; put the whole file in one ```cuda block"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("the reply has no CUDA or HIP code",
+                   text.size() < completion.size() ? " after its thinking" : "",
+                   "; put the whole file in one ```cuda block"));
 }
 
 }  // namespace kernelgate

@@ -142,10 +142,11 @@ absl::StatusOr<std::vector<int64_t>> Backlog::Expire(absl::Time now) {
   std::vector<int64_t> ids;
   // Mostly there are none, and then no lock is taken.
   KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
-    KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
-                        connection.Query("SELECT submission_id FROM claims CROSS JOIN pending "
-                                         "USING (submission_id) WHERE expires_us <= ? AND server = ?",
-                                         {absl::ToUnixMicros(now), presence_.number()}));
+    KG_ASSIGN_OR_RETURN(
+        const std::vector<Row> rows,
+        connection.Query("SELECT submission_id FROM claims CROSS JOIN pending "
+                         "USING (submission_id) WHERE expires_us <= ? AND server = ?",
+                         {absl::ToUnixMicros(now), presence_.number()}));
     for (const Row& row : rows) ids.push_back(IntegerIn(row[0]));
     return absl::OkStatus();
   }));

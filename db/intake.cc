@@ -61,10 +61,11 @@ class Intake {
 
   absl::Status CheckRoom(const Request& request) {
     if (held_ + added_ < terms_.limit) return absl::OkStatus();
-    KG_ASSIGN_OR_RETURN(const int64_t own,
-                        connection_.QueryInteger(
-                            "SELECT count(*) FROM pending WHERE (server, queue, priority) = (?, ?, ?)",
-                            {server_, request.submission.owner, int64_t{request.priority}}));
+    KG_ASSIGN_OR_RETURN(
+        const int64_t own,
+        connection_.QueryInteger(
+            "SELECT count(*) FROM pending WHERE (server, queue, priority) = (?, ?, ?)",
+            {server_, request.submission.owner, int64_t{request.priority}}));
     if (own < terms_.limit / 100) return absl::OkStatus();
     return absl::OutOfRangeError(absl::StrCat("the queue has ", WithCommas(held_),
                                               " submissions, and its limit is ",

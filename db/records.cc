@@ -53,7 +53,8 @@ absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const Submissio
       {absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", now, absl::UTCTimeZone()), submission.task,
        submission.file_name, Blob{submission.source}, Sha256(submission.source), submission.owner,
        TextOrNull(submission.request_id), submission.baseline, submission.route,
-       int64_t{submission.thorough}, submission.other_baselines, submission.flaw, DigestOf(submission)});
+       int64_t{submission.thorough}, submission.other_baselines, submission.flaw,
+       DigestOf(submission)});
 }
 
 absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::string& rig) {
@@ -68,7 +69,7 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::str
           .Query("INSERT INTO grades (submission_id, task_version, device, driver, compile_route, "
                  "protocol_version, verdict, time_us, speedup, baseline, code_sha256, "
                  "environment_sha256, rig_sha256, grade) "
-"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  {grade.id(), grade.task_version(), environment.device(), environment.driver(),
                   environment.compile_route(), int64_t{environment.protocol_version()},
                   v1::Verdict_Name(grade.verdict()),
@@ -104,11 +105,12 @@ absl::StatusOr<Submission> SelectSubmission(Connection& connection, int64_t id) 
       const std::vector<Row> rows,
       connection.Query("SELECT task, file_name, source, owner, request_id, asked_baseline, "
                        "asked_route, asked_thorough, asked_others, flaw FROM submissions "
-"WHERE id = ?",
+                       "WHERE id = ?",
                        {id}));
   if (rows.empty()) return NoSuchGrade(id);
   const Row& row = rows[0];
-  return Submission{row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] == "1", row[8], row[9]};
+  return Submission{row[0], row[1], row[2],        row[3], row[4],
+                    row[5], row[6], row[7] == "1", row[8], row[9]};
 }
 
 absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id) {

@@ -93,8 +93,10 @@ absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& insta
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
                                         const ProgressCallback& progress,
-                                        const std::string& baseline, Route route, bool thorough, const std::vector<std::string>& others) {
-  absl::StatusOr<v1::Grade> grade = RunGates(task, source, progress, baseline, route, thorough, others);
+                                        const std::string& baseline, Route route, bool thorough,
+                                        const std::vector<std::string>& others) {
+  absl::StatusOr<v1::Grade> grade =
+      RunGates(task, source, progress, baseline, route, thorough, others);
   if (grade.ok() || absl::IsCancelled(grade.status())) return grade;
   KG_RETURN_IF_ERROR(CheckDevice());
   return grade;
@@ -102,8 +104,8 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
 
 absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& source,
                                            const ProgressCallback& progress,
-                                           const std::string& baseline, Route route,
-bool thorough, const std::vector<std::string>& others) {
+                                           const std::string& baseline, Route route, bool thorough,
+                                           const std::vector<std::string>& others) {
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
@@ -138,9 +140,9 @@ bool thorough, const std::vector<std::string>& others) {
     return SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(stored), *peaks);
   };
   std::string note;
-  KG_ASSIGN_OR_RETURN(
-      const v1::Baseline stored,
-      baseline.empty() ? baselines_.GetOrNaive(task, key, note) : baselines_.Get(task, key));
+  KG_ASSIGN_OR_RETURN(const v1::Baseline stored, baseline.empty()
+                                                     ? baselines_.GetOrNaive(task, key, note)
+                                                     : baselines_.Get(task, key));
   v1::Timing& timing = *grade.mutable_timing() = against(stored);
   timing.set_baseline_note(note);
   for (const v1::Baseline::Key& other_key : other_keys) {

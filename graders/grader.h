@@ -35,7 +35,7 @@ class Grader {
                                   const ProgressCallback& progress = nullptr,
                                   const std::string& baseline = "", Route route = Route::kAuto,
                                   bool thorough = false,
- const std::vector<std::string>& others = {});
+                                  const std::vector<std::string>& others = {});
 
   // Gate 1 alone, on the shapes that a GPU would get.
   absl::StatusOr<v1::Grade> CompileOnly(const Task& task, const Source& source,
@@ -59,7 +59,8 @@ class Grader {
 
   absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
                                      const ProgressCallback& progress, const std::string& baseline,
-                                     Route route, bool thorough, const std::vector<std::string>& others);
+                                     Route route, bool thorough,
+                                     const std::vector<std::string>& others);
 
   const std::unique_ptr<Rig> rig_;
   Baselines baselines_;

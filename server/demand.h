@@ -1,8 +1,8 @@
 // Knows which submissions calls wait for, and has one cancelled once nobody wants it.
 //
-// A submission is wanted by claims, which are on disk, and by waiting calls, which are counted here.
-// Having neither is not enough to be cancelled, for so it is with much that a killed server left.
-// Somebody must also have given it up.
+// A submission is wanted by claims, which are on disk, and by waiting calls, which are counted
+// here. Having neither is not enough to be cancelled, for so it is with much that a killed server
+// left. Somebody must also have given it up.
 
 #ifndef KERNELGATE_SERVER_DEMAND_H_
 #define KERNELGATE_SERVER_DEMAND_H_

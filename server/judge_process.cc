@@ -64,12 +64,11 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeProcess::Spawn(
   KG_ASSIGN_OR_RETURN(TempDir folder, TempDir::Create());
   remains->folder.emplace(std::move(folder));
   const std::vector<std::string> environment =
- EnvironmentWith({"TMPDIR=" + remains->folder->path().string(), card});
+      EnvironmentWith({"TMPDIR=" + remains->folder->path().string(), card});
   sandbox::Limits unlimited;
   unlimited.cpu_time = unlimited.wall_time = absl::InfiniteDuration();
   unlimited.memory_bytes = UINT64_MAX;
-  KG_ASSIGN_OR_RETURN(remains->child, sandbox::Child::Start(
-                                          {program}, environment, unlimited));
+  KG_ASSIGN_OR_RETURN(remains->child, sandbox::Child::Start({program}, environment, unlimited));
   std::thread([remains] {
     remains->result = remains->child->Wait();
     remains->folder.reset();

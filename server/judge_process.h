@@ -40,7 +40,8 @@ class JudgeProcess {
   // The judge has this process's environment, and a temporary folder that goes when it ends.
   // `card` is empty, or one of Device::Twins.
   static absl::StatusOr<std::shared_ptr<JudgeProcess>> Spawn(const std::filesystem::path& program,
-                                                             const JudgeLimits& limits, const std::string& card = "");
+                                                             const JudgeLimits& limits,
+                                                             const std::string& card = "");
   ~JudgeProcess();
 
   // Must be called first, once. Ends the judge if it cannot grade.

@@ -43,7 +43,7 @@ absl::StatusOr<worker::JudgeResult> CarryOut(Grader& grader, const Task& task,
     KG_ASSIGN_OR_RETURN(
         *result.mutable_grade(),
         grader.Grade(task, source, listener, request.baseline(), route, request.thorough(),
- {call.other_baselines().begin(), call.other_baselines().end()}));
+                     {call.other_baselines().begin(), call.other_baselines().end()}));
   }
   return result;
 }

@@ -85,7 +85,7 @@ absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& option
   const QueueOptions queue = {.listening = !options.listen.empty(),
                               .max_queue = options.max_queue,
                               .drain_time = absl::Seconds(options.drain_seconds),
- .tools = std::bind_front(ToolStamp, installation)};
+                              .tools = std::bind_front(ToolStamp, installation)};
   std::unique_ptr<Grading> grading;
   if (queue.listening) {
     // Neither a limit on the size of files nor a log that nobody reads may end the server.

@@ -42,7 +42,8 @@ Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
         return db::Backlog::Open(*opened);
       }),
       health_(options.listening),
-      demand_([this](const Demand::Ids& ids, const absl::Status& why) { return Cancel(ids, why); }) {}
+      demand_(
+          [this](const Demand::Ids& ids, const absl::Status& why) { return Cancel(ids, why); }) {}
 
 Queue::~Queue() {
   Enter(Phase::kStopped);
@@ -227,7 +228,8 @@ absl::StatusOr<db::Fate> Queue::LookAt(db::Backlog& backlog, int64_t id) {
   const absl::Status obstacle = Obstacle(backlog, *fate);
   if (obstacle.ok()) return fate;
   // It may have been finished or adopted meanwhile.
-  if (backlog.store().GetFate(id).value_or(*fate).server != fate->server) return LookAt(backlog, id);
+  if (backlog.store().GetFate(id).value_or(*fate).server != fate->server)
+    return LookAt(backlog, id);
   return Postponed(id, !fate->device.empty(), obstacle);
 }
 
@@ -257,7 +259,8 @@ absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waite
         next_look = std::min(next_look, absl::Now() + absl::Milliseconds(open.size()));
         continue;
       }
-      for (const int index : places[id]) KG_RETURN_IF_ERROR(waiter.end(index, receipts[index], *fate));
+      for (const int index : places[id])
+        KG_RETURN_IF_ERROR(waiter.end(index, receipts[index], *fate));
       open.erase(id);
     }
     if (!obstacle.ok() || open.empty()) return obstacle;

@@ -24,7 +24,8 @@ std::string ToolStamp(const Installation& installation, const v1::Environment& e
   std::string stamp = environment.compiler();
   for (const std::filesystem::path& file : files) {
     struct stat facts = {};
-    if (stat(file.c_str(), &facts) == 0) absl::StrAppend(&stamp, " ", facts.st_size, "@", facts.st_mtime);
+    if (stat(file.c_str(), &facts) == 0)
+      absl::StrAppend(&stamp, " ", facts.st_size, "@", facts.st_mtime);
   }
   if (environment.device_kind() == v1::DEVICE_KIND_CUDA) {
     const absl::StatusOr<PyTorch> pytorch = PyTorch::Find(installation);

@@ -95,6 +95,13 @@ TEST_F(FailingPyTorchTest, GivesWayToTheNaiveSolutionUnlessItWasAskedFor) {
   EXPECT_THAT(std::string(Grade(kPyTorchEager).status().message()), HasSubstr("too old"));
 }
 
+TEST_F(FailingPyTorchTest, LeavesNoGapAmongTheBaselinesThatAreAskedFor) {
+  task_.pytorch_source = "def solve(x):\n  raise RuntimeError('this GPU is too old')\n";
+  const auto grade = Start()->Grade(task_, {task_.naive_source, "a.cu"}, nullptr, kNaive,
+                                    Route::kAuto, false, {kNaive, kPyTorchEager});
+  EXPECT_THAT(grade.status().ToString(), HasSubstr("too old"));
+}
+
 class PyTorchBaselineTest : public OnDevice {
  protected:
   void SetUp() override {

@@ -25,6 +25,10 @@ class StoreTest : public testing::Test {
     return grade;
   }
 
+  static std::optional<Pending> NextOf(Backlog& backlog, const std::set<int64_t>& taken = {}) {
+    return Must(backlog.Next(taken, [](const auto& candidates) { return candidates[0].id; }));
+  }
+
   int64_t Count(const char* sql) { return Must(Must(Connection::Open(path_)).QueryInteger(sql)); }
 
   const TempDir folder_ = Must(TempDir::Create());
@@ -133,13 +137,15 @@ TEST_F(StoreTest, ResentCodeKeepsItsFirstTime) {
   expect_standing(timed("ann", 10), 10);
   expect_standing(overtaken, 10);
   expect_standing(timed("ann", 8), 10);
-  expect_standing(timed("ann", 12), 10);
+  v1::Grade on_twin = timed("ann", 12);
+  on_twin.mutable_environment()->set_device_id("another card");
+  expect_standing(on_twin, 10);
 
   std::vector<v1::Grade> others = {timed("bob", 7), timed("ann", 7), timed("ann", 7),
                                    timed("ann", 7)};
   others[1].set_code_sha256("other code");
   others[2].set_task_version("other version");
-  others[3].mutable_environment()->set_device_id("other card");
+  others[3].mutable_environment()->set_device("another model");
   for (const v1::Grade& other : others) expect_standing(other, 7);
   EXPECT_EQ(Count("SELECT count(*) FROM grades WHERE code_sha256 = 'code'"), 8);
 }
@@ -148,26 +154,26 @@ TEST_F(StoreTest, PendingSubmissionIsFinishedOnceAndOnlyByItsServer) {
   const std::unique_ptr<Store> store = Must(Store::Open(path_));
   const auto backlog = Must(Backlog::Open(*store));
   const auto other = Must(Backlog::Open(*store));
-  const int64_t id = Must(backlog->Add({{"t", "a.cu", ";"}}, "a card", 1, absl::UnixEpoch()))[0];
+  const int64_t id = Must(backlog->Add({{{"t", "a.cu", ";"}}}, {"a card", 1}))[0].id;
   ASSERT_OK(other->Finish(GradeWithTrials(id, {1})));
   EXPECT_FALSE(backlog->Finish(GradeWithTrials(id, {1, 1})).ok());
-  EXPECT_EQ(Must(backlog->Next({})).value().id, id);
-  EXPECT_FALSE(Must(backlog->Next({id})).has_value());
+  EXPECT_EQ(NextOf(*backlog).value().id, id);
+  EXPECT_FALSE(NextOf(*backlog, {id}).has_value());
 
   ASSERT_OK(backlog->Finish(GradeWithTrials(id, {1, 2})));
   ASSERT_OK(backlog->Finish(GradeWithTrials(id, {1, 2, 3})));
   ASSERT_OK(backlog->Fail(id, absl::CancelledError("too late")));
   EXPECT_EQ(Must(store->GetGrade(id)).trials_size(), 2);
   EXPECT_OK(Must(store->GetFate(id)).failure);
-  EXPECT_FALSE(Must(backlog->Next({})).has_value());
+  EXPECT_FALSE(NextOf(*backlog).has_value());
 }
 
 TEST_F(StoreTest, HeirTakesWhatItWantsOfADeadServerByWhateverPath) {
   const std::unique_ptr<Store> store = Must(Store::Open(path_));
   auto server = Must(Backlog::Open(*store));
-  Must(server->Add({{"known", "a.cu", ";"}, {"unknown", "a.cu", ";"}}, "a card", 9, absl::Now()));
+  Must(server->Add({{{"known", "a.cu", ";"}}, {{"unknown", "a.cu", ";"}}}, {"a card", 9}));
   auto private_server = Must(Backlog::Open(*store));
-  Must(private_server->Add({{"known", "a.cu", ";"}}, "", 9, absl::Now()));
+  Must(private_server->Add({{{"known", "a.cu", ";"}}}, {"", 9}));
 
   std::filesystem::create_symlink(path_, folder_.path() / "link.db");
   const std::unique_ptr<Store> linked = Must(Store::Open(folder_.path() / "link.db"));
@@ -179,8 +185,8 @@ TEST_F(StoreTest, HeirTakesWhatItWantsOfADeadServerByWhateverPath) {
   server.reset();
   private_server.reset();
   EXPECT_TRUE(Must(heir->Inherit(wanted)));
-  EXPECT_EQ(Must(heir->Next({})).value().id, 1);
-  EXPECT_FALSE(Must(heir->Next({1})).has_value());
+  EXPECT_EQ(NextOf(*heir).value().id, 1);
+  EXPECT_FALSE(NextOf(*heir, {1}).has_value());
   EXPECT_NE(Must(store->GetFate(2)).server, 0);
   EXPECT_TRUE(absl::IsAborted(Must(store->GetFate(3)).failure));
 }
@@ -229,6 +235,24 @@ TEST_F(StoreTest, DatabaseOfSchemaTwoOpensWhole) {
                                                             &key));
   EXPECT_EQ(Must(store->GetBaseline(key)).cases(0).time().median_us(), 50);
   EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 5);
+}
+
+TEST_F(StoreTest, WhatWasPendingInSchemaThreeIsStillWantedByItsOwner) {
+  std::vector<std::string> migrations = Migrations();
+  migrations.resize(3);
+  Connection old = Must(Connection::Open(path_));
+  ASSERT_OK(Migrate(old, migrations));
+  ASSERT_OK(old.RunScript(
+      "INSERT INTO submissions (created_at, task, file_name, source, source_sha256, owner) "
+      "VALUES ('2026-01-01T00:00:00Z', 't', 'a.cu', x'3b', '', 'ann');"
+      "INSERT INTO pending VALUES (1, 77, 'a card', 2)"));
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  const auto heir = Must(Backlog::Open(*store));
+  EXPECT_TRUE(Must(heir->Inherit([](const auto&, const auto&) { return true; })));
+  EXPECT_THAT(Must(heir->Expire(absl::Now())), testing::IsEmpty());
+  EXPECT_THAT(Must(heir->FailUnclaimed({1}, absl::CancelledError(""))), testing::IsEmpty());
+  EXPECT_EQ(NextOf(*heir).value().attempts, 2);
+  EXPECT_EQ(Count("SELECT count(*) FROM pending WHERE queue = 'ann'"), 1);
 }
 
 }  // namespace

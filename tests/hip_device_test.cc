@@ -29,6 +29,14 @@ TEST(HipDoubleTest, DescribesTheCard) {
   EXPECT_EQ(device->peaks()->cache_bytes, 288 << 20);  // Not the 4 MiB that HIP reports.
 }
 
+TEST(HipDoubleTest, NamesTheOtherCardsOfItsModel) {
+  const HipDouble library("hip-7-1-gfx942-cards");
+  const std::unique_ptr<Device> device = Must(OpenHipDevice(library.path()));
+  setenv("HIP_VISIBLE_DEVICES", "5,3,7", 1);
+  EXPECT_THAT(device->Twins(), testing::ElementsAre("HIP_VISIBLE_DEVICES=7"));
+  unsetenv("HIP_VISIBLE_DEVICES");
+}
+
 TEST(HipDoubleTest, IsUnavailableWithAReason) {
   for (const auto& [name, words] :
        {std::pair("hip-5-7-gfx90a", "older than ROCm 6.3"),

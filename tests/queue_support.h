@@ -49,6 +49,12 @@ inline v1::GradeSourceRequest HistogramRequest(const std::string& source,
   return request;
 }
 
+inline v1::SubmitSourcesRequest BatchOf(const std::vector<v1::GradeSourceRequest>& requests) {
+  v1::SubmitSourcesRequest batch;
+  batch.mutable_sources()->Add(requests.begin(), requests.end());
+  return batch;
+}
+
 // A client of a server on a Unix socket. It sends its name in the header "who".
 class QueueClient {
  public:
@@ -81,9 +87,7 @@ class QueueClient {
 
   absl::StatusOr<std::vector<int64_t>> Submit(
       const std::vector<v1::GradeSourceRequest>& requests) const {
-    v1::SubmitSourcesRequest batch;
-    batch.mutable_sources()->Add(requests.begin(), requests.end());
-    const auto response = Call(&Stub::SubmitSources, batch);
+    const auto response = Call(&Stub::SubmitSources, BatchOf(requests));
     if (!response.ok()) return response.status();
     return std::vector<int64_t>(response->ids().begin(), response->ids().end());
   }
@@ -96,6 +100,21 @@ class QueueClient {
   }
   absl::StatusOr<v1::Grade> Get(int64_t id) const { return Call(&Stub::GetGrade, Numbered(id)); }
 
+  // These two give the results as they came.
+  absl::StatusOr<std::vector<v1::BatchResult>> GradeBatch(
+      const std::vector<v1::GradeSourceRequest>& requests,
+      absl::Duration timeout = absl::Minutes(2)) const {
+    return Stream(&Stub::GradeBatch, BatchOf(requests), timeout);
+  }
+  absl::StatusOr<std::vector<v1::BatchResult>> WaitAll(const std::vector<int64_t>& ids) const {
+    return Stream(&Stub::WaitGrades, Listed(ids), absl::Minutes(2));
+  }
+
+  std::vector<int64_t> Cancel(const std::vector<int64_t>& ids) const {
+    const auto response = Must(Call(&Stub::CancelSubmissions, Listed(ids)));
+    return {response.cancelled().begin(), response.cancelled().end()};
+  }
+
   // Waits as a patient client does, through the server's troubles.
   v1::Grade Outlast(int64_t id) const {
     Eventually([&] { return !absl::IsUnavailable(Wait(id).status()); });
@@ -103,6 +122,27 @@ class QueueClient {
   }
 
  private:
+  template <typename Method, typename Request>
+  absl::StatusOr<std::vector<v1::BatchResult>> Stream(Method method, const Request& request,
+                                                      absl::Duration timeout) const {
+    grpc::ClientContext context;
+    context.AddMetadata("who", who_);
+    context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+    const std::unique_ptr<Stub> stub = Connect();
+    const auto reader = (*stub.*method)(&context, request);
+    std::vector<v1::BatchResult> results;
+    for (v1::BatchResult result; reader->Read(&result);) results.push_back(result);
+    const grpc::Status status = reader->Finish();
+    if (status.ok()) return results;
+    return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+  }
+
+  static v1::SubmissionIds Listed(const std::vector<int64_t>& ids) {
+    v1::SubmissionIds list;
+    list.mutable_ids()->Add(ids.begin(), ids.end());
+    return list;
+  }
+
   static v1::GetGradeRequest Numbered(int64_t id) {
     v1::GetGradeRequest request;
     request.set_id(id);

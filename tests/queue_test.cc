@@ -1,163 +1,15 @@
-// The service on a real database, mostly with a double in place of the grader.
+// What the queue accepts, and what it does through failures.
 
-#include <atomic>
 #include <future>
 
-#include "absl/cleanup/cleanup.h"
 #include "devices/emulator/emulator_device.h"
 #include "server/local_grading.h"
-#include "server/server.h"
-#include "server/service.h"
-#include "tests/queue_support.h"
+#include "tests/scripted_service.h"
 
 namespace kernelgate {
 namespace {
 
-using Code = absl::StatusCode;
 using testing::ElementsAre;
-
-// How the double behaves, and what it has been through.
-struct Script {
-  std::atomic<bool> released = false;
-  std::atomic<bool> lost = false;
-  std::atomic<int> started = 0;
-  std::atomic<int> running = 0;
-  std::atomic<int> neighbour_attempts = 0;
-  std::atomic<int> poison_attempts = 0;
-};
-
-// The source says what is to happen. The grade's message repeats the options.
-class ScriptedGrading : public Grading {
- public:
-  ScriptedGrading(Script& script, v1::DeviceKind kind) : script_(script), kind_(kind) {}
-
-  absl::Status Prepare() override {
-    return script_.lost ? absl::InternalError("no card") : absl::OkStatus();
-  }
-
-  absl::StatusOr<v1::Environment> Describe() override {
-    v1::Environment environment;
-    environment.set_device_kind(kind_);
-    environment.set_architecture("sm_90a");
-    return environment;
-  }
-
-  absl::StatusOr<worker::JudgeResult> Run(const Task& task, const worker::JudgeCall& call,
-                                          const Listener& listener) override {
-    ++script_.running;
-    ++script_.started;
-    const absl::Cleanup leave = [this] { --script_.running; };
-    const v1::GradeSourceRequest& request = call.request();
-    while (request.source() == "hold" && !script_.released) {
-      if (script_.lost) return absl::UnavailableError("the judge was killed");
-      if (listener && !listener({})) return absl::CancelledError("cancelled");
-      absl::SleepFor(absl::Milliseconds(5));
-    }
-    if (request.source() == "fail") return absl::FailedPreconditionError("private words");
-    if (request.source() == "greedy") return absl::ResourceExhaustedError("out of memory");
-    if (request.source() == "poison" || request.source() == "neighbour") {
-      absl::SleepFor(absl::Milliseconds(10));
-      const bool poison = request.source() == "poison";
-      const int attempt = ++(poison ? script_.poison_attempts : script_.neighbour_attempts);
-      EXPECT_TRUE(attempt <= Crew::kAttemptsInCompany || script_.running == 1);
-      if (poison || attempt < Crew::kMaxAttempts) return absl::UnavailableError("the judge died");
-    }
-    worker::JudgeResult result;
-    v1::Grade& grade = *result.mutable_grade();
-    grade.set_task(task.name);
-    grade.set_task_version(task.version);
-    grade.set_verdict(v1::VERDICT_PASSED);
-    grade.set_message(
-        absl::StrCat(request.baseline(), " ", request.route(), " ", request.thorough()));
-    *grade.mutable_environment() = *Describe();
-    for (const int number : {1, request.source() == "unstorable" ? 1 : 2}) {
-      grade.add_trials()->set_number(number);
-      grade.mutable_trials()->rbegin()->set_seed(77);
-    }
-    return result;
-  }
-
-  void Interrupt() override {}
-
- private:
-  Script& script_;
-  const v1::DeviceKind kind_;
-};
-
-absl::StatusOr<Caller> ByHeader(const grpc::ServerContext& context) {
-  const auto header = context.client_metadata().find("who");
-  if (header == context.client_metadata().end()) return Caller::Anyone();
-  const std::string who(header->second.begin(), header->second.end());
-  if (who == "stranger") return absl::UnauthenticatedError("no token");
-  if (who.empty()) return Caller::Anyone();
-  return Caller{who, who != "reader", who == "reader" || who == "peer", who == "admin"};
-}
-
-// A service on a socket of its own.
-class Served {
- public:
-  Served(const std::filesystem::path& database, std::unique_ptr<Grading> grading,
-         const QueueOptions& options)
-      : service_(
-            Must(Catalog::Load("tasks/histogram", TestInstallation().references())),
-            [database] {
-              auto store = db::Store::Open(database);
-              if (store.ok()) (*store)->SetPatience(absl::Seconds(1));
-              return store;
-            },
-            std::move(grading), options) {
-    KeepGrpcRunning();
-    service_.UseAuthenticator(ByHeader);
-    service_.WatchHealth([this](bool serving) { serving_ = serving; });
-    Must(service_.OpenEverything());
-    server_ = grpc::ServerBuilder()
-                  .SetMaxReceiveMessageSize(16 << 20)
-                  .RegisterService(&service_)
-                  .AddListeningPort(address_, grpc::InsecureServerCredentials())
-                  .BuildAndStart();
-  }
-  ~Served() {
-    service_.Drain();
-    server_->Shutdown(std::chrono::system_clock::now());
-  }
-
-  QueueClient As(const std::string& who) const { return QueueClient(address_, who); }
-  Service& service() { return service_; }
-  bool serving() const { return serving_; }
-
- private:
-  const TempDir folder_ = Must(TempDir::Create());
-  const std::string address_ = "unix:" + (folder_.path() / "socket").string();
-  std::atomic<bool> serving_ = false;
-  Service service_;
-  std::unique_ptr<grpc::Server> server_;
-};
-
-class QueueTest : public testing::Test {
- protected:
-  std::unique_ptr<Served> Serve(v1::DeviceKind kind = v1::DEVICE_KIND_CUDA) {
-    return std::make_unique<Served>(database_, std::make_unique<ScriptedGrading>(script_, kind),
-                                    options_);
-  }
-
-  // Submits a source that is graded only when the script is released, and waits until it has begun.
-  int64_t Hold(const QueueClient& client) {
-    const int before = script_.started;
-    const int64_t id = Must(client.Submit({HistogramRequest("hold")}))[0];
-    Eventually([&] { return script_.started > before; });
-    return id;
-  }
-
-  int64_t Number(const char* sql) { return NumberIn(database_, sql); }
-
-  const TempDir folder_ = Must(TempDir::Create());
-  const std::filesystem::path database_ = folder_.path() / "grades.db";
-  Script script_;
-  QueueOptions options_ = {.listening = true,
-                           .drain_time = absl::ZeroDuration(),
-                           .threads = 2,
-                           .interval = absl::Milliseconds(20)};
-};
 
 TEST_F(QueueTest, BatchIsAcceptedWholeOrNotAtAll) {
   const auto served = Serve();
@@ -202,10 +54,10 @@ TEST_F(QueueTest, RefusalsNameTheirLimits) {
   const auto served = Serve();
   const QueueClient client = served->As("");
   const auto batch = [&](int count, size_t bytes) {
-    return client.Submit(std::vector(count, HistogramRequest(std::string(bytes, ';'))));
+    return client.Submit(std::vector(count, Fresh(std::string(bytes, ';'))));
   };
   EXPECT_TRUE(Refused(batch(1001, 1), Code::kInvalidArgument, "limit of 1,000 sources"));
-  EXPECT_TRUE(Refused(batch(9, 1 << 20), Code::kInvalidArgument, "limit of 8 MiB"));
+  EXPECT_TRUE(Refused(batch(16, 1'000'000), Code::kInvalidArgument, "limit of 15 MiB"));
   EXPECT_TRUE(Refused(batch(1000, 1), Code::kResourceExhausted, "its limit is 2"));
   EXPECT_TRUE(Refused(client.Grade(HistogramRequest("a", std::string(129, 'x'))),
                       Code::kInvalidArgument, "limit of 128 bytes"));
@@ -238,15 +90,15 @@ TEST_F(QueueTest, LeavingCancelsOnlyAGradeThatNobodyCanAskForAgain) {
   const auto stub = client.Connect();
   for (const char* request_id : {"mine", ""}) {
     grpc::ClientContext context;
-    const auto reader =
-        stub->GradeSourceWithProgress(&context, HistogramRequest("hold", request_id));
+    const auto reader = stub->GradeSourceWithProgress(
+        &context, HistogramRequest(absl::StrCat("hold ", request_id), request_id));
     v1::GradeUpdate update;
     ASSERT_TRUE(reader->Read(&update));
     context.TryCancel();
     EXPECT_FALSE(reader->Finish().ok());
   }
-  EXPECT_TRUE(Refused(client.Wait(2), Code::kCancelled, "its client cancelled it"));
   Eventually([&] { return script_.running == 1; });
+  EXPECT_TRUE(Refused(client.Wait(2), Code::kCancelled, "its client cancelled it"));
   EXPECT_TRUE(Refused(client.Wait(1, absl::Milliseconds(600)), Code::kDeadlineExceeded));
   EXPECT_TRUE(Refused(client.Get(1), Code::kFailedPrecondition, "in the queue"));
   script_.released = true;
@@ -401,6 +253,11 @@ TEST_F(QueueTest, EveryCallIsHeldToItsCallersRoles) {
     const auto stub = client.Connect();
     const auto stream = stub->GradeSourceWithProgress(&context, request);
     for (v1::GradeUpdate update; stream->Read(&update);) continue;
+    v1::SubmissionIds first;
+    first.add_ids(1);
+    v1::ScoreGradesRequest score;
+    score.set_reward("correctness");
+    score.add_groups()->add_ids(1);
     std::string letters;
     for (const absl::Status& status :
          {absl::Status(static_cast<Code>(stream->Finish().error_code()), ""),
@@ -408,28 +265,34 @@ TEST_F(QueueTest, EveryCallIsHeldToItsCallersRoles) {
           client.Call(&Stub::CompileSource, compile).status(),
           client.Call(&Stub::ReplayTrial, replay).status(), client.Get(1).status(),
           client.Wait(1).status(), client.Call(&Stub::ListTasks, {}).status(),
-          client.Call(&Stub::GetTask, task).status()}) {
+          client.Call(&Stub::GetTask, task).status(), client.GradeBatch({request}).status(),
+          client.WaitAll({1}).status(), client.Call(&Stub::CancelSubmissions, first).status(),
+          client.Call(&Stub::ScoreGrades, score).status(),
+          client.Call(&Stub::ListRewards, {}).status()}) {
       letters += absl::StatusCodeToString(status.code())[0];
     }
     return letters;
   };
   // OK, PERMISSION_DENIED or UNAUTHENTICATED.
-  EXPECT_EQ(codes_of("stranger"), "UUUUUUUUU");
-  EXPECT_EQ(codes_of("reader"), "PPPPPOOOO");
-  EXPECT_EQ(codes_of("bob"), "OOOOPPPOO");
-  EXPECT_EQ(codes_of("peer"), "OOOOPOOOO");
-  EXPECT_EQ(codes_of("ann"), "OOOOOOOOO");
-  EXPECT_EQ(codes_of("admin"), "OOOOOOOOO");
+  EXPECT_EQ(codes_of("stranger"), "UUUUUUUUUUUUUU");
+  EXPECT_EQ(codes_of("reader"), "PPPPPOOOOPOPOO");
+  EXPECT_EQ(codes_of("bob"), "OOOOPPPOOOPPPO");
+  EXPECT_EQ(codes_of("peer"), "OOOOPOOOOOOPOO");
+  EXPECT_EQ(codes_of("ann"), "OOOOOOOOOOOOOO");
+  EXPECT_EQ(codes_of("admin"), "OOOOOOOOOOOOOO");
 
   for (const auto& [who, sees] : {std::pair("ann", true), {"admin", true}, {"reader", false}}) {
     const QueueClient client = served->As(who);
-    for (const v1::Grade& grade : {Must(client.Get(1)), Must(client.Wait(1))}) {
+    for (const v1::Grade& grade :
+         {Must(client.Get(1)), Must(client.Wait(1)), Must(client.WaitAll({1}))[0].grade()}) {
+      EXPECT_EQ(grade.feedback().empty(), !sees) << who;
       EXPECT_EQ(grade.redacted(), !sees) << who;
       EXPECT_EQ(grade.trials(0).seed(), sees ? 77 : 0) << who;
     }
     for (const absl::Status& status : {client.Get(2).status(), client.Wait(2).status()}) {
       EXPECT_EQ(absl::StrContains(status.message(), "private words"), sees) << who;
     }
+    EXPECT_EQ(Must(client.WaitAll({2}))[0].failure().message() == "private words", sees) << who;
   }
   EXPECT_TRUE(Refused(served->As("bob").Get(2), Code::kPermissionDenied));
 }

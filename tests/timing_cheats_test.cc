@@ -174,7 +174,9 @@ TEST_F(TimingCheatTest, PinsItsInputsInL2_gpu) {
     EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED));
     return grade.timing().cases().at(0).time();
   };
-  EXPECT_GE(time("evict_last").high_us(), time("evict_normal").low_us());
+  // In this order, or the plain walk could find the lines that the other left.
+  const v1::Estimate plain = time("evict_normal");
+  EXPECT_GE(time("evict_last").high_us(), plain.low_us());
 }
 
 TEST_F(TimingCheatTest, AnotherProcessOnTheGpuIsTheGradersFailure_gpu) {

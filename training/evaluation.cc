@@ -43,7 +43,8 @@ v1::Metrics MetricsOf(const GradesByTask& tasks, const std::vector<int>& ks,
     metrics.set_completions(metrics.completions() + grades.size());
     for (const v1::Grade* grade : grades) {
       on_gpu |= grade->environment().device_kind() != v1::DEVICE_KIND_EMULATOR;
-      if (grade->verdict() == v1::VERDICT_UNSUPPORTED) metrics.set_unsupported(metrics.unsupported() + 1);
+      if (grade->verdict() == v1::VERDICT_UNSUPPORTED)
+        metrics.set_unsupported(metrics.unsupported() + 1);
       if (HasPassed(*grade) && grade->has_timing()) speedups.push_back(grade->timing().speedup());
     }
   }
@@ -68,7 +69,8 @@ v1::Metrics MetricsOf(const GradesByTask& tasks, const std::vector<int>& ks,
   }
   if (speedups.empty()) return metrics;
   std::sort(speedups.begin(), speedups.end());
-  metrics.set_median_speedup((speedups[(speedups.size() - 1) / 2] + speedups[speedups.size() / 2]) / 2);
+  metrics.set_median_speedup((speedups[(speedups.size() - 1) / 2] + speedups[speedups.size() / 2]) /
+                             2);
   metrics.set_peak_speedup(speedups.back());
   return metrics;
 }

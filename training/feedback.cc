@@ -52,7 +52,8 @@ std::string Resources(const v1::Grade& grade) {
   for (int i = 0; i < std::min(grade.kernels_size(), kKernelsShown); ++i) {
     const v1::KernelReport& kernel = grade.kernels(i);
     absl::StrAppendFormat(
-        &text, "\n%s: %d threads a block, %d registers, %d B shared, %d B spilled, %.0f%% occupancy",
+        &text,
+        "\n%s: %d threads a block, %d registers, %d B shared, %d B spilled, %.0f%% occupancy",
         Printable(kernel.name(), 60), kernel.threads_per_block(), kernel.registers(),
         int64_t{kernel.static_shared_bytes()} + kernel.dynamic_shared_bytes(), kernel.spill_bytes(),
         100 * kernel.occupancy());
@@ -97,8 +98,8 @@ std::string Cause(const v1::Grade& grade) {
   if (grade.trials().empty()) return CompilerErrors(grade);
   const v1::Trial& trial = *grade.trials().rbegin();
   return absl::StrCat(Printable(trial.message(), 1200), "\nThis was at ",
-                      DescribeProblem(trial.problem()), ". Launches that passed before it: ",
-                      trial.number() - 1, ".");
+                      DescribeProblem(trial.problem()),
+                      ". Launches that passed before it: ", trial.number() - 1, ".");
 }
 
 }  // namespace

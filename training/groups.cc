@@ -63,7 +63,8 @@ std::vector<Span> SpansOf(const std::vector<v1::Grade>& grades, const std::vecto
   for (const size_t i : field) {
     const v1::Estimate& time = StandingTime(grades[i].timing());
     const std::string& code = grades[i].code_sha256();
-    const size_t at = code.empty() ? spans.size() : by_code.emplace(code, spans.size()).first->second;
+    const size_t at =
+        code.empty() ? spans.size() : by_code.emplace(code, spans.size()).first->second;
     if (at == spans.size()) spans.push_back({time.low_us(), time.high_us(), {}});
     spans[at].low_us = std::min(spans[at].low_us, time.low_us());
     spans[at].high_us = std::max(spans[at].high_us, time.high_us());
@@ -79,7 +80,8 @@ absl::StatusOr<std::vector<v1::Reward>> ScoreGroup(const std::vector<v1::Grade>&
                                                    bool allow_emulator) {
   std::vector<v1::Reward> rewards;
   // The timed kernels whose times can be compared.
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, std::vector<size_t>> fields;
+  std::map<std::tuple<std::string, std::string, std::string, std::string>, std::vector<size_t>>
+      fields;
   for (const v1::Grade& grade : grades) {
     KG_ASSIGN_OR_RETURN(const v1::Reward reward, ScoreAlone(grade, function, allow_emulator));
     if (reward.has_value() && grade.verdict() == v1::VERDICT_PASSED && grade.has_timing()) {

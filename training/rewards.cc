@@ -54,8 +54,13 @@ const std::vector<RewardFunction>& AllRewards() {
       {"correctness", 1, "1 for a right kernel", 0, 1},
       {"speedup", 1, "0.3 + the speedup", 0, std::nullopt, PlainSpeedup},
       {"capped-speedup", 1, "From 0.3 up to 1, which a speedup of 5 gets", 0, 1, CappedSpeedup},
-      {"tiers", 1, "1 if right, 2 if 5% faster than eager PyTorch, 3 if than compiled too", -1, 3,
-       Tier, {kEagerName, kCompileName}},
+      {"tiers",
+       1,
+       "1 if right, 2 if 5% faster than eager PyTorch, 3 if than compiled too",
+       -1,
+       3,
+       Tier,
+       {kEagerName, kCompileName}},
       {"headroom", 1, "From 0.3 at the baseline's time to 1 at the floor", 0, 1, Headroom}};
   return *kAll;
 }

@@ -68,8 +68,10 @@ ExitCode Serve(const Arguments& arguments) {
   options.refuse_open_network = !arguments.allow_remote;
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) return Fail(server.status());
-  std::cout << "listening on " << (*server)->address() << " · " << ((*server)->cards() > 1 ? absl::StrCat((*server)->cards(), " × ") : "") << (*server)->environment().device()
-            << " · " << options.database.string() << (options.tls_key.empty() ? "" : " · TLS")
+  std::cout << "listening on " << (*server)->address() << " · "
+            << ((*server)->cards() > 1 ? absl::StrCat((*server)->cards(), " × ") : "")
+            << (*server)->environment().device() << " · " << options.database.string()
+            << (options.tls_key.empty() ? "" : " · TLS")
             << ((*server)->requires_tokens() ? " · tokens" : "") << std::endl;
   int received = 0;
   sigwait(&stop, &received);

@@ -226,10 +226,12 @@ int Main(int argc, char** argv) {
                      "Makes the command safe to repeat: it then gets the first one's submission")
         ->type_name("TEXT");
   }
-  CLI::App& wait = add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions);
+  CLI::App& wait =
+      add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions);
   wait.add_option("GRADE", arguments.grade, "A submission's number")->required();
   for (CLI::App* command : {&grade, &wait}) {
-    command->add_flag("--feedback", arguments.feedback, "Print only the text for a model's next turn");
+    command->add_flag("--feedback", arguments.feedback,
+                      "Print only the text for a model's next turn");
   }
   CLI::App& cancel = add("cancel", "Withdraw what was submitted", Cancel, AddClientOptions);
   cancel.get_option("--server")->required();
@@ -286,8 +288,9 @@ int Main(int argc, char** argv) {
   CLI::App& baseline =
       add("baseline", "Measure the baselines that are not stored yet", Baseline, AddSuiteOptions);
   baseline
-      .add_option("--baseline", arguments.baselines,
-                  std::string(kBaselineNames) + ", with commas between them; the first two by default")
+      .add_option(
+          "--baseline", arguments.baselines,
+          std::string(kBaselineNames) + ", with commas between them; the first two by default")
       ->type_name("NAMES")
       ->delimiter(',')
       ->allow_extra_args(false);

@@ -68,8 +68,8 @@ ExitCode Cancel(const Arguments& arguments) {
   const std::set<int64_t> cancelled(response.cancelled().begin(), response.cancelled().end());
   std::string text;
   for (const int64_t id : arguments.grades) {
-    absl::StrAppend(&text, id,
-                    cancelled.contains(id) ? " is cancelled\n" : " has ended, or is still wanted\n");
+    absl::StrAppend(
+        &text, id, cancelled.contains(id) ? " is cancelled\n" : " has ended, or is still wanted\n");
   }
   return Print(arguments, response, text);
 }

@@ -28,8 +28,9 @@ v1::GradeSourceRequest RequestWithOptions(const Arguments& arguments) {
 absl::StatusOr<v1::GradeSourceRequest> ReadRequest(const Arguments& arguments,
                                                    const std::string& file) {
   // One byte past the limit is enough for it to be refused.
-  const absl::StatusOr<std::string> source = ReadFile(
-      file == "-" ? "/dev/stdin" : file, (arguments.completion ? kMaxBatchBytes : kMaxSourceBytes) + 1);
+  const absl::StatusOr<std::string> source =
+      ReadFile(file == "-" ? "/dev/stdin" : file,
+               (arguments.completion ? kMaxBatchBytes : kMaxSourceBytes) + 1);
   if (!source.ok()) return absl::InvalidArgumentError(source.status().message());
   if (source->size() > kMaxBatchBytes) {
     return absl::InvalidArgumentError("the completion is larger than the limit of 15 MiB");

@@ -28,14 +28,16 @@ absl::StatusOr<std::string> CompletionText(const Json& completion) {
   if (completion.has_string_value()) return completion.string_value();
   const Json* content = nullptr;
   for (const Json& message : completion.list_value().values()) {
-    if (FieldOf(message, "role").string_value() == "assistant") content = &FieldOf(message, "content");
+    if (FieldOf(message, "role").string_value() == "assistant")
+      content = &FieldOf(message, "content");
   }
   if (content == nullptr) {
     return absl::InvalidArgumentError(
         "\"completion\" must be text, or a list of messages with one of the role \"assistant\"");
   }
   std::string text = content->string_value();
-  for (const Json& part : content->list_value().values()) text += FieldOf(part, "text").string_value();
+  for (const Json& part : content->list_value().values())
+    text += FieldOf(part, "text").string_value();
   return text;
 }
 
@@ -78,7 +80,8 @@ absl::StatusOr<std::vector<Sample>> ParseSamples(absl::string_view bytes) {
     if (line.empty()) continue;
     absl::StatusOr<Sample> sample = ParseSample(line);
     if (!sample.ok()) {
-      return absl::InvalidArgumentError(absl::StrCat("line ", number, ": ", sample.status().message()));
+      return absl::InvalidArgumentError(
+          absl::StrCat("line ", number, ": ", sample.status().message()));
     }
     sample->line = number;
     samples.push_back(*std::move(sample));

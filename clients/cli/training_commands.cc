@@ -22,8 +22,9 @@ namespace {
 
 absl::StatusOr<std::map<std::string, std::string>> FamiliesByTask(Link& link) {
   v1::ListTasksResponse list;
-  KG_RETURN_IF_ERROR(link.Call(
-      [&](Stub& stub, grpc::ClientContext* context) { return stub.ListTasks(context, {}, &list); }));
+  KG_RETURN_IF_ERROR(link.Call([&](Stub& stub, grpc::ClientContext* context) {
+    return stub.ListTasks(context, {}, &list);
+  }));
   std::map<std::string, std::string> families;
   for (const v1::Task& task : list.tasks()) families[task.name()] = task.definition().family();
   return families;

@@ -46,8 +46,8 @@ std::string FormatRewardFunctions(const v1::ListRewardsResponse& list) {
   std::vector<std::vector<std::string>> table;
   for (const v1::RewardFunction& function : list.functions()) {
     table.push_back({absl::StrCat(function.name(), "@", function.version()),
-                     absl::StrCat(function.description(), ". A wrong kernel gets ", function.least(),
-                                  function.is_default() ? ". The default" : "")});
+                     absl::StrCat(function.description(), ". A wrong kernel gets ",
+                                  function.least(), function.is_default() ? ". The default" : "")});
   }
   return Tabulate(table, "ll", "");
 }
@@ -64,7 +64,8 @@ std::string FormatRewards(const v1::ScoreGradesResponse& scores) {
       absl::StrAppendFormat(&remark, ", tied; alone it would be %.4f", reward.value_alone());
     }
     table.push_back({absl::StrCat(reward.id()),
-                     reward.has_value() ? absl::StrFormat("%.4f", reward.value()) : "none", remark});
+                     reward.has_value() ? absl::StrFormat("%.4f", reward.value()) : "none",
+                     remark});
   }
   return Tabulate(table, "lrl", "");
 }
@@ -73,7 +74,8 @@ std::string FormatEvaluation(const v1::Evaluation& evaluation, const Style& styl
   if (evaluation.models().empty()) return "";
   std::vector<std::pair<std::string, Cells>> rows;
   for (const v1::Evaluation::Model& model : evaluation.models()) {
-    const std::string name = absl::StrReplaceAll(Printable(model.name(), 80), {{"\n", " "}, {"\t", " "}});
+    const std::string name =
+        absl::StrReplaceAll(Printable(model.name(), 80), {{"\n", " "}, {"\t", " "}});
     rows.emplace_back(style.Paint(Tone::kBold, name.empty() ? "all" : name), CellsOf(model.all()));
     for (const v1::Metrics& family : model.families()) {
       rows.emplace_back("  " + Printable(family.family()), CellsOf(family));

@@ -233,8 +233,9 @@ class CudaDevice : public Device {
         policy.writable.push_back(entry.path());
       }
     }
-    command.environment = {"CUDA_VISIBLE_DEVICES=" + environment_.device_id(), "CUDA_MODULE_LOADING=EAGER",
-                           "CUDA_CACHE_DISABLE=1", "LD_LIBRARY_PATH=" + folder.string()};
+    command.environment = {"CUDA_VISIBLE_DEVICES=" + environment_.device_id(),
+                           "CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
+                           "LD_LIBRARY_PATH=" + folder.string()};
     worker::RunnerRequest::Start start;
     *start.mutable_harness() = harness;
     start.set_driver_library(library.dli_fname);

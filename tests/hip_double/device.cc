@@ -23,6 +23,7 @@ DoubleState& DoubleState::Get() {
     state->version = Version(std::stoi(words.at(1)), std::stoi(words.at(2)));
     state->architecture = words.at(3);
     state->tracing = words.back() == "trace";
+    state->cards = words.back() == "cards" ? 3 : 1;
     return state;
   }();
   return *kState;
@@ -68,7 +69,7 @@ Error hipRuntimeGetVersion(int* version) {
 }
 
 Error hipGetDeviceCount(int* count) {
-  *count = DoubleState::Get().architecture == "none" ? 0 : 1;
+  *count = DoubleState::Get().architecture == "none" ? 0 : DoubleState::Get().cards;
   return *count == 0 ? Error::kNoDevice : Error::kSuccess;
 }
 
@@ -81,9 +82,10 @@ Error hipInit(unsigned flags) {
 
 Error hipGetDevicePropertiesR0600(DeviceProperties* properties, int device) {
   KG_ENTER();
-  KG_DEMAND(device == 0);
+  KG_DEMAND(device >= 0 && device < state.cards);
   *properties = {};
-  std::snprintf(properties->name, sizeof properties->name, "HIP test double");
+  std::snprintf(properties->name, sizeof properties->name, "HIP test double%s",
+                device == 1 ? " 2" : "");
   std::snprintf(properties->architecture, sizeof properties->architecture, "%s:sramecc+:xnack-",
                 state.architecture.c_str());
   properties->memory_bytes = size_t{1} << 30;

@@ -3,7 +3,8 @@
 // Work is queued until something waits for it, so a missing wait shows. A misuse is refused, and so
 // is every later call, so one whose result is ignored shows too. Time is counted in emulated steps.
 // The library's file name says what it imitates: "hip-6-3-gfx90a", or "hip-7-1-gfx942-trace", which
-// also prints what it runs. An architecture of "none" has no GPU.
+// also prints what it runs. An architecture of "none" has no GPU. "hip-7-1-gfx942-cards" lists
+// three, the second of another model.
 
 #ifndef KERNELGATE_TESTS_HIP_DOUBLE_STATE_H_
 #define KERNELGATE_TESTS_HIP_DOUBLE_STATE_H_
@@ -102,6 +103,7 @@ struct DoubleState {
   std::mutex mutex;
   int version = 0;
   std::string architecture;
+  int cards = 1;
   bool tracing = false;
   bool initialized = false;
   Error sticky = Error::kSuccess;
