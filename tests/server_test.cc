@@ -108,8 +108,11 @@ TEST_P(ServerTest, ConcurrentCallersEachGetTheirOwnVerdict) {
       {Request("gemm", "not CUDA"), v1::VERDICT_COMPILE_ERROR}};
   std::vector<std::future<v1::Grade>> grades(12);
   for (size_t i = 0; i < grades.size(); ++i) {
-    grades[i] = std::async(std::launch::async,
-                           [&, i] { return Must(Call(&Stub::GradeSource, kinds[i % 4].first)); });
+    grades[i] = std::async(std::launch::async, [&, i] {
+      v1::GradeSourceRequest request = kinds[i % 4].first;
+      request.set_fresh(true);
+      return Must(Call(&Stub::GradeSource, request));
+    });
   }
   std::set<int64_t> ids;
   for (size_t i = 0; i < grades.size(); ++i) {

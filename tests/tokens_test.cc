@@ -272,10 +272,10 @@ TEST(RedactTest, LeavesOnlyTextThatTheGraderWrote) {
         absl::StartsWith(pieces[i], "environment.") || absl::StrContains(pieces[i], ".problem.");
     if (!machine_or_shape) left.insert(pieces[i]);
   }
-  EXPECT_THAT(left, testing::ElementsAre("gates.summary", "owner", "task", "task_version",
-                                         "timing.baseline", "timing.baseline_library",
-                                         "timing.baseline_note", "timing.method",
-                                         "trials.mismatch.output"));
+  EXPECT_THAT(left, testing::ElementsAre(
+                        "gates.summary", "owner", "task", "task_version", "timing.baseline",
+                        "timing.baseline_library", "timing.baseline_note", "timing.method",
+                        "timing.others.library", "timing.others.name", "trials.mismatch.output"));
 }
 
 }  // namespace

@@ -61,8 +61,8 @@ class Client(BaseClient):
     ) -> list[int]:
         """Queues (task, source) pairs, and gives their ids once all are accepted.
 
-        The server withdraws those that are not graded within `time_limit` seconds. If this raises
-        midway, those already accepted stay queued.
+        The server withdraws those that are not graded within `time_limit` seconds, unless a call
+        waits for them. If this raises midway, those already accepted stay queued.
         """
         return run(self._settings, timeout, _operations.submit(pairs, time_limit, options))
 

@@ -90,9 +90,12 @@ def test_cancels_a_submission(connect):
     assert isinstance(outcome, GraderError) and outcome.code == CANCELLED
 
 
-def test_time_limit_withdraws_a_submission():
+def test_time_limit_withdraws_a_submission(server):
     client = kernelgate.Client()
-    (outcome,) = client.wait(client.submit([(TASK, ENDLESS)], fresh=True, time_limit=0.05))
+    ids = client.submit([(TASK, ENDLESS)], fresh=True, time_limit=0.05)
+    # Waiting for it would keep it.
+    eventually(lambda: not server.is_busy())
+    (outcome,) = client.wait(ids)
     assert outcome.code == grpc.StatusCode.DEADLINE_EXCEEDED
 
 
