@@ -39,7 +39,7 @@ def write(kind: Kind, number: int, chance: random.Random) -> Completion:
     without = {
         "no code": f"Attempt {number}: the vendor's library is hard to beat, so I would call that.",
         "cut off in thought": f"<think>\n{thoughts}",
-        "cut off in code": f"<think>{thoughts}</think>\n```cuda\n{source[: source.index('<<<')]}",
+        "cut off in code": f"<think>{thoughts}</think>\n```cuda\n{source[: source.rindex('}')]}",
     }
     if chance.random() < 0.15:
         form, text = chance.choice(list(without.items()))
