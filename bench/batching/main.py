@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import kernelgate
@@ -83,7 +84,7 @@ def main() -> int:
                 reward=arguments.reward,
                 baseline=arguments.baseline,
                 allow_emulator=True,
-                progress=sys.stderr.isatty(),
+                progress=find_spec("tqdm") is not None,
             )
             start = time.monotonic()
             scores = scorer.score(
