@@ -57,6 +57,7 @@ TEST(SamplesTest, TakesTextOrAConversation) {
   for (const auto& [text, words] : {std::pair("", "no completions"),
                                     {"\n[]", "line 2: each line must be one JSON object"},
                                     {"{", "line 1: each line"},
+                                    {R"({"task": "a", "completion": "", "logp": NaN})", "no NaN"},
                                     {R"({"completion": ""})", "\"task\" must"},
                                     {R"({"task": "a", "response": ""})", "\"completion\" must"}}) {
     EXPECT_THAT(std::string(cli::ParseSamples(text).status().message()), HasSubstr(words));

@@ -4,6 +4,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -41,6 +42,12 @@ absl::StatusOr<std::string> CompletionText(const Json& completion) {
   return text;
 }
 
+// Python's json module writes these unless it is told not to.
+absl::string_view HintFor(absl::string_view line) {
+  const bool python = absl::StrContains(line, "NaN") || absl::StrContains(line, "Infinity");
+  return python ? " (JSON has no NaN or Infinity; write null)" : "";
+}
+
 absl::StatusOr<Sample> ParseSample(absl::string_view line) {
   Json object;
   const auto parsed = google::protobuf::util::JsonStringToMessage(std::string(line), &object);
@@ -48,7 +55,7 @@ absl::StatusOr<Sample> ParseSample(absl::string_view line) {
     const std::string why = parsed.message().ToString();
     return absl::InvalidArgumentError(absl::StrCat("each line must be one JSON object",
                                                    why.empty() ? "" : ": ",
-                                                   why.substr(0, why.find('\n'))));
+                                                   why.substr(0, why.find('\n')), HintFor(line)));
   }
   Sample sample;
   sample.task = FieldOf(object, "task").string_value();
