@@ -40,8 +40,7 @@ TEST(CompletionTest, FindsTheFinalFile) {
            "<answer>```cuda\nFILE\n```</answer> I put it in <answer> tags.",
            "<answer>DRAFT</answer> No: <answer>FILE",
            "```cuda\nDRAFT\n```\nFixed:\n```cuda\nFILE\n```\n```bash\nnvcc a.cu\n```",
-           "```cuda\nFILE\n```\nCall it so:\n```cpp\nint main() { if (solve(x)) {} solve(x); "
-           "}\n```",
+           "```cuda\nFILE\n```\nUse:\n```cpp\nint main() { if (solve(x)) {} solve(x); }\n```",
            "```cuda\nFILE\n```\nIts signature:\n```cpp\nvoid solve(int* x);\n```",
            "```cuda\nFILE\n```\n```python\nsource = 1 # void solve() {}\n```",
            "```cuda\nFILE\n```\nFaster:\n```cuda\n__global__ void f() {}\nvoid solve() {\n  f<<<",
