@@ -47,6 +47,7 @@ uintptr_t StatusAllocHeapPtr(absl::Status error) {
 }
 
 static absl::Status* Received(uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): gRPC passes it as a number.
   auto* parcel = reinterpret_cast<absl::Status*>(address);
   if (parcel != nullptr) __tsan_acquire(parcel);
   return parcel;
