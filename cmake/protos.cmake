@@ -16,7 +16,7 @@ add_library(messages STATIC ${sources})
 target_include_directories(messages SYSTEM PUBLIC ${generated})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
-foreach(name IN ITEMS admin service)
+foreach(name IN ITEMS admin leaderboard service)
   set(service ${generated}/kernelgate/v1/${name}.grpc.pb)
   add_custom_command(
     OUTPUT ${service}.cc ${service}.h

@@ -51,6 +51,61 @@ class CaseTiming(_message.Message):
     trials: int
     def __init__(self, problem: _Optional[_Union[Problem, _Mapping]] = ..., trials: _Optional[int] = ..., time: _Optional[_Union[Estimate, _Mapping]] = ..., baseline_time: _Optional[_Union[Estimate, _Mapping]] = ..., speedup: _Optional[float] = ..., floor_us: _Optional[float] = ..., floor_share: _Optional[float] = ..., baseline_uncaptured: bool = ..., below_floor: bool = ...) -> None: ...
 
+class Comparison(_message.Message):
+    __slots__ = ["base_message", "cases", "outcome", "series", "threshold"]
+    class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Case(_message.Message):
+        __slots__ = ["base_us", "head_us", "problem", "ratio"]
+        BASE_US_FIELD_NUMBER: _ClassVar[int]
+        HEAD_US_FIELD_NUMBER: _ClassVar[int]
+        PROBLEM_FIELD_NUMBER: _ClassVar[int]
+        RATIO_FIELD_NUMBER: _ClassVar[int]
+        base_us: float
+        head_us: float
+        problem: Problem
+        ratio: Comparison.Ratio
+        def __init__(self, problem: _Optional[_Union[Problem, _Mapping]] = ..., base_us: _Optional[float] = ..., head_us: _Optional[float] = ..., ratio: _Optional[_Union[Comparison.Ratio, _Mapping]] = ...) -> None: ...
+    class Ratio(_message.Message):
+        __slots__ = ["high", "low", "value"]
+        HIGH_FIELD_NUMBER: _ClassVar[int]
+        LOW_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        high: float
+        low: float
+        value: float
+        def __init__(self, value: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ...) -> None: ...
+    class Round(_message.Message):
+        __slots__ = ["base_us", "head_us"]
+        BASE_US_FIELD_NUMBER: _ClassVar[int]
+        HEAD_US_FIELD_NUMBER: _ClassVar[int]
+        base_us: float
+        head_us: float
+        def __init__(self, base_us: _Optional[float] = ..., head_us: _Optional[float] = ...) -> None: ...
+    class Series(_message.Message):
+        __slots__ = ["ratio", "rounds"]
+        RATIO_FIELD_NUMBER: _ClassVar[int]
+        ROUNDS_FIELD_NUMBER: _ClassVar[int]
+        ratio: Comparison.Ratio
+        rounds: _containers.RepeatedCompositeFieldContainer[Comparison.Round]
+        def __init__(self, ratio: _Optional[_Union[Comparison.Ratio, _Mapping]] = ..., rounds: _Optional[_Iterable[_Union[Comparison.Round, _Mapping]]] = ...) -> None: ...
+    BASE_MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    CASES_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_BASE_FAILED: Comparison.Outcome
+    OUTCOME_FASTER: Comparison.Outcome
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_SAME: Comparison.Outcome
+    OUTCOME_SLOWER: Comparison.Outcome
+    OUTCOME_UNSPECIFIED: Comparison.Outcome
+    SERIES_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    base_message: str
+    cases: _containers.RepeatedCompositeFieldContainer[Comparison.Case]
+    outcome: Comparison.Outcome
+    series: _containers.RepeatedCompositeFieldContainer[Comparison.Series]
+    threshold: float
+    def __init__(self, outcome: _Optional[_Union[Comparison.Outcome, str]] = ..., threshold: _Optional[float] = ..., series: _Optional[_Iterable[_Union[Comparison.Series, _Mapping]]] = ..., cases: _Optional[_Iterable[_Union[Comparison.Case, _Mapping]]] = ..., base_message: _Optional[str] = ...) -> None: ...
+
 class Coverage(_message.Message):
     __slots__ = ["checked_elements", "escape_probability", "output_elements", "thorough"]
     CHECKED_ELEMENTS_FIELD_NUMBER: _ClassVar[int]
@@ -112,8 +167,10 @@ class GateResult(_message.Message):
     def __init__(self, gate: _Optional[_Union[Gate, str]] = ..., state: _Optional[_Union[GateResult.State, str]] = ..., summary: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class Grade(_message.Message):
-    __slots__ = ["code_sha256", "coverage", "create_time", "diagnostics", "environment", "feedback", "file_name", "gates", "id", "kernels", "language", "message", "notes", "output", "owner", "pruned_trials", "redacted", "reused", "seconds", "source_sha256", "task", "task_version", "timing", "trials", "verdict"]
+    __slots__ = ["code_sha256", "comparison", "confirms", "coverage", "create_time", "diagnostics", "environment", "feedback", "file_name", "gates", "id", "kernels", "language", "message", "model", "notes", "output", "owner", "phases", "pruned_trials", "redacted", "reused", "run", "seconds", "source_sha256", "task", "task_version", "timing", "trials", "verdict", "worker"]
     CODE_SHA256_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    CONFIRMS_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
@@ -125,12 +182,15 @@ class Grade(_message.Message):
     KERNELS_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
+    PHASES_FIELD_NUMBER: _ClassVar[int]
     PRUNED_TRIALS_FIELD_NUMBER: _ClassVar[int]
     REDACTED_FIELD_NUMBER: _ClassVar[int]
     REUSED_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     SOURCE_SHA256_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
@@ -138,7 +198,10 @@ class Grade(_message.Message):
     TIMING_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
     code_sha256: str
+    comparison: Comparison
+    confirms: int
     coverage: Coverage
     create_time: _timestamp_pb2.Timestamp
     diagnostics: str
@@ -150,12 +213,15 @@ class Grade(_message.Message):
     kernels: _containers.RepeatedCompositeFieldContainer[KernelReport]
     language: Language
     message: str
+    model: str
     notes: _containers.RepeatedScalarFieldContainer[str]
     output: str
     owner: str
+    phases: Phases
     pruned_trials: int
     redacted: bool
     reused: bool
+    run: str
     seconds: float
     source_sha256: str
     task: str
@@ -163,7 +229,8 @@ class Grade(_message.Message):
     timing: Timing
     trials: _containers.RepeatedCompositeFieldContainer[Trial]
     verdict: Verdict
-    def __init__(self, id: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., task: _Optional[str] = ..., task_version: _Optional[str] = ..., file_name: _Optional[str] = ..., source_sha256: _Optional[str] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., message: _Optional[str] = ..., gates: _Optional[_Iterable[_Union[GateResult, _Mapping]]] = ..., diagnostics: _Optional[str] = ..., output: _Optional[str] = ..., timing: _Optional[_Union[Timing, _Mapping]] = ..., trials: _Optional[_Iterable[_Union[Trial, _Mapping]]] = ..., seconds: _Optional[float] = ..., language: _Optional[_Union[Language, str]] = ..., kernels: _Optional[_Iterable[_Union[KernelReport, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., owner: _Optional[str] = ..., code_sha256: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., redacted: bool = ..., pruned_trials: _Optional[int] = ..., feedback: _Optional[str] = ..., reused: bool = ...) -> None: ...
+    worker: str
+    def __init__(self, id: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., task: _Optional[str] = ..., task_version: _Optional[str] = ..., file_name: _Optional[str] = ..., source_sha256: _Optional[str] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., message: _Optional[str] = ..., gates: _Optional[_Iterable[_Union[GateResult, _Mapping]]] = ..., diagnostics: _Optional[str] = ..., output: _Optional[str] = ..., timing: _Optional[_Union[Timing, _Mapping]] = ..., trials: _Optional[_Iterable[_Union[Trial, _Mapping]]] = ..., seconds: _Optional[float] = ..., language: _Optional[_Union[Language, str]] = ..., kernels: _Optional[_Iterable[_Union[KernelReport, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., owner: _Optional[str] = ..., code_sha256: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., redacted: bool = ..., pruned_trials: _Optional[int] = ..., feedback: _Optional[str] = ..., reused: bool = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., run: _Optional[str] = ..., model: _Optional[str] = ..., confirms: _Optional[int] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., worker: _Optional[str] = ...) -> None: ...
 
 class KernelReport(_message.Message):
     __slots__ = ["blocks_per_multiprocessor", "dynamic_shared_bytes", "local_bytes", "name", "occupancy", "registers", "spill_bytes", "static_shared_bytes", "threads_per_block"]
@@ -228,6 +295,18 @@ class OtherBaseline(_message.Message):
     name: str
     speedup: float
     def __init__(self, name: _Optional[str] = ..., library: _Optional[str] = ..., speedup: _Optional[float] = ...) -> None: ...
+
+class Phases(_message.Message):
+    __slots__ = ["baseline", "device", "device_wait", "queue"]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_WAIT_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_FIELD_NUMBER: _ClassVar[int]
+    baseline: float
+    device: float
+    device_wait: float
+    queue: float
+    def __init__(self, queue: _Optional[float] = ..., device_wait: _Optional[float] = ..., device: _Optional[float] = ..., baseline: _Optional[float] = ...) -> None: ...
 
 class Problem(_message.Message):
     __slots__ = ["dimensions", "distribution", "scalars"]

@@ -15,6 +15,14 @@ PRIORITY_LOW: Priority
 PRIORITY_NORMAL: Priority
 PRIORITY_UNSPECIFIED: Priority
 
+class Base(_message.Message):
+    __slots__ = ["source", "threshold"]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    source: bytes
+    threshold: float
+    def __init__(self, source: _Optional[bytes] = ..., threshold: _Optional[float] = ...) -> None: ...
+
 class BatchResult(_message.Message):
     __slots__ = ["failure", "grade", "id", "index"]
     class Failure(_message.Message):
@@ -60,6 +68,10 @@ class GetGradeRequest(_message.Message):
     id: int
     def __init__(self, id: _Optional[int] = ...) -> None: ...
 
+class GetStatusRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
 class GetTaskRequest(_message.Message):
     __slots__ = ["name"]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -67,32 +79,40 @@ class GetTaskRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class GradeSourceRequest(_message.Message):
-    __slots__ = ["baseline", "completion", "file_name", "fresh", "priority", "request_id", "reward", "route", "source", "task", "thorough", "time_limit"]
+    __slots__ = ["base", "baseline", "completion", "file_name", "fresh", "gpu", "model", "priority", "request_id", "reward", "route", "run", "source", "task", "thorough", "time_limit"]
     BASELINE_FIELD_NUMBER: _ClassVar[int]
+    BASE_FIELD_NUMBER: _ClassVar[int]
     COMPLETION_FIELD_NUMBER: _ClassVar[int]
     FILE_NAME_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
+    GPU_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     PRIORITY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     ROUTE_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     THOROUGH_FIELD_NUMBER: _ClassVar[int]
     TIME_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    base: Base
     baseline: str
     completion: bool
     file_name: str
     fresh: bool
+    gpu: str
+    model: str
     priority: Priority
     request_id: str
     reward: str
     route: str
+    run: str
     source: bytes
     task: str
     thorough: bool
     time_limit: _duration_pb2.Duration
-    def __init__(self, task: _Optional[str] = ..., source: _Optional[bytes] = ..., file_name: _Optional[str] = ..., baseline: _Optional[str] = ..., route: _Optional[str] = ..., thorough: bool = ..., request_id: _Optional[str] = ..., fresh: bool = ..., completion: bool = ..., priority: _Optional[_Union[Priority, str]] = ..., reward: _Optional[str] = ..., time_limit: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    def __init__(self, task: _Optional[str] = ..., source: _Optional[bytes] = ..., file_name: _Optional[str] = ..., baseline: _Optional[str] = ..., route: _Optional[str] = ..., thorough: bool = ..., request_id: _Optional[str] = ..., fresh: bool = ..., completion: bool = ..., priority: _Optional[_Union[Priority, str]] = ..., reward: _Optional[str] = ..., time_limit: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., run: _Optional[str] = ..., model: _Optional[str] = ..., base: _Optional[_Union[Base, _Mapping]] = ..., gpu: _Optional[str] = ...) -> None: ...
 
 class GradeUpdate(_message.Message):
     __slots__ = ["grade", "progress"]
@@ -145,6 +165,46 @@ class ReplayTrialResponse(_message.Message):
     original_environment: _grade_pb2.Environment
     replayed: _grade_pb2.Trial
     def __init__(self, original: _Optional[_Union[_grade_pb2.Trial, _Mapping]] = ..., original_environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ..., replayed: _Optional[_Union[_grade_pb2.Trial, _Mapping]] = ..., environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ...) -> None: ...
+
+class ServerStatus(_message.Message):
+    __slots__ = ["queue_limit", "running", "trouble", "unfinished", "waiting", "workers"]
+    class Waiting(_message.Message):
+        __slots__ = ["owner", "priority", "submissions"]
+        OWNER_FIELD_NUMBER: _ClassVar[int]
+        PRIORITY_FIELD_NUMBER: _ClassVar[int]
+        SUBMISSIONS_FIELD_NUMBER: _ClassVar[int]
+        owner: str
+        priority: Priority
+        submissions: int
+        def __init__(self, owner: _Optional[str] = ..., priority: _Optional[_Union[Priority, str]] = ..., submissions: _Optional[int] = ...) -> None: ...
+    class Worker(_message.Message):
+        __slots__ = ["busy_share", "cards", "environment", "name", "running", "slots"]
+        BUSY_SHARE_FIELD_NUMBER: _ClassVar[int]
+        CARDS_FIELD_NUMBER: _ClassVar[int]
+        ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        RUNNING_FIELD_NUMBER: _ClassVar[int]
+        SLOTS_FIELD_NUMBER: _ClassVar[int]
+        busy_share: float
+        cards: int
+        environment: _grade_pb2.Environment
+        name: str
+        running: int
+        slots: int
+        def __init__(self, name: _Optional[str] = ..., environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ..., cards: _Optional[int] = ..., slots: _Optional[int] = ..., running: _Optional[int] = ..., busy_share: _Optional[float] = ...) -> None: ...
+    QUEUE_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    TROUBLE_FIELD_NUMBER: _ClassVar[int]
+    UNFINISHED_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    queue_limit: int
+    running: int
+    trouble: str
+    unfinished: int
+    waiting: _containers.RepeatedCompositeFieldContainer[ServerStatus.Waiting]
+    workers: _containers.RepeatedCompositeFieldContainer[ServerStatus.Worker]
+    def __init__(self, trouble: _Optional[str] = ..., unfinished: _Optional[int] = ..., running: _Optional[int] = ..., queue_limit: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[ServerStatus.Waiting, _Mapping]]] = ..., workers: _Optional[_Iterable[_Union[ServerStatus.Worker, _Mapping]]] = ...) -> None: ...
 
 class SubmissionIds(_message.Message):
     __slots__ = ["ids"]
