@@ -27,6 +27,10 @@ find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 if(NOT EXISTS ${KERNELGATE_CUDA_HOME}/include/nvrtc.h)
@@ -68,8 +72,12 @@ kernelgate_library(pytorch FOLDERS pytorch LINKS devices tasks)
 kernelgate_library(graders FOLDERS graders LINKS compiler pytorch)
 kernelgate_library(db FOLDERS db LINKS proto SQLite::SQLite3)
 kernelgate_library(training FOLDERS training LINKS proto)
-kernelgate_library(server FOLDERS server LINKS db graders training rpc ${GRPC_REFLECTION})
-kernelgate_library(cli FOLDERS clients/cli LINKS server)
+kernelgate_library(fleet FOLDERS fleet LINKS tasks PkgConfig::nats)
+kernelgate_library(web FOLDERS web LINKS proto rpc PkgConfig::httplib)
+kernelgate_library(server FOLDERS server
+  LINKS db fleet graders training web PkgConfig::prometheus ${GRPC_REFLECTION})
+kernelgate_library(cli FOLDERS clients/cli clients/cli/bench clients/cli/check
+  LINKS server PkgConfig::pugixml)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
   PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
@@ -88,13 +96,19 @@ install(TARGETS kernelgate DESTINATION bin)
 install(TARGETS kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-worker
         DESTINATION libexec/kernelgate)
 
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/native/*.cc)
+kernelgate_program(kernelgate-benchmarks bin ${benchmarks} LINKS server)
+set_target_properties(kernelgate-benchmarks PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(kernelgate-benchmarks kernelgate)
+
 if(KERNELGATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
 
 # Not base and sandbox, of which the jail helper must take only the files that need no large library.
-kernelgate_unity(devices compiler tasks pytorch graders db training server cli kernelgate-recorder)
+kernelgate_unity(devices compiler tasks pytorch graders db training fleet web server cli
+                 kernelgate-benchmarks kernelgate-recorder)
 # The tests' double of HIP links the emulator, and must not get the messages with it.
 set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc
   PROPERTIES UNITY_GROUP emulator_device)

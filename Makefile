@@ -14,7 +14,7 @@ endif
 
 TSAN_FILTER ?= *ServerTest.*:*StoreTest.*:Queue*:*/Queue*:Batch*:GradingPool*:Judge*:*/Judge*:Admin*:Token*:Access*
 
-.PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer lint format dist clean
+.PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer benchmarks lint format dist clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +57,13 @@ fuzzer:
 	@scripts/setup --fuzz
 	@$(MAKE) --no-print-directory all TARGET=proto
 	@scripts/build-fuzzer $(BUILD)
+
+# The fleet's throughput and the leaderboard's queries, on invented grades.
+benchmarks: TARGET = kernelgate-benchmarks
+benchmarks: setup all
+	@scripts/setup --services
+	$(BUILD)/bin/kernelgate-benchmarks fleet
+	$(BUILD)/bin/kernelgate-benchmarks boards
 
 lint: all
 	@scripts/setup --lint

@@ -112,6 +112,11 @@ absl::Status WriteFile(const std::filesystem::path& path, absl::string_view cont
   return absl::OkStatus();
 }
 
+std::string HostName() {
+  char name[256] = {};
+  return gethostname(name, sizeof name - 1) == 0 ? name : "unknown";
+}
+
 bool Exists(const std::filesystem::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 }  // namespace kernelgate

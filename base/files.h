@@ -66,6 +66,9 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path,
 
 absl::Status WriteFile(const std::filesystem::path& path, absl::string_view contents);
 
+// This machine's.
+std::string HostName();
+
 // Like std::filesystem::exists, but false where that would throw.
 bool Exists(const std::filesystem::path& path);
 

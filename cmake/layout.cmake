@@ -7,6 +7,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/include ${share}/include SYMBOLI
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/references ${share}/references SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tasks ${share}/tasks SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pytorch/runner ${share}/pytorch_runner SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/web/pages ${share}/pages SYMBOLIC)
 file(CREATE_LINK ${KERNELGATE_CUDA_HOME} ${share}/cuda SYMBOLIC)
 # Where scripts/setup puts NVIDIA's package.
 set(cutlass ${PROJECT_SOURCE_DIR}/.cutlass/cutlass_library/source)
@@ -19,7 +20,7 @@ install(DIRECTORY ${cutlass}/tools/util/include DESTINATION share/kernelgate/cut
         OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/.cutlass/ DESTINATION share/kernelgate/licenses/cutlass OPTIONAL
         FILES_MATCHING PATTERN LICENSE.txt REGEX "/(cutlass_[a-z]+|pycute|bin)$" EXCLUDE)
-install(DIRECTORY compiler/include references examples DESTINATION share/kernelgate)
+install(DIRECTORY compiler/include references examples web/pages DESTINATION share/kernelgate)
 install(DIRECTORY tasks DESTINATION share/kernelgate
         FILES_MATCHING PATTERN "*.cu" PATTERN "*.hip" PATTERN "*.textproto" PATTERN "*.py")
 install(DIRECTORY pytorch/runner/ DESTINATION share/kernelgate/pytorch_runner

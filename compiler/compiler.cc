@@ -49,6 +49,9 @@ Compiler Compiler::For(worker::Target target) const {
 }
 
 absl::StatusOr<std::vector<Route>> Compiler::RoutesFor(const Source& source, Route asked) const {
+  if (asked == Route::kStrict) {
+    asked = nvcc_.ok() && !hip::IsAmd(target_) ? Route::kNvcc : Route::kAuto;
+  }
   if (hip::IsAmd(target_)) {
     if (asked == Route::kAuto || asked == Route::kHiprtc) return std::vector{Route::kHiprtc};
     return absl::FailedPreconditionError("only hipRTC compiles for " + target_.architecture());
@@ -183,6 +186,23 @@ absl::StatusOr<Compilation> Compiler::CompileSubmission(const Source& source,
                                                         const std::string& declaration,
                                                         std::vector<std::string> options,
                                                         Route route) const {
+  std::vector<std::string> parts = {target_.architecture(), absl::StrCat(route), source.file_name,
+                                    source.text, declaration};
+  parts.insert(parts.end(), options.begin(), options.end());
+  const std::string key = CompileCache::KeyOf(parts);
+  CompileCache& cache = route == Route::kNvcc ? *nvcc_cache_ : *cache_;
+  if (std::optional<Compilation> known = cache.Find(key)) return *std::move(known);
+  KG_ASSIGN_OR_RETURN(Compilation compilation,
+                      CompileAnew(source, types, declaration, std::move(options), route));
+  if (!compilation.finding) cache.Add(key, compilation);
+  return compilation;
+}
+
+absl::StatusOr<Compilation> Compiler::CompileAnew(const Source& source,
+                                                  const std::vector<std::string>& types,
+                                                  const std::string& declaration,
+                                                  std::vector<std::string> options,
+                                                  Route route) const {
   Compilation compilation;
   if (hip::IsAmd(target_)) {
     KG_ASSIGN_OR_RETURN(const Hiprtc hiprtc, FindHiprtc());

@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/compilation.h"
+#include "compiler/compile_cache.h"
 #include "compiler/nvcc/nvcc.h"
 #include "compiler/route.h"
 #include "compiler/source.h"
@@ -57,6 +58,10 @@ class Compiler {
   absl::Status Assemble(Compilation& compilation) const;
 
  private:
+  absl::StatusOr<Compilation> CompileAnew(const Source& source,
+                                          const std::vector<std::string>& types,
+                                          const std::string& declaration,
+                                          std::vector<std::string> options, Route route) const;
   absl::StatusOr<Compilation> Compile(const Source& source, const std::filesystem::path& headers,
                                       const std::vector<std::string>& options) const;
   absl::StatusOr<Compilation> CompileWithNvcc(const Source& source, const std::string& entry_point,
@@ -73,6 +78,10 @@ class Compiler {
   worker::Target target_;
   CompilerLimits limits_;
   absl::StatusOr<std::shared_ptr<const Nvcc>> nvcc_;
+  // Shared with the compilers for other targets, which have the same toolchain. nvcc's work costs
+  // the most, and has a cache that the others' cannot crowd.
+  std::shared_ptr<CompileCache> cache_ = std::make_shared<CompileCache>();
+  std::shared_ptr<CompileCache> nvcc_cache_ = std::make_shared<CompileCache>();
 };
 
 }  // namespace kernelgate

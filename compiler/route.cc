@@ -10,8 +10,10 @@ absl::StatusOr<Route> ParseRoute(absl::string_view name) {
   if (name == "nvrtc") return Route::kNvrtc;
   if (name == "nvcc") return Route::kNvcc;
   if (name == "hiprtc") return Route::kHiprtc;
-  return absl::InvalidArgumentError(absl::StrCat("there is no route \"", Printable(name, 64),
-                                                 "\"; the routes are nvrtc, nvcc and hiprtc"));
+  if (name == "strict") return Route::kStrict;
+  return absl::InvalidArgumentError(
+      absl::StrCat("there is no route \"", Printable(name, 64),
+                   "\"; the routes are nvrtc, nvcc and hiprtc, or strict"));
 }
 
 }  // namespace kernelgate

@@ -8,7 +8,7 @@
 
 namespace kernelgate {
 
-enum class Route { kAuto, kNvrtc, kNvcc, kHiprtc };
+enum class Route { kAuto, kNvrtc, kNvcc, kHiprtc, kStrict };
 
 // As in GradeSourceRequest.route. INVALID_ARGUMENT for any other name.
 absl::StatusOr<Route> ParseRoute(absl::string_view name);

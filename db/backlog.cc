@@ -1,5 +1,7 @@
 #include "db/backlog.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "db/migrations.h"
@@ -37,42 +39,46 @@ absl::StatusOr<std::vector<Row>> SelectEstates(Connection& connection, const Pre
 }
 
 // Steps through the index from owner to owner, so that a long queue costs no more.
-absl::StatusOr<std::vector<Candidate>> SelectCandidates(Connection& connection, int64_t server,
-                                                        const std::set<int64_t>& taken) {
+absl::Status AddCandidates(Connection& connection, int64_t server, const std::string& lane,
+                           const std::set<int64_t>& taken,
+                           std::map<std::string, Candidate>& found) {
   KG_ASSIGN_OR_RETURN(
       const std::vector<Row> owners,
       connection.Query("WITH RECURSIVE owners (name) AS ("
-                       "SELECT min(queue) FROM pending WHERE server = ?1 UNION ALL "
-                       "SELECT (SELECT min(queue) FROM pending WHERE server = ?1 AND queue > name) "
+                       "SELECT min(queue) FROM pending WHERE server = ?1 AND lane = ?2 UNION ALL "
+                       "SELECT (SELECT min(queue) FROM pending "
+                       "WHERE server = ?1 AND lane = ?2 AND queue > name) "
                        "FROM owners WHERE name IS NOT NULL) "
                        "SELECT name FROM owners WHERE name IS NOT NULL",
-                       {server}));
-  std::vector<Candidate> candidates;
+                       {server, lane}));
   for (const Row& owner : owners) {
     KG_ASSIGN_OR_RETURN(
         const std::vector<Row> rows,
         connection.Query("SELECT submission_id, priority FROM pending WHERE server = ? AND "
-                         "queue = ? ORDER BY priority DESC, submission_id LIMIT ?",
-                         {server, owner[0], static_cast<int64_t>(taken.size() + 1)}));
+                         "lane = ? AND queue = ? ORDER BY priority DESC, submission_id LIMIT ?",
+                         {server, lane, owner[0], static_cast<int64_t>(taken.size() + 1)}));
     for (const Row& row : rows) {
       if (taken.contains(IntegerIn(row[0]))) continue;
-      candidates.push_back(
-          {IntegerIn(row[0]), owner[0], static_cast<v1::Priority>(IntegerIn(row[1]))});
+      const Candidate next = {IntegerIn(row[0]), owner[0],
+                              static_cast<v1::Priority>(IntegerIn(row[1]))};
+      Candidate& best = found.try_emplace(owner[0], next).first->second;
+      if (std::pair(-next.priority, next.id) < std::pair(-best.priority, best.id)) best = next;
       break;
     }
   }
-  return candidates;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Pending> SelectPending(Connection& connection, int64_t id) {
   KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
-                      connection.Query("SELECT attempts, created_at FROM pending JOIN submissions "
-                                       "ON id = submission_id WHERE id = ?",
+                      connection.Query("SELECT attempts, created_at, deaths FROM pending "
+                                       "JOIN submissions ON id = submission_id WHERE id = ?",
                                        {id}));
   if (rows.empty()) return absl::InternalError(absl::StrCat("submission ", id, " is not pending"));
   Pending pending;
   pending.id = id;
   pending.attempts = IntegerIn(rows[0][0]);
+  pending.deaths = IntegerIn(rows[0][2]);
   absl::ParseTime(absl::RFC3339_full, rows[0][1], &pending.accepted, nullptr);
   KG_ASSIGN_OR_RETURN(pending.submission, SelectSubmission(connection, id));
   return pending;
@@ -114,16 +120,40 @@ absl::StatusOr<std::vector<Receipt>> Backlog::FindRepeats(const std::vector<Requ
 }
 
 absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& taken,
-                                                     const Pick& pick) {
+                                                     const Pick& pick,
+                                                     const std::vector<std::string>& lanes) {
   std::optional<Pending> next;
   KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
-    KG_ASSIGN_OR_RETURN(const std::vector<Candidate> candidates,
-                        SelectCandidates(connection, presence_.number(), taken));
+    std::map<std::string, Candidate> by_owner;
+    for (const std::string& lane : lanes) {
+      KG_RETURN_IF_ERROR(AddCandidates(connection, presence_.number(), lane, taken, by_owner));
+    }
+    std::vector<Candidate> candidates;
+    candidates.reserve(by_owner.size());
+    for (const auto& [owner, candidate] : by_owner) candidates.push_back(candidate);
     if (candidates.empty()) return absl::OkStatus();
     KG_ASSIGN_OR_RETURN(next, SelectPending(connection, pick(candidates)));
     return absl::OkStatus();
   }));
   return next;
+}
+
+absl::StatusOr<std::vector<v1::ServerStatus::Waiting>> Backlog::Count() {
+  std::vector<v1::ServerStatus::Waiting> counts;
+  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+    KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                        connection.Query("SELECT queue, priority, count(*) FROM pending "
+                                         "WHERE server = ? GROUP BY queue, priority",
+                                         {presence_.number()}));
+    for (const Row& row : rows) {
+      v1::ServerStatus::Waiting& count = counts.emplace_back();
+      count.set_owner(row[0]);
+      count.set_priority(static_cast<v1::Priority>(IntegerIn(row[1])));
+      count.set_submissions(IntegerIn(row[2]));
+    }
+    return absl::OkStatus();
+  }));
+  return counts;
 }
 
 absl::Status Backlog::Withdraw(const std::vector<int64_t>& ids) {
@@ -207,6 +237,14 @@ absl::Status Backlog::CountAttempt(int64_t id) {
         .Query("UPDATE pending SET attempts = attempts + 1 WHERE submission_id = ? AND server = ?",
                {id, presence_.number()})
         .status();
+  });
+}
+
+absl::Status Backlog::CountDeath(int64_t id) {
+  return store_.Write([&](Connection& connection) {
+    return connection.Run(
+        "UPDATE pending SET deaths = deaths + 1 WHERE submission_id = ? AND server = ?",
+        {id, presence_.number()});
   });
 }
 

@@ -28,6 +28,7 @@ struct Pending {
   Submission submission;
   absl::Time accepted;
   int attempts = 0;  // That were cut short.
+  int deaths = 0;    // Of a fleet's workers that had it.
 };
 
 // An owner's next submission.
@@ -52,9 +53,13 @@ class Backlog {
   absl::StatusOr<std::vector<Receipt>> FindRepeats(const std::vector<Request>& requests);
 
   // Of each owner's that are not in `taken`, the candidate is the oldest of the highest priority.
-  // `pick` gets at least one.
+  // `pick` gets at least one. Only those count whose `gpu` is among `lanes`.
   using Pick = std::function<int64_t(const std::vector<Candidate>&)>;
-  absl::StatusOr<std::optional<Pending>> Next(const std::set<int64_t>& taken, const Pick& pick);
+  absl::StatusOr<std::optional<Pending>> Next(const std::set<int64_t>& taken, const Pick& pick,
+                                              const std::vector<std::string>& lanes = {""});
+
+  // By owner and priority.
+  absl::StatusOr<std::vector<v1::ServerStatus::Waiting>> Count();
 
   // Drops one claim for each id, the one that would expire first.
   absl::Status Withdraw(const std::vector<int64_t>& ids);
@@ -64,11 +69,12 @@ class Backlog {
   absl::StatusOr<std::vector<int64_t>> FailUnclaimed(const std::vector<int64_t>& ids,
                                                      const absl::Status& failure);
 
-  // These three do nothing to a submission that is finished, or is another server's. `rig` is as in
+  // These four do nothing to a submission that is finished, or is another server's. `rig` is as in
   // Terms.
   absl::Status Finish(const v1::Grade& grade, const std::string& rig = "");
   absl::Status Fail(int64_t id, const absl::Status& failure);
   absl::Status CountAttempt(int64_t id);
+  absl::Status CountDeath(int64_t id);
 
   // Ends all of this server's in a failure that says that it stopped.
   absl::Status Abandon();

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -39,7 +40,7 @@ absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
   sqlite3* handle = nullptr;
   const int result =
       sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
-  Connection connection(Handle(handle, sqlite3_close), path.string());
+  Connection connection(Handle(handle, sqlite3_close_v2), path.string());
   if (result != SQLITE_OK) return connection.LastError();
   connection.SetPatience(kPatience);
   return connection;
@@ -70,13 +71,27 @@ absl::Status Connection::RunScript(const std::string& sql) {
   return result == SQLITE_OK ? absl::OkStatus() : LastError();
 }
 
+absl::StatusOr<sqlite3_stmt*> Connection::Prepare(const char* sql) {
+  constexpr size_t kMostStatements = 256;
+  const auto known = statements_.find(std::string_view(sql));
+  if (known != statements_.end()) return known->second.get();
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) {
+    return LastError();
+  }
+  if (statements_.size() == kMostStatements) statements_.clear();
+  statements_.emplace(sql, Statement(statement, sqlite3_finalize));
+  return statement;
+}
+
 absl::StatusOr<std::vector<Row>> Connection::Query(const char* sql,
                                                    const std::vector<Value>& values) {
   errno = 0;
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr) != SQLITE_OK)
-    return LastError();
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  KG_ASSIGN_OR_RETURN(sqlite3_stmt* const statement, Prepare(sql));
+  const absl::Cleanup release = [statement] {
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+  };
   int index = 0;
   for (const Value& value : values) {
     if (Bind(statement, ++index, value) != SQLITE_OK) return LastError();

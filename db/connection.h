@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -15,6 +16,7 @@
 #include "absl/time/time.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace kernelgate::db {
 
@@ -60,10 +62,15 @@ class Connection {
   using Handle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
   Connection(Handle handle, std::string name)
       : handle_(std::move(handle)), name_(std::move(name)) {}
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
   absl::Status LastError() const;
+  absl::StatusOr<sqlite3_stmt*> Prepare(const char* sql);
 
   Handle handle_;
   std::string name_;
+  // By their text. Parsing a statement takes longer than running most.
+  std::map<std::string, Statement, std::less<>> statements_;
 };
 
 }  // namespace kernelgate::db

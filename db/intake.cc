@@ -38,14 +38,15 @@ class Intake {
   absl::StatusOr<int64_t> FindEqual(const Request& request) {
     KG_ASSIGN_OR_RETURN(
         const std::vector<Row> rows,
-        connection_.Query("SELECT id FROM submissions "
-                          "LEFT JOIN pending ON pending.submission_id = id "
-                          "LEFT JOIN grades ON grades.submission_id = id "
-                          "WHERE owner = ? AND digest = ? "
-                          "AND (server = ? OR (rig_sha256 = ? AND task_version = ?)) "
-                          "ORDER BY id DESC LIMIT 1",
-                          {request.submission.owner, DigestOf(request.submission), server_,
-                           terms_.rig, request.task_version}));
+        connection_.Query(
+            "SELECT id FROM submissions "
+            "LEFT JOIN pending ON pending.submission_id = id "
+            "LEFT JOIN grades ON grades.submission_id = id "
+            "WHERE owner = ? AND digest = ? "
+            "AND (server = ? OR (rig_sha256 = ? AND task_version = ?)) "
+            "ORDER BY id DESC LIMIT 1",
+            {request.submission.owner, DigestOf(request.submission), server_,
+             request.submission.gpu.empty() ? terms_.rig : request.rig, request.task_version}));
     return rows.empty() ? 0 : IntegerIn(rows[0][0]);
   }
 
@@ -76,10 +77,13 @@ class Intake {
     KG_RETURN_IF_ERROR(CheckRoom(request));
     KG_ASSIGN_OR_RETURN(const int64_t id,
                         InsertSubmission(connection_, request.submission, terms_.now));
+    const std::string& gpu = request.submission.gpu;
+    const bool named = !gpu.empty() && !terms_.device.empty();
     KG_RETURN_IF_ERROR(connection_.Run(
-        "INSERT INTO pending (submission_id, server, device, queue, priority) "
-        "VALUES (?, ?, ?, ?, ?)",
-        {id, server_, terms_.device, request.submission.owner, int64_t{request.priority}}));
+        "INSERT INTO pending (submission_id, server, device, queue, priority, lane) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        {id, server_, named ? DeviceNamed(gpu) : terms_.device, request.submission.owner,
+         int64_t{request.priority}, gpu}));
     ++added_;
     return id;
   }
@@ -113,13 +117,15 @@ absl::StatusOr<Receipt> SelectRepeat(Connection& connection, const Submission& s
       const std::vector<Row> rows,
       connection.Query(
           "SELECT id, request_id IS NOT ?2, "
-          "(task, source_sha256, asked_baseline, asked_route, asked_thorough, asked_others) = "
-          "(?3, ?4, ?5, ?6, ?7, ?8) FROM submissions WHERE id = coalesce("
+          "(task, source_sha256, asked_baseline, asked_route, asked_thorough, asked_others, "
+          "run, model, asked_gpu, asked_base) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
+          "FROM submissions WHERE id = coalesce("
           "(SELECT id FROM submissions WHERE owner = ?1 AND request_id = ?2), "
           "(SELECT submission_id FROM aliases WHERE owner = ?1 AND request_id = ?2))",
           {submission.owner, submission.request_id, submission.task, Sha256(submission.source),
            submission.baseline, submission.route, int64_t{submission.thorough},
-           submission.other_baselines}));
+           submission.other_baselines, submission.run, submission.model, submission.gpu,
+           Blob{submission.base}}));
   if (rows.empty()) return Receipt();
   if (rows[0][2] == "1") return Receipt{IntegerIn(rows[0][0]), rows[0][1] == "1"};
   return absl::InvalidArgumentError(

@@ -23,6 +23,8 @@ struct Request {
   v1::Priority priority = v1::PRIORITY_NORMAL;
   // For how long it wants the submission with no call waiting. Absent if it ends with its call.
   std::optional<absl::Duration> claim = absl::InfiniteDuration();
+  // As Terms::rig, in place of which it serves if the submission names a GPU.
+  std::string rig = "";
 };
 
 struct Receipt {
@@ -39,6 +41,9 @@ struct Terms {
   absl::Time now = absl::UnixEpoch();
   std::string rig = "";  // Grades that were stored with it may be reused.
 };
+
+// Terms::device for the submissions that name a model of GPU.
+inline std::string DeviceNamed(const std::string& gpu) { return "the GPU " + gpu; }
 
 // OUT_OF_RANGE at the limit, and INVALID_ARGUMENT for a misused request id.
 absl::StatusOr<std::vector<Receipt>> TakeIn(Connection& connection, int64_t server,

@@ -126,6 +126,108 @@ CREATE INDEX claims_by_expiry ON claims (expires_us);
 INSERT INTO claims SELECT submission_id, 0x7fffffffffffffff FROM pending;
 )sql";
 
+constexpr char kMigration5[] = R"sql(
+ALTER TABLE submissions ADD COLUMN run TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN model TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN asked_gpu TEXT NOT NULL DEFAULT '';
+ALTER TABLE submissions ADD COLUMN asked_base BLOB NOT NULL DEFAULT x'';  -- kernelgate.v1.Base
+ALTER TABLE submissions ADD COLUMN confirms INTEGER NOT NULL DEFAULT 0;   -- an entry, or 0
+
+ALTER TABLE pending ADD COLUMN lane TEXT NOT NULL DEFAULT '';      -- the submission's asked_gpu
+ALTER TABLE pending ADD COLUMN deaths INTEGER NOT NULL DEFAULT 0;  -- of workers that had it
+CREATE INDEX pending_by_lane ON pending (server, lane, queue, priority DESC);
+
+CREATE TABLE entrants (
+  id INTEGER PRIMARY KEY,
+  owner TEXT NOT NULL,
+  model TEXT NOT NULL,
+  UNIQUE (owner, model)
+) STRICT;
+
+CREATE TABLE boards (
+  id INTEGER PRIMARY KEY,
+  gpu TEXT NOT NULL,
+  protocol_version INTEGER NOT NULL,
+  task TEXT NOT NULL,
+  task_version TEXT NOT NULL,
+  entries INTEGER NOT NULL,
+  UNIQUE (gpu, protocol_version, task, task_version)
+) STRICT;
+
+CREATE TABLE marks (
+  board INTEGER NOT NULL REFERENCES boards (id),
+  name TEXT NOT NULL,
+  time_ns INTEGER NOT NULL,
+  PRIMARY KEY (board, name)
+) STRICT, WITHOUT ROWID;
+
+-- db/entries.h explains these two.
+CREATE TABLE entries (
+  id INTEGER PRIMARY KEY REFERENCES grades (submission_id),
+  board INTEGER NOT NULL REFERENCES boards (id),
+  entrant INTEGER NOT NULL REFERENCES entrants (id),
+  task TEXT NOT NULL,
+  run TEXT NOT NULL,
+  stretch INTEGER NOT NULL,
+  created_us INTEGER NOT NULL,
+  kin TEXT,                       -- equal for one owner's same machine code on one board
+  time_ns INTEGER NOT NULL,
+  low_ns INTEGER NOT NULL,
+  high_ns INTEGER NOT NULL,
+  state INTEGER NOT NULL,         -- kernelgate.v1.Entry.State
+  confirmation INTEGER NOT NULL DEFAULT 0,
+  tries INTEGER NOT NULL DEFAULT 0,     -- at a confirmation
+  retry_us INTEGER NOT NULL DEFAULT 0,  -- the earliest for the next
+  reason TEXT NOT NULL DEFAULT ''
+) STRICT;
+CREATE INDEX entries_by_kin ON entries (kin);
+CREATE INDEX entries_by_stretch ON entries (stretch, time_ns, created_us) WHERE state <= 2;
+CREATE INDEX entries_listed ON entries (board, low_ns) WHERE state = 1;
+CREATE INDEX entries_confirmed ON entries (board, entrant, time_ns, high_ns) WHERE state = 2;
+CREATE INDEX entries_awaiting ON entries (board, time_ns) WHERE state = 3;
+CREATE INDEX entries_by_time ON entries (entrant, created_us);
+CREATE INDEX entries_by_run ON entries (entrant, run, created_us);
+CREATE INDEX entries_by_task ON entries (entrant, task, created_us, run);
+
+CREATE TABLE stretches (
+  board INTEGER NOT NULL,
+  entrant INTEGER NOT NULL,
+  run TEXT NOT NULL,
+  id INTEGER NOT NULL,            -- its first entry's
+  size INTEGER NOT NULL,
+  first_us INTEGER NOT NULL,
+  last_us INTEGER NOT NULL,
+  best INTEGER,                   -- its fastest entry that shows, whose times follow
+  time_ns INTEGER,
+  low_ns INTEGER,
+  high_ns INTEGER,
+  PRIMARY KEY (board, entrant, run, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  entrant INTEGER NOT NULL REFERENCES entrants (id),
+  name TEXT NOT NULL,
+  gpu TEXT NOT NULL,
+  protocol_version INTEGER NOT NULL,
+  start_us INTEGER NOT NULL,
+  grades INTEGER NOT NULL,
+  UNIQUE (entrant, name, gpu, protocol_version)
+) STRICT;
+
+CREATE TABLE run_steps (
+  run INTEGER NOT NULL REFERENCES runs (id),
+  number INTEGER NOT NULL,
+  end_us INTEGER NOT NULL,
+  grades INTEGER NOT NULL,
+  compiled INTEGER NOT NULL,
+  passed INTEGER NOT NULL,
+  timed INTEGER NOT NULL,
+  log_shares INTEGER NOT NULL,    -- the sum of the floor shares' logarithms, in millionths
+  PRIMARY KEY (run, number)
+) STRICT, WITHOUT ROWID;
+)sql";
+
 // SQLite does not wait for a lock when it changes the journal's mode, and two processes may be
 // opening a new database at once.
 absl::Status UseWriteAheadLog(Connection& connection) {
@@ -146,7 +248,7 @@ absl::Status NewerSchema(size_t version, size_t known) {
 }  // namespace
 
 std::vector<std::string> Migrations() {
-  return {kMigration1, kMigration2, kMigration3, kMigration4};
+  return {kMigration1, kMigration2, kMigration3, kMigration4, kMigration5};
 }
 
 absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations) {

@@ -3,6 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "db/entries.h"
+#include "db/runs.h"
 #include "proto/describe.h"
 
 namespace kernelgate::db {
@@ -48,13 +50,15 @@ absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const Submissio
                                          absl::Time now) {
   return connection.QueryInteger(
       "INSERT INTO submissions (created_at, task, file_name, source, source_sha256, owner, "
-      "request_id, asked_baseline, asked_route, asked_thorough, asked_others, flaw, digest) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      "request_id, asked_baseline, asked_route, asked_thorough, asked_others, flaw, digest, "
+      "run, model, asked_gpu, asked_base, confirms) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
       {absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", now, absl::UTCTimeZone()), submission.task,
        submission.file_name, Blob{submission.source}, Sha256(submission.source), submission.owner,
        TextOrNull(submission.request_id), submission.baseline, submission.route,
        int64_t{submission.thorough}, submission.other_baselines, submission.flaw,
-       DigestOf(submission)});
+       DigestOf(submission), submission.run, submission.model, submission.gpu,
+       Blob{submission.base}, submission.confirms});
 }
 
 absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::string& rig) {
@@ -90,7 +94,8 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::str
                     trial.max_error(), Blob{trial.SerializeAsString()}})
             .status());
   }
-  return absl::OkStatus();
+  KG_RETURN_IF_ERROR(CountInRun(connection, grade));
+  return EnterOnBoard(connection, grade);
 }
 
 absl::Status InsertFailure(Connection& connection, int64_t id, const absl::Status& failure) {
@@ -104,13 +109,14 @@ absl::StatusOr<Submission> SelectSubmission(Connection& connection, int64_t id) 
   KG_ASSIGN_OR_RETURN(
       const std::vector<Row> rows,
       connection.Query("SELECT task, file_name, source, owner, request_id, asked_baseline, "
-                       "asked_route, asked_thorough, asked_others, flaw FROM submissions "
-                       "WHERE id = ?",
+                       "asked_route, asked_thorough, asked_others, flaw, run, model, "
+                       "asked_gpu, asked_base, confirms FROM submissions WHERE id = ?",
                        {id}));
   if (rows.empty()) return NoSuchGrade(id);
   const Row& row = rows[0];
-  return Submission{row[0], row[1], row[2],        row[3], row[4],
-                    row[5], row[6], row[7] == "1", row[8], row[9]};
+  return Submission{row[0],  row[1],  row[2],        row[3],  row[4],
+                    row[5],  row[6],  row[7] == "1", row[8],  row[9],
+                    row[10], row[11], row[12],       row[13], IntegerIn(row[14])};
 }
 
 absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id) {
@@ -165,6 +171,15 @@ std::string DigestOf(const Submission& submission) {
        {&submission.task, &submission.file_name, &submission.source, &submission.baseline,
         &submission.route, &submission.other_baselines, &submission.flaw}) {
     absl::StrAppend(&all, " ", part->size(), " ", *part);
+  }
+  // These count only where they are set, so that digests of schema 4 stay true.
+  const std::string confirms = submission.confirms == 0 ? "" : absl::StrCat(submission.confirms);
+  for (const auto& [name, part] : {std::pair("run", &submission.run),
+                                   {"model", &submission.model},
+                                   {"gpu", &submission.gpu},
+                                   {"base", &submission.base},
+                                   {"confirms", &confirms}}) {
+    if (!part->empty()) absl::StrAppend(&all, " ", name, " ", part->size(), " ", *part);
   }
   return Sha256(all);
 }

@@ -28,18 +28,45 @@ absl::Status Store::Read(const Body& body) {
 }
 
 absl::Status Store::Write(const Body& body) {
+  Job job = {body};
+  {
+    const absl::MutexLock lock(&jobs_mutex_);
+    jobs_.push_back(&job);
+  }
   const absl::MutexLock lock(&mutex_);
+  if (job.done) return job.status;
+  std::vector<Job*> jobs;
+  {
+    const absl::MutexLock jobs_lock(&jobs_mutex_);
+    jobs.swap(jobs_);
+  }
+  Commit(jobs);
+  return job.status;
+}
+
+void Store::Commit(const std::vector<Job*>& jobs) {
   Connection& connection = connection_;
   // Otherwise each thread behind the mutex would wait for the same lock in turn.
   const bool hopeless = absl::Now() - found_locked_ < absl::Seconds(3);
   connection.SetPatience(hopeless ? absl::Milliseconds(5) : patience_);
-  absl::Status status = connection.Transact([&] {
+  const absl::Status status = connection.Transact([&]() -> absl::Status {
     KG_RETURN_IF_ERROR(CheckSchema(connection));
-    return body(connection);
+    if (jobs.size() == 1) return jobs[0]->body(connection);
+    for (Job* job : jobs) {
+      KG_RETURN_IF_ERROR(connection.Run("SAVEPOINT job", {}));
+      job->status = job->body(connection);
+      // This fails where SQLite has rolled back the whole transaction.
+      if (!job->status.ok() && !connection.Run("ROLLBACK TO job", {}).ok()) return job->status;
+      KG_RETURN_IF_ERROR(connection.Run("RELEASE job", {}));
+    }
+    return absl::OkStatus();
   });
   connection.SetPatience(patience_);
   found_locked_ = absl::IsUnavailable(status) ? absl::Now() : absl::InfinitePast();
-  return status;
+  for (Job* job : jobs) {
+    if (!status.ok()) job->status = status;
+    job->done = true;
+  }
 }
 
 absl::StatusOr<int64_t> Store::AddSubmission(const Submission& submission, absl::Time now) {

@@ -31,6 +31,11 @@ struct Submission {
   bool thorough = false;
   std::string other_baselines = "";  // With commas between them.
   std::string flaw = "";             // Why there is no source, for a completion that has none.
+  std::string run = "";
+  std::string model = "";
+  std::string gpu = "";
+  std::string base = "";  // A serialized v1::Base.
+  int64_t confirms = 0;   // As in Grade.
 };
 
 // What has become of a submission.
@@ -55,7 +60,8 @@ class Store {
   // follow closely fail at once.
   void SetPatience(absl::Duration patience);
 
-  // Each runs `body` in one transaction. `body` must not call the store.
+  // Each runs `body` in one transaction. `body` must not call the store. Writes that wait
+  // together share one commit, so a `body` may run on another writer's thread.
   using Body = std::function<absl::Status(Connection&)>;
   absl::Status Read(const Body& body);
   absl::Status Write(const Body& body);
@@ -83,6 +89,18 @@ class Store {
 
  private:
   explicit Store(Connection connection) : connection_(std::move(connection)) {}
+
+  struct Job {
+    const Body& body;
+    absl::Status status = absl::OkStatus();
+    bool done = false;
+  };
+
+  // Each succeeds or fails on its own, unless the transaction does.
+  void Commit(const std::vector<Job*>& jobs) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  absl::Mutex jobs_mutex_;
+  std::vector<Job*> jobs_ ABSL_GUARDED_BY(jobs_mutex_);
 
   absl::Mutex mutex_;
   Connection connection_ ABSL_GUARDED_BY(mutex_);

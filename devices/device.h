@@ -54,8 +54,8 @@ struct Disturbance {
   std::string description = "";
 };
 
-// The const methods and StartRunner are thread-safe. The others, and those of the device's memory
-// and programs, may be called from any thread but only one at a time.
+// The const methods and those that start runners are thread-safe. The others, and those of the
+// device's memory and programs, may be called from any thread but only one at a time.
 class Device {
  public:
   virtual ~Device() = default;
@@ -81,6 +81,13 @@ class Device {
   // Starts a fresh jailed process for this device, and waits until it is ready.
   virtual absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
                                                               const worker::Code& harness) = 0;
+
+  // On some devices a runner starts faster if it need not run a plan's branches side by side.
+  virtual bool has_serial_runners() const { return false; }
+  virtual absl::StatusOr<std::unique_ptr<Runner>> StartSerialRunner(const sandbox::Sandbox& sandbox,
+                                                                    const worker::Code& harness) {
+    return StartRunner(sandbox, harness);
+  }
 
   // Kernels that Probe and the runners need in the harness.
   virtual std::string HarnessSource() const { return ""; }

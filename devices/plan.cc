@@ -144,6 +144,14 @@ Finding CheckAgainstModule(const Plan& plan, const worker::Symbols& symbols) {
   return std::nullopt;
 }
 
+bool HasBranches(const worker::Plan& plan) {
+  for (int step = 1; step < plan.steps_size(); ++step) {
+    const auto& after = plan.steps(step).after();
+    if (std::find(after.begin(), after.end(), step - 1U) == after.end()) return true;
+  }
+  return false;
+}
+
 std::vector<worker::Mapping> ScratchMappings(const Plan& plan) {
   std::vector<worker::Mapping> mappings(plan.scratch_bytes_size());
   for (int i = 0; i < plan.scratch_bytes_size(); ++i) {

@@ -22,6 +22,9 @@ Finding ValidatePlan(const worker::Plan& plan, const std::vector<worker::Mapping
 // module's.
 Finding CheckAgainstModule(const worker::Plan& plan, const worker::Symbols& symbols);
 
+// Whether any two of its steps may run side by side.
+bool HasBranches(const worker::Plan& plan);
+
 // The plan's allocations, without `mapped_bytes`.
 std::vector<worker::Mapping> ScratchMappings(const worker::Plan& plan);
 

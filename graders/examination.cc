@@ -54,14 +54,17 @@ class Examiner {
   absl::Status Attempt() {
     broken_.reset();
     KG_RETURN_IF_ERROR(Announce(progress_, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
+    const absl::Time asked = absl::Now();
     KG_ASSIGN_OR_RETURN(const Rig::Session session, rig_.Begin(task_, code_));
+    const absl::Time start = absl::Now();
+    result_.device_wait += start - asked;
     const absl::Cleanup collect = [&] {
+      result_.device_time += absl::Now() - start;
       result_.output = Printable(session->Output(), kMaxOutputBytes);
       broken_ = session->runner_failed_at();
       below_floor_ = session->below_floor();
     };
     if (result_.thorough) session->BeThorough();
-    const absl::Time start = absl::Now();
     if (!result_.correct) {
       KG_ASSIGN_OR_RETURN(result_.correct,
                           RunCorrectnessGate(*session, secret_, progress_, result_.trials));

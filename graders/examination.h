@@ -22,6 +22,9 @@ struct Examination {
   std::vector<std::string> notes;
   absl::Duration correctness_time;
   absl::Duration timing_time;
+  // As in Phases.
+  absl::Duration device_wait;
+  absl::Duration device_time;
 };
 
 // Runs gate 3 only on a device that has a time. Waits for the device.

@@ -5,6 +5,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "graders/blame.h"
+#include "graders/duel.h"
 #include "graders/examination.h"
 #include "graders/fingerprint.h"
 #include "graders/problems.h"
@@ -70,6 +71,26 @@ absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, co
   return build;
 }
 
+Contender ContenderOf(const Build& build, const ProblemSet& set) {
+  return {build.compilation.code, absl::MakeSpan(build.jobs).first(set.secret.size()),
+          absl::MakeSpan(build.jobs).last(set.timed.size())};
+}
+
+absl::StatusOr<v1::Comparison> CompareWithBase(Rig& rig, const Task& task, const Source& base,
+                                               const Contender& head, const ProblemSet& set,
+                                               const GradeOptions& options,
+                                               const ProgressCallback& progress,
+                                               Examination& examination) {
+  KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, 1, 1, "compiling the base"));
+  v1::Grade unused;
+  Scorecard card(unused);
+  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(rig, rig.device().target(), task, base,
+                                                         set, options.route, card, unused));
+  if (build.finding) return BaseFailed(options.threshold, build.finding->message());
+  return RunDuel(rig, task, ContenderOf(build, set), head, options.threshold, progress,
+                 examination);
+}
+
 }  // namespace
 
 v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
@@ -95,17 +116,22 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
                                         const ProgressCallback& progress,
                                         const std::string& baseline, Route route, bool thorough,
                                         const std::vector<std::string>& others) {
-  absl::StatusOr<v1::Grade> grade =
-      RunGates(task, source, progress, baseline, route, thorough, others);
+  return GradeWith(task, source, {baseline, route, thorough, others}, progress);
+}
+
+absl::StatusOr<v1::Grade> Grader::GradeWith(const Task& task, const Source& source,
+                                            const GradeOptions& options,
+                                            const ProgressCallback& progress) {
+  absl::StatusOr<v1::Grade> grade = RunGates(task, source, options, progress);
   if (grade.ok() || absl::IsCancelled(grade.status())) return grade;
   KG_RETURN_IF_ERROR(CheckDevice());
   return grade;
 }
 
 absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& source,
-                                           const ProgressCallback& progress,
-                                           const std::string& baseline, Route route, bool thorough,
-                                           const std::vector<std::string>& others) {
+                                           const GradeOptions& options,
+                                           const ProgressCallback& progress) {
+  const auto& [baseline, route, thorough, others, base, threshold] = options;
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
@@ -124,12 +150,17 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
   KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(*rig_, rig_->device().target(), task,
                                                          source, set, route, card, grade));
   if (build.finding) return grade;
-  const auto secret_jobs = absl::MakeSpan(build.jobs).first(set.secret.size());
-  const auto timed_jobs = absl::MakeSpan(build.jobs).last(set.timed.size());
+  const Contender head = ContenderOf(build, set);
+  const absl::Span<const Job> timed_jobs = head.timed;
 
-  KG_ASSIGN_OR_RETURN(
-      const Examination examination,
-      Examine(*rig_, task, build.compilation.code, secret_jobs, timed_jobs, thorough, progress));
+  KG_ASSIGN_OR_RETURN(Examination examination,
+                      Examine(*rig_, task, head.code, head.secret, timed_jobs, thorough, progress));
+  if (examination.measured && base) {
+    KG_ASSIGN_OR_RETURN(
+        *grade.mutable_comparison(),
+        CompareWithBase(*rig_, task, *base, head, set, options, progress, examination));
+    if (!examination.measured) grade.clear_comparison();
+  }
   card.CloseTrialGates(examination);
   if (!examination.measured || !peaks) return grade;
 
@@ -139,6 +170,7 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
   const auto against = [&](const v1::Baseline& stored) {
     return SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(stored), *peaks);
   };
+  const absl::Time asked = absl::Now();
   std::string note;
   KG_ASSIGN_OR_RETURN(const v1::Baseline stored, baseline.empty()
                                                      ? baselines_.GetOrNaive(task, key, note)
@@ -153,6 +185,7 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
     other.set_library(other_key.library());
     other.set_speedup(against(measured).speedup());
   }
+  grade.mutable_phases()->set_baseline(absl::ToDoubleSeconds(absl::Now() - asked));
   return grade;
 }
 

@@ -19,6 +19,18 @@ namespace kernelgate {
 v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
                              const std::string& why);
 
+inline constexpr double kDefaultThreshold = 0.02;
+
+// As in GradeSourceRequest. `others` names the baselines for Timing.others.
+struct GradeOptions {
+  std::string baseline = "";
+  Route route = Route::kAuto;
+  bool thorough = false;
+  std::vector<std::string> others = {};
+  std::optional<Source> base = std::nullopt;
+  double threshold = kDefaultThreshold;
+};
+
 // Thread-safe: sources compile side by side, and take turns on the device. An error status is the
 // grader's own failure, or a cancellation, and never a verdict. After UNAVAILABLE, which means a
 // worker killed from outside or a lost device, another try may succeed.
@@ -29,8 +41,10 @@ class Grader {
                                                         CompilerLimits limits = {},
                                                         BaselineOptions baselines = {});
 
-  // Sets all that does not come from storing the grade. `baseline` and `thorough` are as in
-  // GradeSourceRequest. `others` names the baselines for Timing.others.
+  // Both set all that does not come from storing the grade.
+  absl::StatusOr<v1::Grade> GradeWith(const Task& task, const Source& source,
+                                      const GradeOptions& options,
+                                      const ProgressCallback& progress);
   absl::StatusOr<v1::Grade> Grade(const Task& task, const Source& source,
                                   const ProgressCallback& progress = nullptr,
                                   const std::string& baseline = "", Route route = Route::kAuto,
@@ -58,9 +72,7 @@ class Grader {
       : rig_(std::move(rig)), baselines_(*rig_, std::move(baselines)) {}
 
   absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
-                                     const ProgressCallback& progress, const std::string& baseline,
-                                     Route route, bool thorough,
-                                     const std::vector<std::string>& others);
+                                     const GradeOptions& options, const ProgressCallback& progress);
 
   const std::unique_ptr<Rig> rig_;
   Baselines baselines_;

@@ -47,9 +47,8 @@ Judge::Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
       sandbox_(std::move(sandbox)),
       harness_(std::move(harness)),
       workbench_(device, std::move(program)),
-      pool_(device) {
-  ReplaceRunner(nullptr);
-}
+      pool_(device),
+      runners_(device, sandbox_, harness_) {}
 
 absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sandbox sandbox,
                                                      worker::Code harness) {
@@ -58,17 +57,10 @@ absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sa
       new Judge(device, std::move(sandbox), std::move(harness), std::move(program)));
 }
 
-void Judge::ReplaceRunner(std::shared_ptr<Runner> used) {
-  next_runner_ = std::async(std::launch::async, [this, used = std::move(used)]() mutable {
-    used.reset();
-    return device_.StartRunner(sandbox_, harness_);
-  });
-}
-
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
                                                              const worker::Code& reference) {
   std::unique_ptr<Session> session(new Session(*this, task, false));
-  KG_ASSIGN_OR_RETURN(session->runner_, next_runner_.get());
+  KG_ASSIGN_OR_RETURN(session->runner_, runners_.Take());
   KG_RETURN_IF_ERROR(session->UseReference(reference));
   return session;
 }
@@ -76,7 +68,7 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
     const Task& task, const worker::Code& reference, std::shared_ptr<Runner> runner) {
   std::unique_ptr<Session> session(new Session(*this, task, true));
-  next_runner_.wait();  // Until the previous runner has been reaped.
+  runners_.AwaitQuiet();
   session->runner_ = std::move(runner);
   KG_RETURN_IF_ERROR(session->UseReference(reference));
   return session;
@@ -84,7 +76,7 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
 
 absl::StatusOr<Disturbance> Judge::Probe() {
   const absl::MutexLock lock(&device_mutex_);
-  next_runner_.wait();
+  runners_.AwaitQuiet();
   return device_.Probe(workbench_.harness());
 }
 
@@ -93,7 +85,7 @@ Judge::Session::Session(Judge& judge, const Task& task, bool trusted)
 
 Judge::Session::~Session() {
   if (!trusted_) {
-    judge_.ReplaceRunner(std::move(runner_));
+    judge_.runners_.Replace(std::move(runner_));
   } else if (runner_ != nullptr) {
     // It lets go of the buffers. One that cannot has ended, which its next user finds out.
     runner_->Bind({}, {}).IgnoreError();
@@ -110,8 +102,23 @@ absl::Status Judge::Session::UseReference(const worker::Code& reference) {
 }
 
 absl::Status Judge::Session::Load(const worker::Code& code) {
+  if (!trusted_ && judge_.device_.has_serial_runners()) serial_code_ = code;
   refusal_ = runner_->Load(code);
   return trusted_ ? refusal_.status() : absl::OkStatus();
+}
+
+absl::Status Judge::Session::Widen() {
+  if (!serial_code_ || !refusal_.ok() || *refusal_) return absl::OkStatus();
+  earlier_output_ = runner_->Output();
+  runner_.reset();
+  KG_ASSIGN_OR_RETURN(runner_, judge_.device_.StartRunner(judge_.sandbox_, judge_.harness_));
+  refusal_ = runner_->Load(*serial_code_);
+  serial_code_.reset();
+  return absl::OkStatus();
+}
+
+std::string Judge::Session::Output() {
+  return runner_ == nullptr ? earlier_output_ : earlier_output_ + runner_->Output();
 }
 
 absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
@@ -129,6 +136,7 @@ absl::Status Judge::Session::Attach(std::vector<worker::Mapping> mappings,
 }
 
 absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan& plan) {
+  if (HasBranches(plan)) KG_RETURN_IF_ERROR(Widen());
   std::vector<worker::Mapping> mappings = ArgumentMappings(task_, problem);
   for (worker::Mapping& scratch : ScratchMappings(plan)) mappings.push_back(std::move(scratch));
   KG_RETURN_IF_ERROR(Attach(std::move(mappings), plan));
@@ -211,6 +219,7 @@ absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled
 }
 
 absl::StatusOr<Disturbance> Judge::Session::Probe() {
+  judge_.runners_.AwaitQuiet();
   return judge_.device_.Probe(judge_.workbench_.harness());
 }
 
@@ -245,6 +254,7 @@ absl::StatusOr<double> Judge::Session::Time(
 absl::StatusOr<Rates> Judge::Session::MeasureRates() {
   const double cache_bytes = judge_.device_.peaks().value_or(Peaks()).cache_bytes;
   const uint64_t bytes = RoundUp(static_cast<uint64_t>(8 * cache_bytes), kBufferAlignment);
+  judge_.runners_.AwaitQuiet();
   KG_RETURN_IF_ERROR(Load(judge_.harness_));
   const auto time_read = [this](uint64_t some) {
     return Time(some, [some](uint64_t address) { return ReadLaunch(address, some); });

@@ -4,14 +4,12 @@
 // use of the device, and a fresh runner. Seeds, references and verdicts never enter the runner.
 //
 // The hazard is memory that a runner can still reach. So the judge's private memory is never
-// shared, and the next session does not begin until the previous runner has been reaped. That, and
-// starting the next runner, happen in the background while the next source compiles.
+// shared, and the next session does not begin until the previous runner has been reaped.
 
 #ifndef KERNELGATE_GRADERS_JUDGE_H_
 #define KERNELGATE_GRADERS_JUDGE_H_
 
 #include <functional>
-#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -24,6 +22,7 @@
 #include "graders/floor.h"
 #include "graders/memory_pool.h"
 #include "graders/reference.h"
+#include "graders/runner_supply.h"
 #include "graders/workbench.h"
 
 namespace kernelgate {
@@ -54,7 +53,6 @@ class Judge {
  private:
   Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
         std::unique_ptr<Program> program);
-  void ReplaceRunner(std::shared_ptr<Runner> used);
 
   Device& device_;
   const sandbox::Sandbox sandbox_;
@@ -65,7 +63,7 @@ class Judge {
   Workbench workbench_;
   MemoryPool pool_;
   std::map<std::string, std::unique_ptr<Program>> references_;  // By task version.
-  std::future<absl::StatusOr<std::unique_ptr<Runner>>> next_runner_;
+  RunnerSupply runners_;
 };
 
 // Belongs to the thread that began it. After an error or a failed trial it is of no further use.
@@ -91,6 +89,7 @@ class Judge::Session {
   // the trial but its number and gate. `sample_seed` is as in Trial.
   absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows, int64_t sample_seed = 0);
 
+  // Waits until no other runner is starting.
   absl::StatusOr<Disturbance> Probe();
 
   // A trial in which a stand-in writes the outputs. It makes the inputs only for a new seed, and
@@ -100,7 +99,7 @@ class Judge::Session {
   // Times the harness's own kernels. Replaces the loaded code.
   absl::StatusOr<Rates> MeasureRates();
 
-  std::string Output() { return runner_->Output(); }
+  std::string Output();
   // Whether the last trial's work could not be a graph.
   bool uncaptured() const { return uncaptured_; }
   // Whether the last trial was right, but faster than the floor.
@@ -113,6 +112,8 @@ class Judge::Session {
   Session(Judge& judge, const Task& task, bool trusted);
 
   absl::Status UseReference(const worker::Code& reference);
+  // Exchanges a serial runner for one that runs branches side by side.
+  absl::Status Widen();
   absl::Status Attach(std::vector<worker::Mapping> mappings, const worker::Plan& plan);
   absl::Status Generate(int64_t seed);
   absl::StatusOr<Finding> Check(v1::Trial& trial, StandIn* stand_in);
@@ -128,6 +129,9 @@ class Judge::Session {
   const bool trusted_;
   Program* program_ = nullptr;
   std::shared_ptr<Runner> runner_;
+  // Set while the runner is a serial one.
+  std::optional<worker::Code> serial_code_;
+  std::string earlier_output_;
   absl::StatusOr<Finding> refusal_ = Finding();
   v1::Problem problem_;
   std::unique_ptr<Buffers> buffers_;

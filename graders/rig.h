@@ -21,7 +21,7 @@
 namespace kernelgate {
 
 // Raise it with any change to how results are checked or timed.
-inline constexpr int kProtocolVersion = 4;
+inline constexpr int kProtocolVersion = 5;
 
 // Thread-safe. Each Begin blocks until the device is free, so a thread must not call one while it
 // has a session.

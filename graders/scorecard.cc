@@ -71,6 +71,8 @@ bool Scorecard::CloseTrialGate(v1::Gate gate, bool passed, absl::Duration time) 
 void Scorecard::CloseTrialGates(const Examination& examination) {
   *grade_.mutable_trials() = examination.trials;
   grade_.set_output(examination.output);
+  grade_.mutable_phases()->set_device_wait(absl::ToDoubleSeconds(examination.device_wait));
+  grade_.mutable_phases()->set_device(absl::ToDoubleSeconds(examination.device_time));
   grade_.mutable_notes()->Add(examination.notes.begin(), examination.notes.end());
   v1::Coverage& coverage = *grade_.mutable_coverage();
   coverage.set_thorough(examination.thorough);

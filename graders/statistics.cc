@@ -51,6 +51,35 @@ double GeometricMean(const std::vector<double>& values) {
   return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
+Interval RatioInterval(const std::vector<double>& ratios) {
+  // By degrees of freedom, from 1. The last also serves for more, and is then a little wide.
+  constexpr double kStudent[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306,
+                                 2.262,  2.228, 2.201, 2.179, 2.160, 2.145, 2.131};
+  const double mean = GeometricMean(ratios);
+  const auto n = static_cast<double>(ratios.size());
+  double squares = 0;
+  for (const double ratio : ratios) squares += std::pow(std::log(ratio / mean), 2);
+  const double student = kStudent[std::min(ratios.size() - 2, std::size(kStudent) - 1)];
+  const double spread = std::exp(student * std::sqrt(squares / (n - 1) / n));
+  return {mean, mean / spread, mean * spread};
+}
+
+bool HasEnoughRounds(const std::vector<double>& ratios, double threshold, double seconds) {
+  constexpr size_t kLeast = 4;
+  constexpr size_t kMost = 16;
+  constexpr double kBudgetSeconds = 30;
+  // Only after an even number has each gone first as often.
+  if (ratios.size() < kLeast || ratios.size() % 2 != 0) return false;
+  if (ratios.size() >= kMost || seconds >= kBudgetSeconds) return true;
+  const Interval ratio = RatioInterval(ratios);
+  const double above = 1 + threshold;
+  const double below = 1 / above;
+  const bool hopeless =
+      ratios.size() >= kMost / 2 && std::abs(std::log(ratio.median)) < std::log(above) / 2;
+  return hopeless || ratio.low > above || ratio.high < below ||
+         (ratio.low > below && ratio.high < above);
+}
+
 int64_t RowsToSample(int number) {
   // The counts fall, so the smallest half of n trials is the last, with at least n/2 * 2750/n rows.
   constexpr int kRowsInAnyHalf = 1375;

@@ -30,6 +30,12 @@ bool HasEnoughSamples(const std::vector<double>& samples, double seconds);
 
 double GeometricMean(const std::vector<double>& values);
 
+// The geometric mean of two or more ratios, as `median`, with Student's 95% interval.
+Interval RatioInterval(const std::vector<double>& ratios);
+
+// Whether more rounds of a comparison are unlikely to change its outcome.
+bool HasEnoughRounds(const std::vector<double>& ratios, double threshold, double seconds);
+
 // How many rows a sampled check must cover in a case's trial `number`, counted from 1. Whichever
 // half of the trials decides the median then holds 1,375 rows, so that a kernel that is wrong on 1%
 // of rows escapes with probability below 10^-6.

@@ -28,6 +28,18 @@ absl::Status TakeSource(const v1::GradeSourceRequest& request, db::Submission& s
   return request.completion() ? absl::OkStatus() : source.status();
 }
 
+absl::Status TakeBase(const v1::GradeSourceRequest& request, db::Submission& submission) {
+  if (!request.has_base()) return absl::OkStatus();
+  const v1::Base& base = request.base();
+  const absl::Status valid = Source::FromBytes(base.source(), request.file_name()).status();
+  if (!valid.ok()) return absl::InvalidArgumentError(absl::StrCat("the base: ", valid.message()));
+  if (base.has_threshold() && !(base.threshold() > 0 && base.threshold() <= 10)) {
+    return absl::InvalidArgumentError("the threshold must be above 0, and at most 10");
+  }
+  submission.base = base.SerializeAsString();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<absl::Duration> TimeLimitOf(const v1::GradeSourceRequest& request) {
   if (!request.has_time_limit()) return absl::InfiniteDuration();
   const absl::Duration limit = absl::Seconds(request.time_limit().seconds()) +
@@ -44,6 +56,9 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
   db::Request admitted;
   db::Submission& submission = admitted.submission;
   KG_RETURN_IF_ERROR(TakeSource(request, submission));
+  KG_RETURN_IF_ERROR(TakeBase(request, submission));
+  KG_RETURN_IF_ERROR(CheckLabel(request.run(), "the run"));
+  KG_RETURN_IF_ERROR(CheckLabel(request.model(), "the model"));
   KG_RETURN_IF_ERROR(ParseRoute(request.route()).status());
   if (!request.baseline().empty()) KG_RETURN_IF_ERROR(CheckBaselineName(request.baseline()));
   KG_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
@@ -58,6 +73,9 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
   submission.request_id = request.request_id();
   submission.baseline = request.baseline();
   submission.route = request.route();
+  submission.run = request.run();
+  submission.model = request.model();
+  submission.gpu = request.gpu();
   submission.thorough = request.thorough();
   submission.other_baselines = absl::StrJoin(reward->baselines, ",");
   admitted.task_version = task->version;

@@ -20,6 +20,13 @@ absl::Status Caller::RequireRead(const std::string& owner) const {
   return RequireRole(read || MaySeeSecretsOf(owner), "read");
 }
 
+absl::Status Caller::RequireReadAll() const { return RequireRole(read || admin, "read"); }
+
+absl::Status Caller::RequireName() const {
+  if (name != Anonymous().name) return absl::OkStatus();
+  return absl::UnauthenticatedError("this needs a token");
+}
+
 void Redact(v1::Grade& grade) {
   grade.set_redacted(true);
   // Fields of a newer release may be private.
@@ -32,6 +39,7 @@ void Redact(v1::Grade& grade) {
   grade.clear_output();
   grade.clear_notes();
   grade.clear_feedback();
+  if (grade.has_comparison()) grade.mutable_comparison()->clear_base_message();
   for (v1::KernelReport& kernel : *grade.mutable_kernels()) kernel.clear_name();
   for (v1::Trial& trial : *grade.mutable_trials()) {
     trial.clear_seed();

@@ -23,6 +23,8 @@ struct Caller {
 
   // The caller of a private server, or of one on loopback that has no tokens.
   static Caller Anyone() { return {"", true, true, true}; }
+  // One without a token, where those may read. No owner can have this name.
+  static Caller Anonymous() { return {"(anonymous)", false, true, false}; }
 
   bool MaySeeSecretsOf(const std::string& owner) const { return admin || owner == name; }
 
@@ -30,6 +32,9 @@ struct Caller {
   absl::Status RequireSubmit() const;
   absl::Status RequireAdmin() const;
   absl::Status RequireRead(const std::string& owner) const;
+  absl::Status RequireReadAll() const;
+  // UNAUTHENTICATED if it is Anonymous, who must not hold a thread by waiting.
+  absl::Status RequireName() const;
 };
 
 // UNAUTHENTICATED for a call that needs a token and has no valid one. Thread-safe.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "graders/grader.h"
@@ -12,7 +13,11 @@
 namespace kernelgate {
 namespace {
 
-worker::JudgeCall CallFor(const Task& task, const db::Submission& submission) {
+// A few tickets wait in the broker, so that no worker waits for one. Many would undo the turns.
+int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
+
+worker::JudgeCall CallFor(const Task& task, const db::Pending& pending) {
+  const db::Submission& submission = pending.submission;
   worker::JudgeCall call;
   call.set_task_version(task.version);
   for (const absl::string_view name :
@@ -26,6 +31,10 @@ worker::JudgeCall CallFor(const Task& task, const db::Submission& submission) {
   request.set_baseline(submission.baseline);
   request.set_route(submission.route);
   request.set_thorough(submission.thorough);
+  request.set_gpu(submission.gpu);
+  if (!submission.base.empty()) request.mutable_base()->ParseFromString(submission.base);
+  call.set_alone(pending.attempts >= Crew::kAttemptsInCompany ||
+                 pending.deaths + 1 >= Crew::kMaxDeaths);
   return call;
 }
 
@@ -45,8 +54,9 @@ Crew::Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Healt
       grading_(grading),
       health_(health),
       board_(board),
-      options_(std::move(options)) {
-  for (int i = 0; i < options_.threads; ++i) threads_.emplace_back(&Crew::Work, this);
+      options_(std::move(options)),
+      is_fleet_(grading.ViewFleet() != nullptr) {
+  Wake();
 }
 
 Crew::~Crew() {
@@ -61,18 +71,33 @@ bool Crew::IsAlone() const { return stopped_ || taken_.size() == 1; }
 bool Crew::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
 
 std::string Crew::RigOf(const v1::Environment& environment) const {
+  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const WorkerPool* const pool = fleet ? fleet->Find(environment.device()) : nullptr;
   return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
                              environment.architecture(), "\n", environment.driver(), "\n",
-                             environment.protocol_version(), "\n", options_.tools));
+                             environment.protocol_version(), "\n",
+                             pool ? pool->tools : options_.tools));
 }
 
 absl::Duration Crew::Pace() {
   const absl::MutexLock lock(&mutex_);
-  return attempt_time_ / options_.threads;
+  return attempt_time_ / std::ssize(threads_);
+}
+
+int Crew::running() {
+  const absl::MutexLock lock(&mutex_);
+  return std::ssize(taken_);
 }
 
 void Crew::Wake() {
+  int capacity = 0;
+  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+    for (const WorkerPool& pool : fleet->pools) capacity += CapacityOf(pool);
+  }
   const absl::MutexLock lock(&mutex_);
+  while (!stopped_ && std::ssize(threads_) < std::max(capacity, options_.threads)) {
+    threads_.emplace_back(&Crew::Work, this);
+  }
   worth_looking_ = true;
 }
 
@@ -120,10 +145,31 @@ void Crew::Work() {
     const absl::MutexLock lock(&mutex_);
     attempt_time_ += (absl::Now() - start - attempt_time_) / 16;
     taken_.erase(pending->id);
+    --taken_by_lane_[pending->submission.gpu];
     dropped_.erase(pending->id);
     if (soloist_ == pending->id) soloist_ = 0;
     worth_looking_ = true;
   }
+}
+
+std::vector<std::string> Crew::OpenLanes() {
+  std::vector<std::string> lanes;
+  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  if (fleet == nullptr) {
+    lanes = {""};
+    const std::string own = grading_.Describe().value_or(v1::Environment()).device();
+    if (!own.empty()) lanes.push_back(own);
+    return lanes;
+  }
+  const absl::MutexLock lock(&mutex_);
+  for (const WorkerPool& pool : fleet->pools) {
+    const std::string& gpu = pool.environment.device();
+    if (taken_by_lane_[gpu] + (pool.is_default ? taken_by_lane_[""] : 0) >= CapacityOf(pool))
+      continue;
+    lanes.push_back(gpu);
+    if (pool.is_default) lanes.emplace_back();
+  }
+  return lanes;
 }
 
 std::optional<db::Pending> Crew::Take() {
@@ -138,7 +184,8 @@ std::optional<db::Pending> Crew::Take() {
     }
     absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
     if (health_.Trouble().ok()) {
-      next = backlog_.Next(taken, [this](const auto& owners) { return turns_.Pick(owners); });
+      next = backlog_.Next(
+          taken, [this](const auto& owners) { return turns_.Pick(owners); }, OpenLanes());
     }
     Complain(next.status());
 
@@ -147,8 +194,10 @@ std::optional<db::Pending> Crew::Take() {
     if (stopped_ || !next.ok() || !next->has_value()) continue;
     const db::Pending& pending = **next;
     taken_.insert(pending.id);
+    ++taken_by_lane_[pending.submission.gpu];
     worth_looking_ = true;
-    if (pending.attempts >= kAttemptsInCompany) {
+    // In a fleet, the worker sees to that.
+    if (pending.attempts >= kAttemptsInCompany && !is_fleet_) {
       soloist_ = pending.id;
       mutex_.Await(absl::Condition(this, &Crew::IsAlone));
     }
@@ -164,28 +213,42 @@ void Crew::Attempt(const db::Pending& pending) {
   }
   const absl::StatusOr<v1::Grade> grade = Grade(pending);
   absl::Status failure = grade.ok() ? Keep(*grade) : grade.status();
+  if (failure.ok() && options_.observe) options_.observe(pending, grade);
   if (failure.ok() || !IsWanted(pending.id)) return;
 
-  if (absl::IsUnavailable(failure)) {
-    const int attempts = pending.attempts + 1;
-    if (attempts < kMaxAttempts) {
-      Complain(backlog_.CountAttempt(pending.id));
-      Pause(options_.pause * attempts / 10);
-      return;
-    }
-    failure = absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
-                                              " times, the last because ", failure.message()));
-  }
+  if (absl::IsUnavailable(failure)) failure = CountCutShort(pending, failure);
+  if (failure.ok()) return;
   // That code would invite the client to repeat a request whose outcome is final.
   if (absl::IsResourceExhausted(failure)) failure = absl::AbortedError(failure.message());
   // Unlike a grade, a failure does not wait for the store: the same trouble may have caused it.
   Complain(backlog_.Fail(pending.id, {failure.code(), Printable(failure.message())}));
+  if (options_.observe) options_.observe(pending, failure);
+}
+
+absl::Status Crew::CountCutShort(const db::Pending& pending, const absl::Status& why) {
+  if (why.GetPayload(kWorkerDied)) {
+    if (pending.deaths + 1 >= kMaxDeaths) {
+      return absl::AbortedError(absl::StrCat(
+          kMaxDeaths, " workers died while they had it; the last time, ", why.message()));
+    }
+    Complain(backlog_.CountDeath(pending.id));
+    return absl::OkStatus();
+  }
+  const int attempts = pending.attempts + 1;
+  if (attempts >= kMaxAttempts) {
+    return absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
+                                           " times, the last because ", why.message()));
+  }
+  Complain(backlog_.CountAttempt(pending.id));
+  Pause(options_.pause * attempts / 10);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::Grade> Crew::Grade(const db::Pending& pending) {
   const db::Submission& submission = pending.submission;
   const absl::StatusOr<const Task*> task = catalog_.Find(submission.task);
   if (!task.ok()) return AsGraderFailure(task.status());
+  const absl::Duration queued = absl::Now() - pending.accepted;
   v1::Grade grade;
   if (submission.flaw.empty()) {
     const auto listener = [&](const v1::Progress& step) {
@@ -193,14 +256,19 @@ absl::StatusOr<v1::Grade> Crew::Grade(const db::Pending& pending) {
       return IsWanted(pending.id);
     };
     KG_ASSIGN_OR_RETURN(worker::JudgeResult result,
-                        grading_.Run(**task, CallFor(**task, submission), listener));
+                        grading_.Run(**task, CallFor(**task, pending), listener));
     grade = std::move(*result.mutable_grade());
   } else {
-    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(submission.gpu));
     grade = GradeWithoutSource(**task, environment, submission.flaw);
   }
   grade.set_id(pending.id);
   grade.set_owner(submission.owner);
+  grade.set_run(submission.run);
+  grade.set_model(submission.model);
+  grade.set_confirms(submission.confirms);
+  grade.mutable_phases()->set_queue(absl::ToDoubleSeconds(queued));
+  if (!is_fleet_) grade.set_worker(HostName());
   Stamp(submission.source, pending.accepted, grade);
   return grade;
 }

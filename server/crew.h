@@ -8,6 +8,8 @@
 #define KERNELGATE_SERVER_CREW_H_
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -35,11 +37,15 @@ class Crew {
   // neighbours short too, so before any is given up, each is tried with no neighbours.
   static constexpr int kAttemptsInCompany = 4;
   static constexpr int kMaxAttempts = 8;
+  // Of a fleet's workers. The last is one that had nothing else.
+  static constexpr int kMaxDeaths = 3;
 
   struct Options {
-    int threads = 1;
+    int threads = 1;       // A fleet's crew grows with its workers' slots.
     absl::Duration pause;  // Between tries at a store that is in trouble.
     std::string tools;     // From ToolStamp.
+    // Is told how each submission has ended.
+    std::function<void(const db::Pending&, const absl::StatusOr<v1::Grade>&)> observe = nullptr;
   };
 
   Crew(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
@@ -52,6 +58,8 @@ class Crew {
 
   // The time from one grade to the next, of late, if every thread has work.
   absl::Duration Pace();
+
+  int running();
 
   // The backlog has grown, or a trouble has passed.
   void Wake();
@@ -67,9 +75,13 @@ class Crew {
 
  private:
   void Work();
+  // The lanes of the backlog for which there is room.
+  std::vector<std::string> OpenLanes();
   // Blocks until there is one. Nothing means stop.
   std::optional<db::Pending> Take();
   void Attempt(const db::Pending& pending);
+  // Gives OK if the submission is to be tried again, and otherwise what it ends in.
+  absl::Status CountCutShort(const db::Pending& pending, const absl::Status& why);
   absl::StatusOr<v1::Grade> Grade(const db::Pending& pending);
   // Waits for the store for as long as it takes.
   absl::Status Keep(const v1::Grade& grade);
@@ -88,10 +100,12 @@ class Crew {
   Health& health_;
   Noticeboard& board_;
   const Options options_;
+  const bool is_fleet_;
   Turns turns_;  // For the thread that is looking.
 
   absl::Mutex mutex_;
   std::set<int64_t> taken_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, int> taken_by_lane_ ABSL_GUARDED_BY(mutex_);
   std::set<int64_t> dropped_ ABSL_GUARDED_BY(mutex_);  // Of those taken.
   bool worth_looking_ ABSL_GUARDED_BY(mutex_) = true;
   bool looking_ ABSL_GUARDED_BY(mutex_) = false;
@@ -99,7 +113,7 @@ class Crew {
   absl::Duration attempt_time_ ABSL_GUARDED_BY(mutex_) = absl::Seconds(1);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 
-  std::vector<std::thread> threads_;
+  std::vector<std::thread> threads_;  // Grows under the mutex, until it stops.
 };
 
 }  // namespace kernelgate

@@ -1,18 +1,18 @@
 #include "server/grading_pool.h"
 
-#include <iostream>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/log.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 
 namespace kernelgate {
 namespace {
 
 void LogCard(int card, absl::string_view news, const absl::Status& why) {
-  std::cerr << absl::StrCat("kernelgate: card ", card, " ", news, Printable(why.message()), "\n");
+  Log(why.ok() ? Severity::kNotice : Severity::kWarning, "card",
+      absl::StrCat("card ", card, " ", news, why.message()), {{"card", 1.0 * card}});
 }
 
 }  // namespace

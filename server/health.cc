@@ -1,10 +1,9 @@
 #include "server/health.h"
 
-#include <iostream>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
+#include "base/log.h"
 
 namespace kernelgate {
 
@@ -50,8 +49,8 @@ void Health::Report() {
   if (report_) report_(serving);
   if (!log_) return;
   const absl::Status& trouble = store_.ok() ? grading_ : store_;
-  std::cerr << absl::StrCat("kernelgate: ", serving ? "serving again" : "not serving: ",
-                            Printable(trouble.message()), "\n");
+  Log(serving ? Severity::kNotice : Severity::kWarning, serving ? "serving" : "not_serving",
+      absl::StrCat(serving ? "serving again" : "not serving: ", trouble.message()));
 }
 
 }  // namespace kernelgate

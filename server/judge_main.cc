@@ -30,6 +30,7 @@ absl::StatusOr<Bench> OpenBench(sandbox::Channel& control) {
   KG_ASSIGN_OR_RETURN(const auto start, control.ReceiveAs<worker::JudgeStart>());
   ServerOptions options;
   options.database = start.database();
+  options.baseline_folder = start.baseline_folder();
   options.device = static_cast<DeviceChoice>(start.device());
   options.task_folders.assign(start.task_folders().begin(), start.task_folders().end());
   KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));

@@ -16,7 +16,7 @@ absl::Status CheckBatch(const v1::SubmitSourcesRequest& batch) {
                                                    WithCommas(kMaxBatchSources), " sources"));
   }
   size_t bytes = 0;
-  for (const v1::GradeSourceRequest& request : batch.sources()) bytes += request.source().size();
+  for (const v1::GradeSourceRequest& request : batch.sources()) bytes += SourceBytesIn(request);
   if (bytes <= kMaxBatchBytes) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("the batch is larger than the limit of ", kMaxBatchBytes >> 20, " MiB"));
@@ -26,6 +26,15 @@ absl::Status CheckRequestId(const std::string& request_id) {
   if (request_id.size() <= kMaxRequestIdBytes) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("the request id is longer than the limit of ", kMaxRequestIdBytes, " bytes"));
+}
+
+absl::Status CheckLabel(const std::string& label, const char* what) {
+  if (label.size() <= kMaxLabelBytes && Printable(label) == label &&
+      label.find_first_of("\n\t") == label.npos) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(what, " must be one line of text, of at most ", kMaxLabelBytes, " bytes"));
 }
 
 absl::Status CheckIdCount(int64_t count) {

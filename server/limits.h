@@ -20,10 +20,18 @@ inline constexpr int kMaxBatchSources = 1000;
 inline constexpr size_t kMaxBatchBytes = 15 << 20;
 inline constexpr int kMaxIds = 10'000;
 inline constexpr size_t kMaxRequestIdBytes = 128;
+inline constexpr size_t kMaxLabelBytes = 128;
+
+// What counts towards kMaxBatchBytes.
+inline size_t SourceBytesIn(const v1::GradeSourceRequest& request) {
+  return request.source().size() + request.base().source().size();
+}
 
 // These give INVALID_ARGUMENT, which names the limit.
 absl::Status CheckBatch(const v1::SubmitSourcesRequest& batch);
 absl::Status CheckRequestId(const std::string& request_id);
+// For a run's, a model's or a worker's name, which `what` tells.
+absl::Status CheckLabel(const std::string& label, const char* what);
 absl::Status CheckIdCount(int64_t count);
 
 // RESOURCE_EXHAUSTED that says when to try again, in words and for PauseIn. The pause is kept

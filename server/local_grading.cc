@@ -40,10 +40,16 @@ absl::StatusOr<worker::JudgeResult> CarryOut(Grader& grader, const Task& task,
                                                          : FindTarget(call.target()));
     KG_ASSIGN_OR_RETURN(*result.mutable_grade(), grader.CompileOnly(task, source, target, route));
   } else {
-    KG_ASSIGN_OR_RETURN(
-        *result.mutable_grade(),
-        grader.Grade(task, source, listener, request.baseline(), route, request.thorough(),
-                     {call.other_baselines().begin(), call.other_baselines().end()}));
+    GradeOptions options = {request.baseline(),
+                            route,
+                            request.thorough(),
+                            {call.other_baselines().begin(), call.other_baselines().end()}};
+    if (request.has_base()) {
+      KG_ASSIGN_OR_RETURN(options.base,
+                          Source::FromBytes(request.base().source(), request.file_name()));
+      if (request.base().has_threshold()) options.threshold = request.base().threshold();
+    }
+    KG_ASSIGN_OR_RETURN(*result.mutable_grade(), grader.GradeWith(task, source, options, listener));
   }
   return result;
 }

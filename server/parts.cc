@@ -3,8 +3,10 @@
 #include <csignal>
 #include <functional>
 
+#include "absl/strings/str_cat.h"
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "fleet/dispatcher.h"
 #include "server/grading_pool.h"
 #include "server/local_grading.h"
 #include "server/remote_grading.h"
@@ -38,13 +40,39 @@ class StoredBaselines : public BaselineStore {
   Lazy<db::Store> store_;
 };
 
-absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const Installation& installation,
-                                                     const ServerOptions& options) {
-  auto first = std::make_unique<RemoteGrading>(installation.judge(), options);
-  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Grading>> cards, first->MakeTwins());
-  if (cards.empty()) return first;
-  cards.insert(cards.begin(), std::move(first));
-  return std::make_unique<GradingPool>(std::move(cards), absl::Seconds(1), absl::Minutes(1));
+// A worker's: one file for each, named after its key, which has the card.
+class FiledBaselines : public BaselineStore {
+ public:
+  explicit FiledBaselines(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
+    v1::Baseline baseline;
+    if (baseline.ParseFromString(ReadFile(PathOf(key)).value_or("")) && baseline.has_key())
+      return baseline;
+    return absl::NotFoundError("no such baseline is stored");
+  }
+
+  absl::Status Put(const v1::Baseline& baseline) override {
+    const std::string path = PathOf(baseline.key());
+    const std::string draft = absl::StrCat(path, ".", getpid());
+    absl::Status status = WriteFile(draft, baseline.SerializeAsString());
+    if (status.ok() && std::rename(draft.c_str(), path.c_str()) != 0) status = SystemError(path);
+    return status.ok() ? status : absl::UnavailableError(status.message());
+  }
+
+ private:
+  std::filesystem::path PathOf(const v1::Baseline::Key& key) const {
+    return folder_ / Sha256(key.SerializeAsString());
+  }
+
+  const std::filesystem::path folder_;
+};
+
+absl::StatusOr<std::unique_ptr<Grading>> JoinFleet(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<fleet::Broker> broker,
+                      fleet::Broker::Connect(options.broker));
+  return fleet::Dispatcher::Start(std::move(broker),
+                                  {options.default_gpu, options.lease_seconds, kProtocolVersion});
 }
 
 }  // namespace
@@ -75,8 +103,19 @@ absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& option
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
-  return Grader::Create(installation, std::move(device), {},
-                        {.store = std::make_shared<StoredBaselines>(options)});
+  std::shared_ptr<BaselineStore> store = std::make_shared<StoredBaselines>(options);
+  if (!options.baseline_folder.empty())
+    store = std::make_shared<FiledBaselines>(options.baseline_folder);
+  return Grader::Create(installation, std::move(device), {}, {.store = std::move(store)});
+}
+
+absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  auto first = std::make_unique<RemoteGrading>(installation.judge(), options);
+  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Grading>> cards, first->MakeTwins());
+  if (cards.empty()) return first;
+  cards.insert(cards.begin(), std::move(first));
+  return std::make_unique<GradingPool>(std::move(cards), absl::Seconds(1), absl::Minutes(1));
 }
 
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
@@ -85,13 +124,15 @@ absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& option
   const QueueOptions queue = {.listening = !options.listen.empty(),
                               .max_queue = options.max_queue,
                               .drain_time = absl::Seconds(options.drain_seconds),
-                              .tools = std::bind_front(ToolStamp, installation)};
+                              .tools = std::bind_front(ToolStamp, installation),
+                              .confirm_entries = options.confirm_entries};
   std::unique_ptr<Grading> grading;
   if (queue.listening) {
     // Neither a limit on the size of files nor a log that nobody reads may end the server.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
-    KG_ASSIGN_OR_RETURN(grading, StartJudges(installation, options));
+    KG_ASSIGN_OR_RETURN(grading,
+                        options.broker.url.empty() ? StartJudges(options) : JoinFleet(options));
   } else {
     grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });
   }

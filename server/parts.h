@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "db/store.h"
 #include "graders/grader.h"
+#include "server/grading.h"
 #include "server/server.h"
 #include "tasks/catalog.h"
 
@@ -18,11 +19,15 @@ absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options);
 
 absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options);
 
-// It keeps its baselines in the database, which it opens when it first needs one.
+// It keeps its baselines in `baseline_folder`, or else in the database, which it opens when it
+// first needs one.
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
 
-// For a server that listens, it starts a judge for each card of the first one's model, and this
-// process ignores SIGPIPE and SIGXFSZ.
+// A judge for each card of the first one's model.
+absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options);
+
+// For a server that listens, it starts judges or connects to the broker, and this process ignores
+// SIGPIPE and SIGXFSZ.
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options);
 
 }  // namespace kernelgate

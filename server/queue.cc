@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/files.h"
 #include "base/status_macros.h"
+#include "server/confirmations.h"
 #include "server/limits.h"
 
 namespace kernelgate {
@@ -20,6 +22,8 @@ std::string KindOfDevice(const v1::Environment& environment) {
   if (environment.device_kind() == v1::DEVICE_KIND_EMULATOR) return "the emulator";
   return "a GPU of type " + environment.architecture();
 }
+
+constexpr char kFleet[] = "a fleet";
 
 absl::Status ServerIsStopping() { return absl::UnavailableError("the server is stopping"); }
 
@@ -72,15 +76,20 @@ Crew* Queue::crew() {
 absl::Status Queue::Start() {
   if (crew() != nullptr) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
-  KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
-  const Crew::Options crew_options = {options_.threads + 2 * (grading_.cards() - 1),
-                                      options_.interval,
-                                      options_.tools ? options_.tools(environment) : ""};
+  Crew::Options crew_options = {1, options_.interval, "",
+                                std::bind_front(&Metrics::Observe, &metrics_)};
+  std::string device = kFleet;
+  if (grading_.ViewFleet() == nullptr) {
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
+    crew_options.threads = options_.threads + 2 * (grading_.cards() - 1);
+    if (options_.tools) crew_options.tools = options_.tools(environment);
+    device = KindOfDevice(environment);
+  }
   {
     const absl::MutexLock lock(&mutex_);
     if (crew_ != nullptr) return absl::OkStatus();
     if (phase_ != Phase::kOpen) return ServerIsStopping();
-    if (options_.listening) device_ = KindOfDevice(environment);
+    if (options_.listening) device_ = device;
     crew_ = std::make_unique<Crew>(catalog_, *backlog, grading_, health_, board_, crew_options);
     keeper_ = std::thread(&Queue::Tend, this);
   }
@@ -95,6 +104,7 @@ void Queue::Tend() {
     if (health_.StoreIsTroubled()) health_.SetStore(backlog.Probe());
     if (const absl::Status looked = Inherit(backlog); !looked.ok()) health_.SetStore(looked);
     if (const absl::Status looked = Expire(backlog); !looked.ok()) health_.SetStore(looked);
+    if (const absl::Status looked = Confirm(backlog); !looked.ok()) health_.SetStore(looked);
     if (health_.Trouble().ok()) {
       crew()->Wake();
     } else {
@@ -104,17 +114,63 @@ void Queue::Tend() {
 }
 
 absl::Status Queue::Inherit(db::Backlog& backlog) {
-  std::string own;
+  std::set<std::string> own;
   if (health_.Trouble().ok()) {
     const absl::MutexLock lock(&mutex_);
-    if (phase_ == Phase::kOpen) own = device_;
+    if (phase_ == Phase::kOpen) own = {device_};
+  }
+  if (options_.listening && !own.empty()) {
+    for (const v1::Environment& environment : EnvironmentsOf(grading_)) {
+      own.insert(db::DeviceNamed(environment.device()));
+    }
+    // What a single host left, a fleet may take if that is where new submissions go.
+    if (const auto usual = grading_.Describe(); usual.ok()) own.insert(KindOfDevice(*usual));
   }
   const auto wanted = [&](const std::string& device, const std::string& task) {
-    return device == own && catalog_.tasks().contains(task);
+    return own.contains(device) && catalog_.tasks().contains(task);
   };
   KG_ASSIGN_OR_RETURN(const bool adopted, backlog.Inherit(wanted));
   if (adopted) crew()->Wake();
   return absl::OkStatus();
+}
+
+absl::Status Queue::Confirm(db::Backlog& backlog) {
+  db::Terms terms = {.device = "", .now = absl::Now()};
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (phase_ == Phase::kOpen && options_.confirm_entries) terms.device = device_;
+  }
+  if (terms.device.empty() || !health_.Trouble().ok()) return absl::OkStatus();
+  return QueueConfirmations(backlog, catalog_, grading_, terms);
+}
+
+absl::StatusOr<v1::ServerStatus> Queue::Report() {
+  KG_RETURN_IF_ERROR(Start());
+  KG_ASSIGN_OR_RETURN(const auto counts, (*backlog_.Get())->Count());
+  v1::ServerStatus status;
+  for (const v1::ServerStatus::Waiting& count : counts) {
+    *status.add_waiting() = count;
+    status.set_unfinished(status.unfinished() + count.submissions());
+  }
+  status.set_running(crew()->running());
+  status.set_queue_limit(options_.max_queue);
+  absl::Status trouble = health_.Trouble();
+  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+    trouble.Update(fleet->trouble);
+    for (const WorkerPool& pool : fleet->pools) {
+      status.mutable_workers()->Add(pool.workers.begin(), pool.workers.end());
+    }
+  } else {
+    v1::ServerStatus::Worker& own = *status.add_workers();
+    own.set_name(HostName());
+    *own.mutable_environment() = grading_.Describe().value_or(v1::Environment());
+    own.set_cards(grading_.cards());
+    own.set_slots(options_.threads + 2 * (own.cards() - 1));
+    own.set_running(status.running());
+    own.set_busy_share(metrics_.device().Share(absl::Now(), own.cards()));
+  }
+  status.set_trouble(Printable(trouble.message()));
+  return status;
 }
 
 absl::Status Queue::Expire(db::Backlog& backlog) {
@@ -124,7 +180,7 @@ absl::Status Queue::Expire(db::Backlog& backlog) {
 }
 
 absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
-                                                    const std::vector<db::Request>& requests) {
+                                                    std::vector<db::Request>& requests) {
   db::Terms terms = {"", options_.max_queue, absl::Now()};
   {
     const absl::MutexLock lock(&mutex_);
@@ -135,6 +191,11 @@ absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
   // Without one, no stored grade is reused. The crew finds out why there is none.
   if (const auto environment = grading_.Describe(); environment.ok()) {
     terms.rig = crew()->RigOf(*environment);
+  }
+  for (db::Request& request : requests) {
+    if (request.submission.gpu.empty()) continue;
+    KG_ASSIGN_OR_RETURN(const v1::Environment named, grading_.DescribeGpu(request.submission.gpu));
+    request.rig = crew()->RigOf(named);
   }
   auto receipts = backlog.Add(requests, terms);
   if (absl::IsOutOfRange(receipts.status())) {
@@ -150,7 +211,7 @@ absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
   return receipts;
 }
 
-absl::StatusOr<std::vector<db::Receipt>> Queue::Accept(const std::vector<db::Request>& requests) {
+absl::StatusOr<std::vector<db::Receipt>> Queue::Accept(std::vector<db::Request> requests) {
   KG_RETURN_IF_ERROR(Start());
   db::Backlog& backlog = **backlog_.Get();
   auto receipts = Add(backlog, requests);

@@ -16,6 +16,7 @@
 #include "base/lazy.h"
 #include "server/crew.h"
 #include "server/demand.h"
+#include "server/metrics.h"
 
 namespace kernelgate {
 
@@ -34,6 +35,7 @@ struct QueueOptions {
   int max_unqueued = 256;
   // As ToolStamp. It is asked once.
   std::function<std::string(const v1::Environment&)> tools = nullptr;
+  bool confirm_entries = true;  // As in ServerOptions.
 };
 
 // Thread-safe. All that it is given must outlive it.
@@ -51,12 +53,14 @@ class Queue {
   ~Queue();
 
   Health& health() { return health_; }
+  const Metrics& metrics() const { return metrics_; }
+  absl::StatusOr<v1::ServerStatus> Report();
 
   // Makes the grader and starts the threads, unless that has been done.
   absl::Status Start();
 
   // Starts, and stores all or none. Repeated requests get their ids even when others are refused.
-  absl::StatusOr<std::vector<db::Receipt>> Accept(const std::vector<db::Request>& requests);
+  absl::StatusOr<std::vector<db::Receipt>> Accept(std::vector<db::Request> requests);
 
   // Until the submissions, which must exist, have ended. CANCELLED if the waiter leaves, and
   // UNAVAILABLE if one cannot be graded now.
@@ -77,9 +81,10 @@ class Queue {
   // The keeper's thread.
   void Tend();
   absl::Status Inherit(db::Backlog& backlog);
+  absl::Status Confirm(db::Backlog& backlog);
   absl::Status Expire(db::Backlog& backlog);
   absl::StatusOr<std::vector<db::Receipt>> Add(db::Backlog& backlog,
-                                               const std::vector<db::Request>& requests);
+                                               std::vector<db::Request>& requests);
   // Does nothing once the server is stopping.
   absl::StatusOr<std::vector<int64_t>> Cancel(const std::vector<int64_t>& ids,
                                               const absl::Status& why);
@@ -98,6 +103,7 @@ class Queue {
   const QueueOptions options_;
   Lazy<db::Backlog> backlog_;
   Health health_;
+  Metrics metrics_;
   Noticeboard board_;
   Demand demand_;
 

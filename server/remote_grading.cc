@@ -1,9 +1,8 @@
 #include "server/remote_grading.h"
 
-#include <iostream>
-
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/log.h"
 #include "base/status_macros.h"
 
 namespace kernelgate {
@@ -23,6 +22,7 @@ RemoteGrading::RemoteGrading(std::filesystem::path program, const ServerOptions&
                              const JudgeLimits& limits)
     : program_(std::move(program)), limits_(limits) {
   start_.set_database(options.database);
+  start_.set_baseline_folder(options.baseline_folder);
   for (const std::filesystem::path& folder : options.task_folders) start_.add_task_folders(folder);
   start_.set_device(static_cast<int>(options.device));
 }
@@ -58,7 +58,7 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Get() {
     if (!last->IsGone()) {
       return absl::UnavailableError(absl::StrCat(status.message(), ", and cannot be killed"));
     }
-    if (failure_.ok()) std::cerr << absl::StrCat("kernelgate: ", status.message(), "\n");
+    if (failure_.ok()) Log(Severity::kWarning, "judge_ended", status.message());
   }
   if (absl::Now() - failure_time_ < kRestartInterval) return failure_;
   absl::StatusOr<std::shared_ptr<JudgeProcess>> next = Replace();

@@ -1,4 +1,4 @@
-// Ends a call of GraderService.
+// Ends a call.
 
 #ifndef KERNELGATE_SERVER_RESPOND_H_
 #define KERNELGATE_SERVER_RESPOND_H_

@@ -13,10 +13,12 @@
 #include "grpc/health/v1/health.pb.h"
 #include "server/address.h"
 #include "server/admin_service.h"
+#include "server/leaderboard_service.h"
 #include "server/parts.h"
 #include "server/service.h"
 #include "server/tls.h"
 #include "server/token_check.h"
+#include "web/site.h"
 
 namespace kernelgate {
 namespace {
@@ -65,6 +67,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   if (!options.listen.empty()) {
     KG_RETURN_IF_ERROR(CheckAddress(options.listen));
     KG_ASSIGN_OR_RETURN(credentials, CredentialsFor(options));
+    if (!options.web.empty()) {
+      KG_RETURN_IF_ERROR(CheckAddress(options.web));
+      ServerOptions pages = options;
+      pages.listen = options.web;
+      KG_ASSIGN_OR_RETURN(server->web_tokens_, TokenCheck::Open(pages));
+    }
     KG_ASSIGN_OR_RETURN(server->tokens_, TokenCheck::Open(options));
     authenticator = [tokens = server->tokens_.get()](const grpc::ServerContext& context) {
       return tokens->Identify(context);
@@ -73,6 +81,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   KG_ASSIGN_OR_RETURN(server->service_, MakeService(options));
   server->service_->UseAuthenticator(authenticator);
   server->admin_ = std::make_unique<AdminService>(options.database, authenticator);
+  server->leaderboard_ = std::make_unique<LeaderboardService>(
+      server->service_->catalog(), [options] { return OpenStore(options); }, authenticator);
 
   grpc::EnableDefaultHealthCheckService(true);
   // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.
@@ -81,6 +91,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   grpc::ServerBuilder builder;
   builder.RegisterService(server->service_.get());
   builder.RegisterService(server->admin_.get());
+  builder.RegisterService(server->leaderboard_.get());
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // Otherwise a second server on the same port would silently take half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -102,13 +113,32 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   if (absl::EndsWith(options.listen, ":0")) {
     server->address_.replace(server->address_.size() - 1, 1, absl::StrCat(port));
   }
+  if (server->web_tokens_ != nullptr) KG_RETURN_IF_ERROR(server->OpenSite(options));
   return server;
+}
+
+absl::Status Server::OpenSite(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  web::SiteOptions site = {options.web, installation.pages(), LocalChannel(),
+                           options.tls_certificate, options.tls_key};
+  // Without tokens, being on this machine is all that keeps others out.
+  site.answers_to = [this, open = !IsLoopback(options.web)](const std::string& host) {
+    return open || web_tokens_->required() || IsLoopback(host) || IsLoopback(host + ":80");
+  };
+  site.admit = [this](const auto& header) { return web_tokens_->LookUp(header).status(); };
+  site.metrics = [this](const v1::ServerStatus& status) {
+    return service_->metrics().Render(status);
+  };
+  KG_ASSIGN_OR_RETURN(site_, web::Site::Start(std::move(site)));
+  web_address_ = site_->address();
+  return absl::OkStatus();
 }
 
 Server::~Server() {
   if (server_ == nullptr) return;
   server_->GetHealthCheckService()->Shutdown();
   service_->Drain();
+  site_.reset();
   server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 
@@ -116,6 +146,10 @@ int Server::cards() const { return service_->cards(); }
 
 bool Server::requires_tokens() const { return tokens_ != nullptr && tokens_->required(); }
 
-std::shared_ptr<grpc::Channel> Server::LocalChannel() { return server_->InProcessChannel({}); }
+std::shared_ptr<grpc::Channel> Server::LocalChannel() {
+  grpc::ChannelArguments unlimited;
+  unlimited.SetMaxReceiveMessageSize(-1);
+  return server_->InProcessChannel(unlimited);
+}
 
 }  // namespace kernelgate

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "devices/choice.h"
+#include "fleet/broker_options.h"
 #include "kernelgate/v1/grade.pb.h"
 
 namespace grpc {
@@ -19,7 +20,12 @@ class Server;
 
 namespace kernelgate {
 
+namespace web {
+class Site;
+}  // namespace web
+
 class AdminService;
+class LeaderboardService;
 class Service;
 class TokenCheck;
 
@@ -55,6 +61,23 @@ struct ServerOptions {
   bool refuse_open_network = false;
   // Takes tokens beyond loopback without TLS.
   bool allow_cleartext_tokens = false;
+  // Gives the role read to a caller without a token.
+  bool allow_anonymous_read = false;
+
+  // HOST:PORT for the pages and the metrics, or empty. The rules for `listen` hold for it too.
+  std::string web = "";
+
+  // Grades again what would lead a board. Without that no such entry shows.
+  bool confirm_entries = true;
+
+  // With a URL, workers grade, and this process needs no device.
+  fleet::BrokerOptions broker = {};
+  // The model for requests that name none. If empty, that of the first worker to join.
+  std::string default_gpu = "";
+  // After this long a silence a worker counts as dead.
+  int lease_seconds = 15;
+  // If set, a judge keeps its baselines here and opens no database.
+  std::filesystem::path baseline_folder = {};
 };
 
 class Server {
@@ -71,16 +94,23 @@ class Server {
   // For a server that listens: its address with the real port, and what it grades on.
   const std::string& address() const { return address_; }
   const v1::Environment& environment() const { return environment_; }
+  // Empty without pages.
+  const std::string& web_address() const { return web_address_; }
   int cards() const;
   bool requires_tokens() const;
 
  private:
   Server();
+  absl::Status OpenSite(const ServerOptions& options);
 
   std::unique_ptr<TokenCheck> tokens_;  // Null in a private server.
   std::unique_ptr<Service> service_;
   std::unique_ptr<AdminService> admin_;
+  std::unique_ptr<LeaderboardService> leaderboard_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<TokenCheck> web_tokens_;
+  std::unique_ptr<web::Site> site_;
+  std::string web_address_;
   std::string address_;
   v1::Environment environment_;
 };

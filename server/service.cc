@@ -66,7 +66,7 @@ Service::Service(Catalog catalog, Lazy<db::Store>::Factory open_store,
 
 absl::StatusOr<v1::Environment> Service::OpenEverything() {
   KG_RETURN_IF_ERROR(queue_.Start());
-  return grading_->Describe();
+  return grading_->ViewFleet() != nullptr ? v1::Environment() : grading_->Describe();
 }
 
 absl::StatusOr<Caller> Service::Identify(const Context& context) const {
@@ -133,6 +133,9 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
   call.mutable_request()->set_source(submission.source);
   call.mutable_request()->set_file_name(submission.file_name);
   call.mutable_request()->set_route(grade.environment().compile_route());
+  if (const std::string& gpu = grade.environment().device(); grading_->DescribeGpu(gpu).ok()) {
+    call.mutable_request()->set_gpu(gpu);
+  }
   *call.mutable_trial() = response.original();
   KG_ASSIGN_OR_RETURN(const worker::JudgeResult result, RunUnqueued(*task, std::move(call)));
   *response.mutable_replayed() = result.trial();
@@ -157,6 +160,17 @@ absl::StatusOr<v1::Task> Service::TaskWithPrompt(const Context& context, const s
       WritePrompt(*task, absl::StrCat(emulated ? "an NVIDIA GPU" : environment.device(), " (",
                                       environment.architecture(), ")")));
   return message;
+}
+
+absl::StatusOr<v1::ServerStatus> Service::Report(const Context& context) {
+  KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+  KG_RETURN_IF_ERROR(caller.RequireReadAll());
+  return queue_.Report();
+}
+
+grpc::Status Service::GetStatus(grpc::ServerContext* context,
+                                const v1::GetStatusRequest* /*request*/, v1::ServerStatus* status) {
+  return Respond(*context, Report(*context), status);
 }
 
 grpc::Status Service::CompileSource(grpc::ServerContext* context,

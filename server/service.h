@@ -41,7 +41,11 @@ class Service final : public v1::GraderService::Service {
 
   int cards() const { return grading_->cards(); }
 
-  // Makes the store and the grader now, and takes up what dead servers have left.
+  const Catalog& catalog() const { return catalog_; }
+  const Metrics& metrics() const { return queue_.metrics(); }
+
+  // Makes the store and the grader now, and takes up what dead servers have left. A fleet has no
+  // one environment, and gives an empty one.
   absl::StatusOr<v1::Environment> OpenEverything();
 
   grpc::Status GradeSource(grpc::ServerContext* context, const v1::GradeSourceRequest* request,
@@ -73,6 +77,8 @@ class Service final : public v1::GraderService::Service {
                          v1::ListTasksResponse* response) override;
   grpc::Status GetTask(grpc::ServerContext* context, const v1::GetTaskRequest* request,
                        v1::Task* task) override;
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
+                         v1::ServerStatus* status) override;
 
  private:
   using Context = grpc::ServerContext;
@@ -111,6 +117,7 @@ class Service final : public v1::GraderService::Service {
   absl::StatusOr<v1::ReplayTrialResponse> Replay(const Context& context,
                                                  const v1::ReplayTrialRequest& request);
   absl::StatusOr<v1::ListTasksResponse> AllTasks(const Context& context) const;
+  absl::StatusOr<v1::ServerStatus> Report(const Context& context);
   absl::StatusOr<v1::Task> TaskWithPrompt(const Context& context, const std::string& name);
 
   const Catalog catalog_;

@@ -98,9 +98,9 @@ absl::Status Service::GradeMany(const Context& context, const v1::SubmitSourcesR
 absl::StatusOr<v1::SubmitSourcesResponse> Service::Submit(const Context& context,
                                                           const v1::SubmitSourcesRequest& batch) {
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
-  KG_ASSIGN_OR_RETURN(const std::vector<db::Request> requests,
+  KG_ASSIGN_OR_RETURN(std::vector<db::Request> requests,
                       AdmitBatch(catalog_, caller.name, batch, Lifetime::kClaim));
-  KG_ASSIGN_OR_RETURN(const std::vector<db::Receipt> receipts, queue_.Accept(requests));
+  KG_ASSIGN_OR_RETURN(const std::vector<db::Receipt> receipts, queue_.Accept(std::move(requests)));
   v1::SubmitSourcesResponse response;
   for (const db::Receipt& receipt : receipts) response.add_ids(receipt.id);
   return response;
@@ -108,6 +108,7 @@ absl::StatusOr<v1::SubmitSourcesResponse> Service::Submit(const Context& context
 
 absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+  KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(FateFor(caller, id).status());
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
   v1::Grade grade;
@@ -118,6 +119,7 @@ absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
 absl::Status Service::WaitForMany(const Context& context, const v1::SubmissionIds& request,
                                   Results& results) {
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+  KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
   for (const int64_t id : request.ids()) KG_RETURN_IF_ERROR(FateFor(caller, id).status());
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());

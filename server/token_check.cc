@@ -57,6 +57,7 @@ Caller HolderOf(const v1::Token& token) {
 TokenCheck::TokenCheck(db::Connection connection, const ServerOptions& options, bool required)
     : loopback_(IsLoopback(options.listen)),
       may_take_tokens_(MayTakeTokens(options)),
+      anonymous_read_(options.allow_anonymous_read),
       connection_(std::move(connection)),
       required_(required) {}
 
@@ -108,6 +109,7 @@ absl::StatusOr<Caller> TokenCheck::LookUp(const std::optional<std::string>& head
     return absl::FailedPreconditionError(
         absl::StrCat("this server now requires tokens, but ", kCleartextAdvice));
   }
+  if (!header && anonymous_read_) return Caller::Anonymous();
   if (!bearer) {
     return absl::UnauthenticatedError(
         "this server needs a token, in the header \"authorization: Bearer TOKEN\". The command "

@@ -26,16 +26,18 @@ class TokenCheck {
   // An Authenticator. UNAVAILABLE if the database cannot be read.
   absl::StatusOr<Caller> Identify(const grpc::ServerContext& context);
 
+  // The same for the value of an authorization header, if there is one.
+  absl::StatusOr<Caller> LookUp(const std::optional<std::string>& header);
+
   // Whether the database had tokens when it was last asked. Once true, it stays so.
   bool required();
 
  private:
   TokenCheck(db::Connection connection, const ServerOptions& options, bool required);
 
-  absl::StatusOr<Caller> LookUp(const std::optional<std::string>& header);
-
   const bool loopback_;
   const bool may_take_tokens_;
+  const bool anonymous_read_;
   absl::Mutex mutex_;
   db::Connection connection_ ABSL_GUARDED_BY(mutex_);
   bool required_ ABSL_GUARDED_BY(mutex_);

@@ -1,6 +1,5 @@
 #include "tasks/definition.h"
 
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/text_format.h"
 #include "tasks/expression.h"
 #include "tasks/task.h"
 
@@ -20,13 +20,6 @@ using google::protobuf::TextFormat;
 
 constexpr int kFormatVersion = 1;
 constexpr int kMaxBuffers = 32;
-
-struct FirstMistake : google::protobuf::io::ErrorCollector {
-  void AddError(int line, int /*column*/, const std::string& message) override {
-    if (text.empty()) text = absl::StrCat("line ", line + 1, ": ", message);
-  }
-  std::string text;
-};
 
 bool IsIdentifier(const std::string& name) {
   return !name.empty() && absl::ascii_isalpha(name[0]) &&
@@ -198,13 +191,8 @@ class Checker {
 absl::StatusOr<Definition> ParseDefinition(const std::string& text,
                                            std::map<std::string, int>* function_lines) {
   Task task;
-  FirstMistake error;
   TextFormat::ParseInfoTree places;
-  TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
-  parser.WriteLocationsTo(&places);
-  if (!parser.ParseFromString(text, &task.definition))
-    return absl::InvalidArgumentError(error.text);
+  KG_RETURN_IF_ERROR(ParseTextFormat(text, task.definition, &places));
   Checker checker(task, places);
   KG_RETURN_IF_ERROR(checker.Check());
   if (function_lines != nullptr) *function_lines = checker.FunctionLines();

@@ -7,6 +7,7 @@
 #include "compiler/hip/hiprtc_job.h"
 #include "compiler/jobs.h"
 #include "devices/cuda/cuda_player.h"
+#include "devices/cuda/driver.h"
 #include "devices/emulator/emulator_player.h"
 #include "devices/hip/hip_player.h"
 #include "sandbox/channel.h"
@@ -31,6 +32,9 @@ int Main(int argc, char** argv) {
   if (job == "compile") return AnswerOnce(CompileJob);
   if (job == "compile-hip") return AnswerOnce(HiprtcJob);
   if (job == "record") return AnswerOnce(RecordJob);
+  if (job == "context") {  // For `kernelgate bench`: the least that a runner does.
+    std::_Exit(cuda::Driver::Open("libcuda.so.1").ok() ? 0 : 1);
+  }
   if (job == "run-cuda" || job == "run-emulator") {
     ServePlayer(*(job == "run-cuda" ? MakeCudaPlayer() : MakeEmulatorPlayer()));
     return 0;

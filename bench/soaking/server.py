@@ -80,6 +80,7 @@ class Server:
         self.log = folder / "server.log"
         self._command = [str(program), "serve", "--listen", self.address, "--device", device]
         self._command += ["--db", str(self.database), "--drain-seconds", "1"]
+        self._command += ["--no-confirmations"]  # They would count as submissions.
         self._temporary = folder / "tmp"
         self._temporary.mkdir()
         self.launch()

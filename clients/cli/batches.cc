@@ -23,7 +23,7 @@ std::vector<size_t> NextBatch(const std::vector<v1::GradeSourceRequest>& request
   std::vector<size_t> places;
   size_t bytes = 0;
   for (const size_t place : open) {
-    bytes += requests[place].source().size();
+    bytes += SourceBytesIn(requests[place]);
     if (!places.empty() && (places.size() == most || bytes > kMaxBatchBytes)) break;
     places.push_back(place);
   }

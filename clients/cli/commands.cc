@@ -2,7 +2,6 @@
 
 #include <grpcpp/grpcpp.h>
 
-#include <csignal>
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
@@ -54,29 +53,6 @@ ExitCode AwaitGrade(const Arguments& arguments, const std::string& activity,
 }
 
 }  // namespace
-
-ExitCode Serve(const Arguments& arguments) {
-  // Before any thread starts, so that all inherit the mask.
-  sigset_t stop;
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGINT);
-  sigaddset(&stop, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
-
-  if (arguments.local.listen.empty()) return Fail(absl::InvalidArgumentError("--listen is empty"));
-  ServerOptions options = arguments.local;
-  options.refuse_open_network = !arguments.allow_remote;
-  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
-  if (!server.ok()) return Fail(server.status());
-  std::cout << "listening on " << (*server)->address() << " · "
-            << ((*server)->cards() > 1 ? absl::StrCat((*server)->cards(), " × ") : "")
-            << (*server)->environment().device() << " · " << options.database.string()
-            << (options.tls_key.empty() ? "" : " · TLS")
-            << ((*server)->requires_tokens() ? " · tokens" : "") << std::endl;
-  int received = 0;
-  sigwait(&stop, &received);
-  return kSuccess;
-}
 
 ExitCode Grade(const Arguments& arguments) {
   absl::StatusOr<v1::GradeSourceRequest> request = ReadRequest(arguments, arguments.file);

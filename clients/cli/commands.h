@@ -12,7 +12,7 @@
 
 namespace kernelgate::cli {
 
-enum ExitCode { kSuccess = 0, kGateFailed = 1, kWrongUsage = 2, kNotGraded = 3 };
+enum ExitCode { kSuccess = 0, kGateFailed = 1, kWrongUsage = 2, kNotGraded = 3, kSlower = 4 };
 
 struct Arguments {
   std::string server;  // If empty, a private server is started with `local`.
@@ -68,9 +68,43 @@ struct Arguments {
   std::vector<int64_t> grades = {};
   std::vector<int> ks = {1, 5, 10};
   std::vector<double> ps = {1, 2};
+  // Labels of a request, or filters of the leaderboard.
+  std::optional<std::string> run = std::nullopt;
+  std::optional<std::string> model = std::nullopt;
+  std::string gpu = "";
+  // For comparisons and check.
+  std::string against = "";
+  std::optional<std::string> base = std::nullopt;
+  std::optional<double> threshold_percent = std::nullopt;
+  std::string list = "kernelgate.textproto";
+  std::string junit = "";
+  std::string summary = "";
+  bool annotations = false;
+  // For the leaderboard.
+  std::string task_version = "";
+  int protocol = 0;
+  std::string since = "";
+  std::string until = "";
+  std::optional<std::string> history = std::nullopt;
+  bool runs = false;
+  std::optional<int64_t> progress = std::nullopt;
+  int page_size = 0;
+  std::string page = "";
+  std::string reason = "";
+  int repeats = 30;  // For bench.
+  // For a worker.
+  std::string name = "";
+  int slots = 0;
+  bool json_logs = false;
 };
 
 ExitCode Serve(const Arguments& arguments);
+ExitCode Work(const Arguments& arguments);
+ExitCode ShowStatus(const Arguments& arguments);
+ExitCode Check(const Arguments& arguments);
+ExitCode Leaderboard(const Arguments& arguments);
+ExitCode Withdraw(const Arguments& arguments);
+ExitCode Bench(const Arguments& arguments);
 ExitCode Grade(const Arguments& arguments);
 ExitCode Submit(const Arguments& arguments);
 ExitCode Wait(const Arguments& arguments);

@@ -5,105 +5,10 @@
 #include <map>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/options.h"
 
 namespace kernelgate::cli {
 namespace {
-
-constexpr char kBaselineNames[] = "naive, pytorch-eager or pytorch-compile";
-
-std::string RefuseEmptyPath(const std::string& path) {
-  return path.empty() ? "the path is empty" : "";
-}
-
-template <typename Path>
-CLI::Option* AddFileOption(CLI::App& command, const char* name, Path& path, const char* help) {
-  return command.add_option(name, path, help)->type_name("FILE")->check(RefuseEmptyPath);
-}
-
-void AddDatabaseOption(CLI::App& command, Arguments& arguments) {
-  AddFileOption(command, "--db", arguments.local.database, "The SQLite database")
-      ->default_str(arguments.local.database.string());
-}
-
-void AddLocalOptions(CLI::App& command, Arguments& arguments) {
-  static const auto* const kDevices =
-      new std::map<std::string, DeviceChoice>{{"auto", DeviceChoice::kAuto},
-                                              {"cuda", DeviceChoice::kCuda},
-                                              {"hip", DeviceChoice::kHip},
-                                              {"emulator", DeviceChoice::kEmulator}};
-  AddDatabaseOption(command, arguments);
-  command
-      .add_option_function<std::string>(
-          "--device",
-          [&arguments](const std::string& name) { arguments.local.device = kDevices->at(name); },
-          "What to grade on; auto takes a GPU if there is one")
-      ->check(CLI::IsMember(*kDevices));
-  command
-      .add_option("--tasks", arguments.local.task_folders,
-                  "Your own task's folder, or a folder of them; may be repeated")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
-}
-
-void AddJsonOption(CLI::App& command, Arguments& arguments) {
-  command.add_flag("--json", arguments.json, "Print the API's message as JSON");
-}
-
-void AddSuiteOptions(CLI::App& command, Arguments& arguments) {
-  AddLocalOptions(command, arguments);
-  AddJsonOption(command, arguments);
-  command.add_option("TASK", arguments.tasks, "Tasks' names; all tasks by default");
-}
-
-void AddRemoteOptions(CLI::App& command, Arguments& arguments) {
-  CLI::Option* server = command
-                            .add_option("--server", arguments.server,
-                                        "A running server; without it a private one is started")
-                            ->type_name("ADDRESS")
-                            ->excludes("--db");
-  for (CLI::Option* option :
-       {command.add_flag("--tls", arguments.tls, "Use TLS, and trust the system's authorities"),
-        AddFileOption(command, "--tls-ca", arguments.tls_ca,
-                      "Use TLS, and trust the certificates in this PEM file"),
-        AddFileOption(command, "--token-file", arguments.token_file,
-                      "Holds the token; by default KERNELGATE_TOKEN does"),
-        command.add_flag("--allow-cleartext-tokens", arguments.allow_cleartext_tokens,
-                         "Send the token beyond loopback without TLS")}) {
-    option->needs(server);
-  }
-}
-
-void AddClientOptions(CLI::App& command, Arguments& arguments) {
-  AddLocalOptions(command, arguments);
-  AddRemoteOptions(command, arguments);
-  command.get_option("--server")->excludes("--device", "--tasks");
-  AddJsonOption(command, arguments);
-}
-
-void AddRouteOption(CLI::App& command, Arguments& arguments) {
-  command
-      .add_option("--route", arguments.route,
-                  "nvrtc, nvcc or hiprtc; by default nvcc takes whatever NVRTC refuses")
-      ->type_name("NAME");
-}
-
-void AddSourceOptions(CLI::App& command, Arguments& arguments) {
-  AddClientOptions(command, arguments);
-  command.add_option("TASK", arguments.task, "A task's name")->required();
-  command.add_option("FILE", arguments.file, "The source, or - for standard input")->required();
-  AddRouteOption(command, arguments);
-}
-
-void AddAccessOptions(CLI::App& serve, Arguments& arguments) {
-  ServerOptions& options = arguments.local;
-  AddFileOption(serve, "--tls-cert", options.tls_certificate,
-                "The server's certificate and then its issuers', as PEM");
-  AddFileOption(serve, "--tls-key", options.tls_key, "The certificate's private key, as PEM");
-  serve.add_flag("--allow-unauthenticated", arguments.allow_remote,
-                 "Listen beyond loopback although the database has no tokens");
-  serve.add_flag("--allow-cleartext-tokens", options.allow_cleartext_tokens,
-                 "Take tokens beyond loopback without TLS");
-}
 
 using Action = ExitCode (*)(const Arguments&);
 using Actions = std::map<const CLI::App*, Action>;
@@ -145,7 +50,12 @@ void AddAdminCommands(CLI::App& app, Arguments& arguments, Actions& actions) {
       ->type_name("AGE")
       ->required();
   prune.add_flag("--dry-run", arguments.dry_run, "Only count them");
-  for (CLI::App* command : {&create, &list, &revoke, &prune}) AddJsonOption(*command, arguments);
+  CLI::App& withdraw =
+      add(app, "withdraw", "Take an entry off the leaderboard, for good", Withdraw);
+  withdraw.add_option("GRADE", arguments.grade, "The entry's grade")->required();
+  withdraw.add_option("--reason", arguments.reason, "Its owner sees it");
+  for (CLI::App* command : {&create, &list, &revoke, &prune, &withdraw})
+    AddJsonOption(*command, arguments);
 
   CLI::App& exporter = add(app, "export", "Print all grades as JSON Lines or CSV", Export);
   exporter
@@ -154,17 +64,6 @@ void AddAdminCommands(CLI::App& app, Arguments& arguments, Actions& actions) {
   exporter.add_flag("--trials", arguments.export_trials, "One row for each trial");
   exporter.add_flag("--sources", arguments.export_sources, "Add the sources")->excludes("--trials");
   AddFileOption(exporter, "--output", arguments.output, "A new file, in place of standard output");
-}
-
-void AddGradingOptions(CLI::App& command, Arguments& arguments) {
-  command
-      .add_option("--baseline", arguments.baseline,
-                  std::string("What the speedup is over: ") + kBaselineNames)
-      ->type_name("NAME");
-  command.add_flag("--thorough", arguments.thorough, "Check every element of every trial");
-  command.add_flag("--fresh", arguments.fresh, "Grade again what has been graded before");
-  command.add_option("--priority", arguments.priority, "In the server's queue; normal by default")
-      ->check(CLI::IsMember({"low", "normal", "high"}));
 }
 
 void AddRewardOptions(CLI::App& command, Arguments& arguments) {
@@ -183,6 +82,7 @@ void AddEvalOptions(CLI::App& command, Arguments& arguments) {
       ->required();
   AddRouteOption(command, arguments);
   AddGradingOptions(command, arguments);
+  AddLabelOptions(command, arguments);
   for (CLI::Option* list :
        {command.add_option("--k", arguments.ks, "For pass@k; 1,5,10 by default")
             ->check(CLI::Range(1, 1'000'000)),
@@ -192,11 +92,121 @@ void AddEvalOptions(CLI::App& command, Arguments& arguments) {
   }
 }
 
+void AddCheckOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  AddFileOption(command, "--list", arguments.list, "Names the kernels and their tasks")
+      ->capture_default_str();
+  command
+      .add_option("--base", arguments.base,
+                  "Grade only what has changed since HEAD left it, and compare times")
+      ->type_name("REF");
+  AddThresholdOption(command, arguments);
+  AddFileOption(command, "--junit", arguments.junit, "Write JUnit XML");
+  AddFileOption(command, "--summary", arguments.summary, "Write Markdown");
+  command.add_flag("--annotations", arguments.annotations, "Print GitHub's annotations")
+      ->excludes("--json");
+  AddRouteOption(command, arguments);
+  command.get_option("--route")->description("nvrtc, nvcc, hiprtc, or by default strict");
+  AddGradingOptions(command, arguments);
+  AddLabelOptions(command, arguments);
+}
+
+void AddLeaderboardOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  CLI::Option* task =
+      command.add_option("TASK", arguments.task, "A task's name; the standings by default");
+  CLI::Option* history = command
+                             .add_option("--history", arguments.history,
+                                         "This owner's entries with --model, newest first")
+                             ->type_name("OWNER");
+  CLI::Option* runs = command.add_flag("--runs", arguments.runs, "List the runs");
+  CLI::Option* progress =
+      command.add_option("--progress", arguments.progress, "A run's number in that list")
+          ->excludes(runs);
+  for (CLI::Option* of_board :
+       {command.add_option("--gpu", arguments.gpu, "By default the model with the most entries")
+            ->type_name("MODEL"),
+        command.add_option("--protocol", arguments.protocol, "The newest by default"),
+        command.add_option("--task-version", arguments.task_version, "The server's by default")
+            ->needs(task)}) {
+    of_board->excludes(history, runs, progress);
+  }
+  for (CLI::Option* filter :
+       {task, history,
+        command.add_option("--run", arguments.run, "Only this run's entries")->type_name("NAME"),
+        command.add_option("--model", arguments.model, "Only this model's")->type_name("NAME"),
+        command.add_option("--since", arguments.since, "2026-03-01 in UTC, or RFC 3339")
+            ->type_name("TIME"),
+        command.add_option("--until", arguments.until, "Only those before it")
+            ->type_name("TIME")}) {
+    filter->excludes(runs, progress);
+  }
+  command.add_option("--rows", arguments.page_size, "On a page; 50 by default")
+      ->check(CLI::Range(1, 1000));
+  command.add_option("--page", arguments.page, "As the page before says")->type_name("TOKEN");
+}
+
+void AddServeOptions(CLI::App& command, Arguments& arguments) {
+  ServerOptions& options = arguments.local;
+  command.add_option("--web", options.web, "HOST:PORT for the pages and the metrics")
+      ->type_name("ADDRESS");
+  command.add_flag("!--no-confirmations", options.confirm_entries,
+                   "Spend no GPU time on the leaderboard, whose new leaders then wait");
+  AddDaemonOptions(command, arguments);
+  command.get_option("--nats")->excludes("--device");
+  command
+      .add_option("--gpu", options.default_gpu,
+                  "The model for requests that name none; the first worker's by default")
+      ->type_name("MODEL")
+      ->needs("--nats");
+  command
+      .add_option("--lease-seconds", options.lease_seconds,
+                  "A worker that is silent for this long is dead")
+      ->check(CLI::Range(3, 3600))
+      ->capture_default_str()
+      ->needs("--nats");
+}
+
+void AddWorkerOptions(CLI::App& command, Arguments& arguments) {
+  AddLocalOptions(command, arguments);
+  command.remove_option(command.get_option("--db"));
+  AddDaemonOptions(command, arguments);
+  command.get_option("--nats")->required();
+  command.add_option("--name", arguments.name, "The host's by default")->type_name("NAME");
+  command
+      .add_option("--slots", arguments.slots,
+                  "Jobs at once; one for each core and two for each card by default")
+      ->check(CLI::Range(1, 4096));
+  command
+      .add_option("--baselines", arguments.local.baseline_folder,
+                  "Where it keeps its cards' baselines")
+      ->type_name("DIR")
+      ->default_str(DefaultDatabase().parent_path() / "baselines");
+}
+
+void AddBenchOptions(CLI::App& command, Arguments& arguments) {
+  AddClientOptions(command, arguments);
+  command.remove_option(command.get_option("--tasks"));
+  command.get_option("--db")->default_str("a temporary one");
+  command.add_option("--only", arguments.parts, "The parts to run, with commas between them")
+      ->check(CLI::IsMember({"floor", "latency", "failures", "throughput", "naive", "gemm"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--repeats", arguments.repeats,
+                  "Grades for repeatability; the other counts follow")
+      ->check(CLI::Range(2, 120))
+      ->capture_default_str();
+  command.add_option("--baseline", arguments.baseline, "naive by default")->type_name("NAME");
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Grades GPU kernels: do they compile, are they right, and how fast are they?",
                "kernelgate");
   app.set_version_flag("--version", "kernelgate " KERNELGATE_VERSION);
-  app.footer("Exit codes: 0 passed, 1 a gate failed, 2 wrong usage, 3 not graded.");
+  app.footer(
+      "Exit codes: 0 passed, 1 a gate failed, 2 wrong usage, 3 not graded, 4 slower than the "
+      "base.");
   app.require_subcommand(0, 1);
   Arguments arguments;
   Actions actions;
@@ -217,6 +227,9 @@ int Main(int argc, char** argv) {
   AddRouteOption(submit, arguments);
   for (CLI::App* command : {&grade, &submit}) {
     AddGradingOptions(*command, arguments);
+    AddLabelOptions(*command, arguments);
+    command->add_option("--model", arguments.model, "What wrote the file, for the leaderboard")
+        ->type_name("NAME");
     command->add_flag("--completion", arguments.completion,
                       "The file is a model's reply, from which the code is taken");
     command->add_option("--reward", arguments.reward, "Also measure what this reward needs")
@@ -226,6 +239,14 @@ int Main(int argc, char** argv) {
                      "Makes the command safe to repeat: it then gets the first one's submission")
         ->type_name("TEXT");
   }
+  CLI::Option* against =
+      AddFileOption(grade, "--against", arguments.against, "An earlier version to time it against");
+  AddThresholdOption(grade, arguments)->needs(against);
+  add("check", "Grade a repository's kernels, or those that a change touches", Check,
+      AddCheckOptions);
+  add("leaderboard", "Print the standings, a task's board, a history or a run", Leaderboard,
+      AddLeaderboardOptions);
+
   CLI::App& wait =
       add("wait", "Print a submission's grade once it has one", Wait, AddClientOptions);
   wait.add_option("GRADE", arguments.grade, "A submission's number")->required();
@@ -265,12 +286,13 @@ int Main(int argc, char** argv) {
   serve.add_option("--max-queue", arguments.local.max_queue, "The most submissions that may wait")
       ->check(CLI::Range(1, 10'000'000))
       ->capture_default_str();
-  serve
-      .add_option("--drain-seconds", arguments.local.drain_seconds,
-                  "How long it goes on grading after SIGTERM")
-      ->check(CLI::Range(0, 86'400))
-      ->capture_default_str();
+  AddServeOptions(serve, arguments);
   AddAccessOptions(serve, arguments);
+  add("worker", "Grade for a server, through its broker", Work, AddWorkerOptions);
+  add("status", "Print a server's queue and workers", ShowStatus, AddClientOptions)
+      .get_option("--server")
+      ->required();
+  add("bench", "Measure how fast and how repeatable grading is", Bench, AddBenchOptions);
 
   CLI::App& audit = add("audit", "Prove that honest kernels pass a task and wrong ones fail", Audit,
                         AddSuiteOptions);

@@ -17,18 +17,21 @@ ExitCode Fail(const absl::Status& status) {
   return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? kWrongUsage : kNotGraded;
 }
 
-ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
-               const std::string& text, ExitCode code) {
+absl::StatusOr<std::string> AsJson(const google::protobuf::Message& message) {
   std::string json;
   google::protobuf::util::JsonPrintOptions options;
   options.add_whitespace = true;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
-  if (arguments.json &&
-      !google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
-    return Fail(absl::InternalError("cannot write the result as JSON"));
-  }
-  std::cout << (arguments.json ? json : text) << std::flush;
+  if (google::protobuf::util::MessageToJsonString(message, &json, options).ok()) return json;
+  return absl::InternalError("cannot write the result as JSON");
+}
+
+ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,
+               const std::string& text, ExitCode code) {
+  const absl::StatusOr<std::string> printed = arguments.json ? AsJson(message) : text;
+  if (!printed.ok()) return Fail(printed.status());
+  std::cout << *printed << std::flush;
   return std::cout ? code : Fail(SystemError("cannot write the result"));
 }
 
@@ -36,7 +39,9 @@ ExitCode PrintGrade(const Arguments& arguments, const v1::Grade& grade) {
   return Print(arguments, grade,
                arguments.feedback ? Printable(grade.feedback()) + "\n"
                                   : FormatGrade(grade, Style::For(stdout)),
-               ExitCodeOf(grade.verdict()));
+               grade.comparison().outcome() == v1::Comparison::OUTCOME_SLOWER
+                   ? kSlower
+                   : ExitCodeOf(grade.verdict()));
 }
 
 ExitCode ExitCodeOf(v1::Verdict verdict) {

@@ -7,12 +7,14 @@
 
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "clients/cli/commands.h"
 
 namespace kernelgate::cli {
 
 ExitCode Fail(const absl::Status& status);
+
+absl::StatusOr<std::string> AsJson(const google::protobuf::Message& message);
 
 // Prints the text, or with --json the message. Returns `code` if that reached standard output.
 ExitCode Print(const Arguments& arguments, const google::protobuf::Message& message,

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "proto/describe.h"
+#include "proto/wording.h"
 
 namespace kernelgate::cli {
 namespace {
@@ -37,12 +38,6 @@ std::string Gates(const v1::Grade& grade, const Style& style) {
   return Tabulate(table, "lrl");
 }
 
-std::string Spread(const v1::Estimate& time) {
-  const double widest =
-      std::max(time.high_us() - time.median_us(), time.median_us() - time.low_us());
-  return absl::StrFormat("±%.1f%%", 100 * widest / time.median_us());
-}
-
 std::string Times(double speedup) {
   return absl::StrFormat("%.*f×", speedup < 10 ? 2 : 1, speedup);
 }
@@ -59,12 +54,13 @@ std::string Cases(const v1::Timing& timing, const Style& style) {
   Table table = {
       Heading({"case", "median", "95%", timing.baseline(), "speedup", "floor", "share"}, style)};
   for (const v1::CaseTiming& one : timing.cases()) {
-    table.push_back(
-        {DescribeShape(one.problem()) +
-             (one_distribution ? "" : " " + one.problem().distribution()),
-         style.Paint(Tone::kBold, FormatMicroseconds(one.time().median_us())), Spread(one.time()),
-         FormatBaselineTime(one.baseline_time(), one.baseline_uncaptured()), Times(one.speedup()),
-         FormatMicroseconds(one.floor_us()), Percent(one.floor_share())});
+    table.push_back({DescribeShape(one.problem()) +
+                         (one_distribution ? "" : " " + one.problem().distribution()),
+                     style.Paint(Tone::kBold, FormatMicroseconds(one.time().median_us())),
+                     DescribeSpread(one.time()),
+                     FormatBaselineTime(one.baseline_time(), one.baseline_uncaptured()),
+                     Times(one.speedup()), FormatMicroseconds(one.floor_us()),
+                     Percent(one.floor_share())});
   }
   const bool uncaptured = std::any_of(timing.cases().begin(), timing.cases().end(),
                                       [](const auto& one) { return one.baseline_uncaptured(); });
@@ -85,6 +81,16 @@ std::string Kernels(const v1::Grade& grade, const Style& style) {
          WithCommas(kernel.spill_bytes()) + " B", Percent(kernel.occupancy())});
   }
   return Tabulate(table, "lrrrrr");
+}
+
+std::string AgainstBase(const v1::Comparison& comparison, const Style& style) {
+  Table table = {Heading({"case", "base", "now", "change in time (95%)"}, style)};
+  for (const v1::Comparison::Case& one : comparison.cases()) {
+    table.push_back({DescribeShape(one.problem()), FormatMicroseconds(one.base_us()),
+                     FormatMicroseconds(one.head_us()), DescribeChange(one.ratio())});
+  }
+  return (comparison.cases().empty() ? "" : Tabulate(table, "lrrr")) +
+         Indented(absl::StrCat(DescribeComparison(comparison), "\n", comparison.base_message()));
 }
 
 // What a reader must know to trust the time.
@@ -116,8 +122,8 @@ std::string Outcome(const v1::Grade& grade, const Style& style) {
   const v1::Timing& timing = grade.timing();
   if (grade.has_timing()) {
     return absl::StrCat(text, "  ", FormatMicroseconds(timing.time().median_us()), " ",
-                        Spread(timing.time()), ", ", Times(timing.speedup()), " the speed of ",
-                        timing.baseline(), ", ", Percent(timing.floor_share()),
+                        DescribeSpread(timing.time()), ", ", Times(timing.speedup()),
+                        " the speed of ", timing.baseline(), ", ", Percent(timing.floor_share()),
                         " floor share (geometric means)\n");
   }
   if (grade.redacted() && grade.verdict() != v1::VERDICT_PASSED) return text + "\n";
@@ -174,6 +180,7 @@ std::string FormatGrade(const v1::Grade& grade, const Style& style) {
   }
   if (!grade.kernels().empty()) absl::StrAppend(&text, Kernels(grade, style), "\n");
   if (grade.has_timing()) absl::StrAppend(&text, Cases(grade.timing(), style), "\n");
+  if (grade.has_comparison()) absl::StrAppend(&text, AgainstBase(grade.comparison(), style), "\n");
   text += Remarks(grade);
   std::string footer = IsCompileOnly(grade)
                            ? absl::StrFormat("%.2f s, not stored", grade.seconds())

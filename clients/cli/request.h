@@ -14,6 +14,8 @@ namespace kernelgate::cli {
 // With no source.
 v1::GradeSourceRequest RequestWithOptions(const Arguments& arguments);
 
+v1::Base BaseWithOptions(const Arguments& arguments, const std::string& source);
+
 // With the file's, where "-" is standard input.
 absl::StatusOr<v1::GradeSourceRequest> ReadRequest(const Arguments& arguments,
                                                    const std::string& file);

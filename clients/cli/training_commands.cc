@@ -48,6 +48,7 @@ absl::StatusOr<v1::Evaluation> RunEvaluation(const Arguments& arguments) {
     request.set_task(sample.task);
     request.set_source(std::move(sample.completion));
     request.set_completion(true);
+    if (arguments.run) request.set_model(sample.model);
   }
   KG_ASSIGN_OR_RETURN(const std::vector<v1::BatchResult> results, GradeAll(link, requests));
 

@@ -216,6 +216,29 @@ class CudaDevice : public Device {
 
   absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
                                                       const worker::Code& harness) override {
+    return StartRunnerWith(sandbox, harness, {});
+  }
+
+  // Most of a context's cost is in its connections to the GPU, of which it has eight by default.
+  bool has_serial_runners() const override { return true; }
+  absl::StatusOr<std::unique_ptr<Runner>> StartSerialRunner(const sandbox::Sandbox& sandbox,
+                                                            const worker::Code& harness) override {
+    return StartRunnerWith(sandbox, harness, {"CUDA_DEVICE_MAX_CONNECTIONS=1"});
+  }
+
+  std::string HarnessSource() const override {
+    return absl::StrCat(cuda::Witness::kSource, cuda::Sentinel::kSource);
+  }
+
+  absl::StatusOr<Disturbance> Probe(Program& harness) override {
+    if (!sentinel_) sentinel_.emplace(*this);
+    return sentinel_->Probe(harness);
+  }
+
+ private:
+  absl::StatusOr<std::unique_ptr<Runner>> StartRunnerWith(
+      const sandbox::Sandbox& sandbox, const worker::Code& harness,
+      const std::vector<std::string>& settings) const {
     Dl_info library = {};
     if (dladdr(reinterpret_cast<void*>(driver_.cuInit), &library) == 0) {
       return absl::InternalError("cannot find the driver's library");
@@ -236,22 +259,13 @@ class CudaDevice : public Device {
     command.environment = {"CUDA_VISIBLE_DEVICES=" + environment_.device_id(),
                            "CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
                            "LD_LIBRARY_PATH=" + folder.string()};
+    command.environment.insert(command.environment.end(), settings.begin(), settings.end());
     worker::RunnerRequest::Start start;
     *start.mutable_harness() = harness;
     start.set_driver_library(library.dli_fname);
     return StartJailedRunner(sandbox, std::move(command), std::move(start));
   }
 
-  std::string HarnessSource() const override {
-    return absl::StrCat(cuda::Witness::kSource, cuda::Sentinel::kSource);
-  }
-
-  absl::StatusOr<Disturbance> Probe(Program& harness) override {
-    if (!sentinel_) sentinel_.emplace(*this);
-    return sentinel_->Probe(harness);
-  }
-
- private:
   const Driver driver_;
   worker::Target target_;
   v1::Environment environment_;

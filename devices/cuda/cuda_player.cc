@@ -25,6 +25,8 @@ class CudaPlayer : public Player {
   }
 
   absl::StatusOr<Finding> Load(const worker::Code& code) override {
+    // The runner may have started beside another submission's kernels. None runs now.
+    if (code_.cubin().empty()) KG_RETURN_IF_ERROR(stopwatch_.Calibrate(driver_));
     code_ = code;
     KG_RETURN_IF_ERROR(Unload());
     return std::nullopt;

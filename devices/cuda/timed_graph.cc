@@ -42,12 +42,17 @@ absl::StatusOr<Stopwatch> Stopwatch::Create(const Driver& driver, const std::str
 
   KG_ASSIGN_OR_RETURN(Witness witness, Witness::Create(driver));
   stopwatch.witness = std::make_shared<Witness>(std::move(witness));
-  worker::Plan empty;
-  *empty.add_steps()->mutable_launch() = ReadLaunch(ballast, 0);
-  KG_ASSIGN_OR_RETURN(const auto graph,
-                      TimedGraph::Build(driver, stopwatch, stopwatch.harness, empty));
-  for (size_t i = 0; i < Witness::kTrustedLaunches; ++i) KG_RETURN_IF_ERROR(graph->Run().status());
+  KG_RETURN_IF_ERROR(stopwatch.Calibrate(driver));
   return stopwatch;
+}
+
+absl::Status Stopwatch::Calibrate(const Driver& driver) const {
+  worker::Plan empty;
+  *empty.add_steps()->mutable_launch() = ReadLaunch(0, 0);
+  KG_ASSIGN_OR_RETURN(const auto graph, TimedGraph::Build(driver, *this, harness, empty));
+  witness->Forget();
+  for (size_t i = 0; i < Witness::kTrustedLaunches; ++i) KG_RETURN_IF_ERROR(graph->Run().status());
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(const Driver& driver,

@@ -23,6 +23,9 @@ struct Stopwatch {
   // `harness` is a cubin with kg_read and the Witness's kernels. Nothing is ever freed.
   static absl::StatusOr<Stopwatch> Create(const Driver& driver, const std::string& harness);
 
+  // Has the witness learn its overhead anew. Only before any submitted code has run.
+  absl::Status Calibrate(const Driver& driver) const;
+
   CUstream stream = nullptr;
   CUevent start = nullptr;
   CUevent stop = nullptr;

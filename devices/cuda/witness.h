@@ -31,6 +31,9 @@ class Witness {
   worker::Plan::Launch Opening() const;
   worker::Plan::Launch Closing() const;
 
+  // Makes the next launches the trusted ones.
+  void Forget() { overheads_us_.clear(); }
+
   // Call it before each launch.
   absl::Status DrawKey();
 

@@ -31,6 +31,9 @@ class Options(TypedDict, total=False):
     fresh: bool
     priority: Priority
     file_name: str
+    run: str
+    model: str
+    gpu: str
 
 
 def template(options: Options) -> GradeSourceRequest:

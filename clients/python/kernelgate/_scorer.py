@@ -55,6 +55,9 @@ class Scorer:
         unsupported_as_wrong: bool = False,
         timeout: float | None = None,
         progress: bool = False,
+        run: str = "",
+        model: str = "",
+        gpu: str = "",
     ) -> None:
         """Connects to nothing yet.
 
@@ -62,7 +65,7 @@ class Scorer:
             client: By default `Client()`. Either kind serves both methods.
             reward: NAME@VERSION, NAME, or "" for the server's default. The version that is found at
                 first use is kept, also in copies.
-            baseline, priority, thorough: As for `Client.grade`.
+            baseline, priority, thorough, run, model, gpu: As for `Client.grade`.
             allow_emulator: Gives the emulator's grades the reward `correctness`. Without it they
                 raise NoRewardError.
             unsupported_as_wrong: Gives UNSUPPORTED a wrong kernel's reward, in place of None.
@@ -80,6 +83,7 @@ class Scorer:
         self._options = Options(
             completion=True, reward=reward, baseline=baseline, priority=priority, thorough=thorough
         )
+        self._options.update(Options(run=run, model=model, gpu=gpu))
         _requests.template(self._options)
         self._settings = (client or Client())._settings
         self._allow_emulator = allow_emulator

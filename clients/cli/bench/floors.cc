@@ -1,0 +1,77 @@
+// What a grade is set against: a bare GPU context, and an ordinary build.
+
+#include <future>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "clients/cli/bench/driver.h"
+#include "compiler/jailed_job.h"
+#include "compiler/toolchain.h"
+#include "sandbox/child.h"
+
+namespace kernelgate::cli {
+namespace {
+
+// The seconds that a program takes, unjailed.
+absl::StatusOr<double> TimeProgram(const std::vector<std::string>& argv,
+                                   std::vector<std::string> environment) {
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    environment.emplace_back(*variable);
+  const sandbox::Limits limits = {.wall_time = absl::Minutes(5), .memory_bytes = UINT64_MAX};
+  const absl::Time start = absl::Now();
+  KG_ASSIGN_OR_RETURN(const auto child,
+                      sandbox::Child::Start(argv, std::move(environment), limits));
+  const sandbox::Result& result = child->Wait();
+  if (!result.succeeded()) return GraderFailure(argv[0], result, limits);
+  return absl::ToDoubleSeconds(absl::Now() - start);
+}
+
+absl::StatusOr<double> ContextsPerSecond(const BenchDriver& driver, int at_once, int each) {
+  const auto open = [&]() -> absl::Status {
+    for (int i = 0; i < each; ++i) {
+      KG_RETURN_IF_ERROR(TimeProgram({driver.installation().worker(), "context"},
+                                     {"CUDA_DEVICE_MAX_CONNECTIONS=1",
+                                      "CUDA_VISIBLE_DEVICES=" + driver.environment().device_id()})
+                             .status());
+    }
+    return absl::OkStatus();
+  };
+  const absl::Time start = absl::Now();
+  std::vector<std::future<absl::Status>> threads(at_once);
+  for (std::future<absl::Status>& thread : threads) thread = std::async(std::launch::async, open);
+  for (std::future<absl::Status>& thread : threads) KG_RETURN_IF_ERROR(thread.get());
+  return at_once * each / absl::ToDoubleSeconds(absl::Now() - start);
+}
+
+}  // namespace
+
+absl::Status BenchContexts(BenchDriver& driver) {
+  if (driver.environment().device_kind() != v1::DEVICE_KIND_CUDA) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const double in_turn, ContextsPerSecond(driver, 1, driver.Count(20)));
+  KG_ASSIGN_OR_RETURN(const double together, ContextsPerSecond(driver, 4, driver.Count(8)));
+  driver.Add("floor", "a fresh context", 1000 / in_turn, "ms",
+             "a process that makes one with one connection, and ends");
+  driver.Add("floor", "fresh contexts, one at a time", in_turn, "/s");
+  driver.Add("floor", "fresh contexts, four at a time", together, "/s");
+  return absl::OkStatus();
+}
+
+absl::Status BenchNvcc(BenchDriver& driver) {
+  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(driver.installation()));
+  if (!Exists(toolchain.root / "bin/nvcc")) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  std::vector<double> times(driver.Count(3));
+  for (double& time : times) {
+    KG_ASSIGN_OR_RETURN(time, TimeProgram({toolchain.root / "bin/nvcc", "-O3", "-std=c++20",
+                                           "-arch=" + driver.environment().architecture(), "-c",
+                                           driver.installation().tasks() / "rmsnorm/fast.cu", "-o",
+                                           folder.path() / "fast.o"},
+                                          {}));
+  }
+  driver.Add("floor", "a plain nvcc build", MedianOf(times), "s",
+             "nvcc -O3 -c of the tuned rmsnorm");
+  return absl::OkStatus();
+}
+
+}  // namespace kernelgate::cli

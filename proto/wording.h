@@ -1,0 +1,34 @@
+// Parts of comparisons and of the leaderboard as text, the same on pages and on the command line.
+
+#ifndef KERNELGATE_PROTO_WORDING_H_
+#define KERNELGATE_PROTO_WORDING_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/v1/leaderboard.pb.h"
+
+namespace kernelgate {
+
+// "2026-03-01 14:05", in UTC.
+std::string DescribeInstant(const google::protobuf::Timestamp& time);
+// "NVIDIA H100 80GB HBM3, protocol 5"
+std::string DescribeArena(const v1::Arena& arena);
+// "±1.4%", for the wider side.
+std::string DescribeSpread(const v1::Estimate& time);
+// "awaiting confirmation"
+std::string DescribeState(v1::Entry::State state);
+// "12.5%" of `whole`, or "-" if that is 0.
+std::string DescribeShare(double part, double whole = 1);
+// "+5.1% (+4.2% to +6.0%)"
+std::string DescribeChange(const v1::Comparison::Ratio& ratio);
+// "slower than the base: time +5.1% (+4.2% to +6.0%), and in a repeat ..."
+std::string DescribeComparison(const v1::Comparison& comparison);
+
+// Sets `since` and `until` from those that are not empty: a date, which means midnight in UTC, or
+// RFC 3339. INVALID_ARGUMENT for anything else.
+absl::Status SetPeriod(const std::string& since, const std::string& until, v1::EntryFilter& filter);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_PROTO_WORDING_H_

@@ -1,0 +1,59 @@
+// Serves the read-only pages, the metrics and a health check over HTTP.
+//
+// A page is made of RPCs, which carry the reader's own token. So it can show nothing that the
+// reader could not have asked for.
+
+#ifndef KERNELGATE_WEB_SITE_H_
+#define KERNELGATE_WEB_SITE_H_
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/v1/service.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace kernelgate::web {
+
+struct SiteOptions {
+  std::string address;          // HOST:PORT, where port 0 picks a free one.
+  std::filesystem::path pages;  // The templates and the style sheet.
+  std::shared_ptr<grpc::Channel> channel;
+  // With them it speaks only TLS.
+  std::filesystem::path tls_certificate = {};
+  std::filesystem::path tls_key = {};
+
+  // Whether a request with this authorization header may come in at this address.
+  std::function<absl::Status(const std::optional<std::string>&)> admit = nullptr;
+  // Whether a request for this HOST:PORT may. Another site can make its own name lead to loopback.
+  std::function<bool(const std::string&)> answers_to = nullptr;
+  std::function<std::string(const v1::ServerStatus&)> metrics = nullptr;
+};
+
+// It serves until it is destroyed.
+class Site {
+ public:
+  static absl::StatusOr<std::unique_ptr<Site>> Start(SiteOptions options);
+  ~Site();
+
+  // With the real port.
+  const std::string& address() const { return address_; }
+
+ private:
+  class Listener;
+
+  Site();
+
+  std::unique_ptr<Listener> listener_;
+  std::string address_;
+};
+
+}  // namespace kernelgate::web
+
+#endif  // KERNELGATE_WEB_SITE_H_
