@@ -6,7 +6,7 @@ KERNELGATE = $(BUILD)/bin/kernelgate
 # UNITY=1 compiles each folder as one file, which is faster from cold and slower after an edit. The
 # build folder remembers it. These goals choose it for a folder that is new.
 ifeq ($(wildcard $(BUILD)/CMakeCache.txt),)
-UNITY ?= $(if $(filter demo test dist,$(MAKECMDGOALS)),1)
+UNITY ?= $(if $(filter demo test dist deb,$(MAKECMDGOALS)),1)
 endif
 ifneq ($(wildcard .venv/installed),)
 export KERNELGATE_PYTHON ?= $(CURDIR)/.venv/bin/python
@@ -14,7 +14,7 @@ endif
 
 TSAN_FILTER ?= *ServerTest.*:*StoreTest.*:Queue*:*/Queue*:Batch*:GradingPool*:Judge*:*/Judge*:Admin*:Token*:Access*
 
-.PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer benchmarks lint format dist clean
+.PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer benchmarks lint format dist deb clean
 .NOTPARALLEL:
 
 all:
@@ -75,6 +75,10 @@ format:
 dist: TARGET = kernelgate
 dist: setup all
 	@scripts/dist $(BUILD)
+
+deb: TARGET = kernelgate
+deb: setup all
+	@scripts/deb $$(scripts/dist $(BUILD))
 
 clean:
 	rm -rf $(BUILD) dist

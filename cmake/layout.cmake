@@ -20,12 +20,15 @@ install(DIRECTORY ${cutlass}/tools/util/include DESTINATION share/kernelgate/cut
         OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/.cutlass/ DESTINATION share/kernelgate/licenses/cutlass OPTIONAL
         FILES_MATCHING PATTERN LICENSE.txt REGEX "/(cutlass_[a-z]+|pycute|bin)$" EXCLUDE)
-install(DIRECTORY compiler/include references examples web/pages DESTINATION share/kernelgate)
+install(DIRECTORY compiler/include references examples web/pages deploy/systemd
+        DESTINATION share/kernelgate)
 install(DIRECTORY tasks DESTINATION share/kernelgate
         FILES_MATCHING PATTERN "*.cu" PATTERN "*.hip" PATTERN "*.textproto" PATTERN "*.py")
 install(DIRECTORY pytorch/runner/ DESTINATION share/kernelgate/pytorch_runner
         FILES_MATCHING PATTERN "*.py")
 install(DIRECTORY proto/kernelgate/v1 DESTINATION share/kernelgate/proto/kernelgate)
+install(PROGRAMS deploy/kernelgate-get-cuda deploy/kernelgate-serve-with-token DESTINATION bin)
+install(FILES deploy/cuda-wheels.txt DESTINATION share/kernelgate)
 install(DIRECTORY docs DESTINATION .)
 install(FILES README.md DESTINATION .)
 

@@ -35,6 +35,11 @@ class Buffers {
   // Where the judge's own kernels find a buffer.
   uint64_t JudgeAddress(size_t index) const;
 
+  // As MemoryPool::Favour.
+  void Favour() const {
+    for (const std::unique_ptr<Memory>& memory : memory_) pool_.Favour(*memory);
+  }
+
   // Fills all that is mapped, but for most of each input, which is about to be generated.
   absl::Status Poison(Device& device, uint32_t poison) const;
 

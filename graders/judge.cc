@@ -140,6 +140,7 @@ absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan
   std::vector<worker::Mapping> mappings = ArgumentMappings(task_, problem);
   for (worker::Mapping& scratch : ScratchMappings(plan)) mappings.push_back(std::move(scratch));
   KG_RETURN_IF_ERROR(Attach(std::move(mappings), plan));
+  if (task_.FindTimedCase(problem) != nullptr) buffers_->Favour();
   problem_ = problem;
   reference_ = std::make_unique<Reference>(judge_.workbench_, *program_, task_, problem, *buffers_);
   return absl::OkStatus();

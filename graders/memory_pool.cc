@@ -14,9 +14,13 @@ constexpr uint64_t kMaxIdleBytes = uint64_t{3} << 30;
 
 absl::StatusOr<std::unique_ptr<Memory>> MemoryPool::Take(uint64_t bytes) {
   bytes = RoundUp(bytes, device_.granularity());
-  const auto found = std::find_if(idle_.begin(), idle_.end(),
-                                  [bytes](const auto& memory) { return memory->bytes() == bytes; });
-  if (found != idle_.end()) {
+  const auto rank = [&](const std::unique_ptr<Memory>& memory) {
+    return std::tuple(memory->bytes() != bytes, !favoured_.contains(memory->address()),
+                      memory->address());
+  };
+  const auto found = std::min_element(
+      idle_.begin(), idle_.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  if (found != idle_.end() && (*found)->bytes() == bytes) {
     std::unique_ptr<Memory> memory = std::move(*found);
     idle_.erase(found);
     idle_bytes_ -= bytes;
@@ -24,18 +28,24 @@ absl::StatusOr<std::unique_ptr<Memory>> MemoryPool::Take(uint64_t bytes) {
   }
   absl::StatusOr<std::unique_ptr<Memory>> memory = device_.Allocate(bytes);
   if (memory.ok() || idle_.empty()) return memory;
-  idle_.clear();
-  idle_bytes_ = 0;
+  while (!idle_.empty()) FreeOne();
   return device_.Allocate(bytes);
 }
 
 void MemoryPool::Return(std::unique_ptr<Memory> memory) {
   idle_bytes_ += memory->bytes();
   idle_.push_back(std::move(memory));
-  while (idle_.size() > kMaxIdle || idle_bytes_ > kMaxIdleBytes) {
-    idle_bytes_ -= idle_.front()->bytes();
-    idle_.pop_front();
-  }
+  while (idle_.size() > kMaxIdle || idle_bytes_ > kMaxIdleBytes) FreeOne();
+}
+
+void MemoryPool::FreeOne() {
+  auto oldest = std::find_if(idle_.begin(), idle_.end(), [this](const auto& memory) {
+    return !favoured_.contains(memory->address());
+  });
+  if (oldest == idle_.end()) oldest = idle_.begin();
+  idle_bytes_ -= (*oldest)->bytes();
+  favoured_.erase((*oldest)->address());
+  idle_.erase(oldest);
 }
 
 }  // namespace kernelgate

@@ -1,4 +1,8 @@
 // Keeps device memory between problems, since allocating it costs more than a trial.
+//
+// Where a buffer lies in the device's memory moves a small kernel's time by up to half a
+// microsecond on an H100. So the memory of timed cases is given out first, always in one order, and
+// freed last.
 
 #ifndef KERNELGATE_GRADERS_MEMORY_POOL_H_
 #define KERNELGATE_GRADERS_MEMORY_POOL_H_
@@ -6,6 +10,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <set>
 
 #include "absl/status/statusor.h"
 #include "devices/device.h"
@@ -20,9 +25,14 @@ class MemoryPool {
   // Exactly `bytes` rounded up to the device's granularity, with unspecified contents.
   absl::StatusOr<std::unique_ptr<Memory>> Take(uint64_t bytes);
   void Return(std::unique_ptr<Memory> memory);
+  // For memory that has been taken, and serves a timed case.
+  void Favour(const Memory& memory) { favoured_.insert(memory.address()); }
 
  private:
+  void FreeOne();
+
   Device& device_;
+  std::set<uint64_t> favoured_;               // Addresses.
   std::deque<std::unique_ptr<Memory>> idle_;  // The oldest first.
   uint64_t idle_bytes_ = 0;
 };

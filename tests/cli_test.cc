@@ -160,5 +160,11 @@ TEST(ReportTest, ShowsInventedTimes) {
               HasSubstr("PASSED  2.00 ms ±2.0%, 12.3× the speed of naive, 50% floor share"));
 }
 
+TEST_F(CliTest, BenchDrivesAServerAndNamesItsDevice) {
+  ASSERT_EQ(Run("$K bench --only latency --repeats 2"), 0) << err_;
+  EXPECT_THAT(out_, testing::StartsWith("emulator, small shapes only"));
+  EXPECT_THAT(out_, testing::ContainsRegex("rmsnorm, request to reply +[0-9.]+ +s"));
+}
+
 }  // namespace
 }  // namespace kernelgate::cli

@@ -2,6 +2,7 @@
 
 #include "db/backlog.h"
 #include "db/migrations.h"
+#include "db/records.h"
 #include "db/store.h"
 #include "tests/support.h"
 
@@ -235,6 +236,48 @@ TEST_F(StoreTest, DatabaseOfSchemaTwoOpensWhole) {
                                                             &key));
   EXPECT_EQ(Must(store->GetBaseline(key)).cases(0).time().median_us(), 50);
   EXPECT_EQ(Must(store->AddSubmission({"t", "a.cu", ";"}, absl::UnixEpoch())), 5);
+}
+
+// Likewise for schema 4, which a killed server left with one submission pending.
+TEST_F(StoreTest, DatabaseOfSchemaFourOpensWhole) {
+  ASSERT_OK(Must(Connection::Open(path_)).RunScript(Edited("tests/data/database_v4.sql")));
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  EXPECT_EQ(Must(store->GetGrade(1)).trials_size(), 8);
+  EXPECT_EQ(Must(store->GetGrade(1)).owner(), "ada");
+  EXPECT_EQ(Count("SELECT count(*) FROM tokens"), 1);
+  const auto heir = Must(Backlog::Open(*store));
+  EXPECT_TRUE(Must(heir->Inherit([](const auto&, const auto&) { return true; })));
+  EXPECT_EQ(NextOf(*heir).value().id, 2);
+
+  // A request id and a digest of that release still find their submissions.
+  Request repeat = {Must(store->GetSubmission(1))};
+  repeat.submission.request_id = "two";
+  Request equal = {Must(store->GetSubmission(2))};
+  equal.submission.request_id = "";
+  const std::vector<Receipt> receipts = Must(heir->Add({repeat, equal}, {"the emulator", 10}));
+  EXPECT_EQ(receipts[0].id, 1);
+  EXPECT_EQ(receipts[1].id, 2);
+}
+
+TEST_F(StoreTest, WritesThatShareACommitFailAlone) {
+  const std::unique_ptr<Store> store = Must(Store::Open(path_));
+  std::vector<std::thread> writers;
+  writers.reserve(16);
+  for (int writer = 0; writer < 16; ++writer) {
+    writers.emplace_back([&store, fails = writer % 2 == 0] {
+      const absl::Status wanted = fails ? absl::AbortedError("on purpose") : absl::OkStatus();
+      for (int i = 0; i < 20; ++i) {
+        EXPECT_EQ(store->Write([&](Connection& connection) {
+          Must(InsertSubmission(connection, {fails ? "lost" : "kept", "a.cu", ";"}, absl::Now()));
+          return wanted;
+        }),
+                  wanted);
+      }
+    });
+  }
+  for (std::thread& writer : writers) writer.join();
+  EXPECT_EQ(Count("SELECT count(*) FROM submissions WHERE task = 'kept'"), 160);
+  EXPECT_EQ(Count("SELECT count(*) FROM submissions"), 160);
 }
 
 TEST_F(StoreTest, WhatWasPendingInSchemaThreeIsStillWantedByItsOwner) {

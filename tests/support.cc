@@ -102,6 +102,12 @@ std::string DeviceName(const testing::TestParamInfo<DeviceChoice>& test) {
   return test.param == DeviceChoice::kCuda ? "gpu" : "amd";
 }
 
+void RequireService(bool present, const char* name) {
+  if (present) return;
+  ASSERT_EQ(std::getenv("KERNELGATE_REQUIRE_SERVICES"), nullptr) << "there is no " << name;
+  GTEST_SKIP() << "there is no " << name << "; `scripts/setup --services` installs it";
+}
+
 void RequirePyTorch() {
   const absl::Status found = PyTorch::Find(TestInstallation()).status();
   if (!found.ok() && std::getenv("KERNELGATE_REQUIRE_PYTORCH") == nullptr) GTEST_SKIP();

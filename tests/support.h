@@ -58,6 +58,9 @@ void RequireAmd();
 // Likewise without PyTorch, unless KERNELGATE_REQUIRE_PYTORCH is set.
 void RequirePyTorch();
 
+// Likewise if it is not `present`, unless KERNELGATE_REQUIRE_SERVICES is set.
+void RequireService(bool present, const char* name);
+
 // A copy of a task's folder, under its own name, that a test can edit.
 class TaskCopy {
  public:

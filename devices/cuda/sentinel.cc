@@ -74,10 +74,13 @@ absl::StatusOr<Disturbance> Sentinel::Probe(Program& harness) {
       harness.Launch("kg_watch", 1, {}, PackWords(results_->address(), kWatchNanoseconds)));
   Watch watch = {};
   KG_RETURN_IF_ERROR(device_.Download(&watch, results_->address(), sizeof watch));
+  const double rated_mhz = Attribute(device_.target(), CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
+  // NVML is slow to ask, and no reason counts while the clock is up.
+  const Disturbance at_worst = Interpret(watch, kHardwareReason, rated_mhz);
+  if (at_worst.kind != Disturbance::kThrottled) return at_worst;
   uint64_t reasons = 0;
   if (get_reasons_ == nullptr || get_reasons_(nvml_device_, &reasons) != 0) reasons = 0;
-  const uint64_t kilohertz = Attribute(device_.target(), CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
-  return Interpret(watch, reasons, static_cast<double>(kilohertz) / 1e3);
+  return Interpret(watch, reasons, rated_mhz);
 }
 
 }  // namespace kernelgate::cuda

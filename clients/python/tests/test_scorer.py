@@ -9,6 +9,12 @@ from kernelgate import AsyncClient, Client, NoRewardError, RequestError, Scorer
 MIXED = [(TASK, text) for text in (reply(RIGHT), reply(WRONG), NO_CODE, reply(UNSUPPORTED))]
 
 
+def test_labels_reach_the_grade():
+    scorer = Scorer(allow_emulator=True, run="run 1", model="small")
+    grade = scorer.score([(TASK, NO_CODE)])[0].grade
+    assert (grade.run, grade.model) == ("run 1", "small")
+
+
 def test_scores_completions(scorer, caplog):
     scores = scorer.score(MIXED)
     assert [(score.verdict, score.reward) for score in scores] == [

@@ -1,0 +1,30 @@
+# From the top of the repository: docker build -f deploy/Dockerfile -t kernelgate .
+FROM debian:12 AS build
+RUN apt-get update && apt-get install -y --no-install-recommends make
+WORKDIR /source
+COPY . .
+RUN make dist && mkdir /opt/kernelgate && tar -C /opt/kernelgate --strip-components=1 -xzf dist/*.tar.gz
+
+FROM debian:12-slim
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates g++ git python3-dev python3-pip python3-venv \
+ && rm -rf /var/lib/apt/lists/*
+COPY --from=build /opt/kernelgate /opt/kernelgate
+RUN /opt/kernelgate/bin/kernelgate-get-cuda
+
+# With --build-arg PYTORCH= the image is gigabytes smaller, and speedups are over naive solutions.
+ARG PYTORCH=torch==2.11.0
+RUN python3 -m venv /opt/pytorch \
+ && if [ -n "$PYTORCH" ]; then /opt/pytorch/bin/pip install --no-cache-dir "$PYTORCH" numpy; fi
+
+RUN useradd --uid 10001 --user-group --create-home --home-dir /data kernelgate
+ENV PATH=/opt/kernelgate/bin:$PATH \
+    HOME=/data \
+    KERNELGATE_PYTHON=/opt/pytorch/bin/python \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 50551 50552
+ENTRYPOINT ["kernelgate"]
+CMD ["doctor"]
