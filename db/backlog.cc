@@ -222,8 +222,11 @@ absl::Status Backlog::Conclude(int64_t id, const Store::Body& record) {
 }
 
 absl::Status Backlog::Finish(const v1::Grade& grade, const std::string& rig) {
-  return Conclude(grade.id(),
-                  [&](Connection& connection) { return InsertGrade(connection, grade, rig); });
+  return FinishWith(GradeRows(grade), rig);
+}
+
+absl::Status Backlog::FinishWith(const GradeRows& rows, const std::string& rig) {
+  return Conclude(rows.grade.id(), [&](Connection& connection) { return InsertGradeRows(connection, rows, rig); });
 }
 
 absl::Status Backlog::Fail(int64_t id, const absl::Status& failure) {

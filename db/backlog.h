@@ -19,6 +19,7 @@
 #include "absl/time/time.h"
 #include "db/intake.h"
 #include "db/presence.h"
+#include "db/records.h"
 #include "db/store.h"
 
 namespace kernelgate::db {
@@ -69,9 +70,10 @@ class Backlog {
   absl::StatusOr<std::vector<int64_t>> FailUnclaimed(const std::vector<int64_t>& ids,
                                                      const absl::Status& failure);
 
-  // These four do nothing to a submission that is finished, or is another server's. `rig` is as in
+  // These do nothing to a submission that is finished, or is another server's. `rig` is as in
   // Terms.
   absl::Status Finish(const v1::Grade& grade, const std::string& rig = "");
+  absl::Status FinishWith(const GradeRows& rows, const std::string& rig);
   absl::Status Fail(int64_t id, const absl::Status& failure);
   absl::Status CountAttempt(int64_t id);
   absl::Status CountDeath(int64_t id);

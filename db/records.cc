@@ -1,5 +1,7 @@
 #include "db/records.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -61,9 +63,26 @@ absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const Submissio
        Blob{submission.base}, submission.confirms});
 }
 
+GradeRows::GradeRows(v1::Grade whole) : grade(std::move(whole)) {
+  google::protobuf::RepeatedPtrField<v1::Trial> taken;
+  taken.Swap(grade.mutable_trials());
+  std::map<std::string, std::string> descriptions;  // Most trials share a problem.
+  for (const v1::Trial& trial : taken) {
+    std::string& problem = descriptions[trial.problem().SerializeAsString()];
+    if (problem.empty()) problem = DescribeProblem(trial.problem());
+    trials.push_back({grade.id(), int64_t{trial.number()}, int64_t{trial.gate()}, problem,
+                      trial.seed(), v1::Verdict_Name(trial.verdict()),
+                      RealIf(trial.has_time_us(), trial.time_us()), trial.max_error(),
+                      Blob{trial.SerializeAsString()}});
+  }
+}
+
 absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::string& rig) {
-  google::protobuf::RepeatedPtrField<v1::Trial> trials;
-  trials.Swap(grade.mutable_trials());
+  return InsertGradeRows(connection, GradeRows(std::move(grade)), rig);
+}
+
+absl::Status InsertGradeRows(Connection& connection, const GradeRows& rows, const std::string& rig) {
+  v1::Grade grade = rows.grade;
   v1::Environment environment = grade.environment();
   environment.clear_device_id();
   const std::string environment_sha256 = Sha256(environment.SerializeAsString());
@@ -83,16 +102,10 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::str
                   TextOrNull(grade.code_sha256()), environment_sha256, TextOrNull(rig),
                   Blob{grade.SerializeAsString()}})
           .status());
-  for (const v1::Trial& trial : trials) {
+  for (const std::vector<Value>& trial : rows.trials) {
     KG_RETURN_IF_ERROR(
-        connection
-            .Query("INSERT INTO trials (submission_id, number, gate, problem, seed, verdict, "
-                   "time_us, max_error, trial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   {grade.id(), int64_t{trial.number()}, int64_t{trial.gate()},
-                    DescribeProblem(trial.problem()), trial.seed(),
-                    v1::Verdict_Name(trial.verdict()), RealIf(trial.has_time_us(), trial.time_us()),
-                    trial.max_error(), Blob{trial.SerializeAsString()}})
-            .status());
+        connection.Run("INSERT INTO trials (submission_id, number, gate, problem, seed, verdict, "
+                       "time_us, max_error, trial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial));
   }
   KG_RETURN_IF_ERROR(CountInRun(connection, grade));
   return EnterOnBoard(connection, grade);
@@ -154,14 +167,21 @@ absl::StatusOr<v1::Grade> SelectGradeWithoutTrials(Connection& connection, int64
   return grade;
 }
 
+absl::StatusOr<std::vector<Row>> SelectTrialRows(Connection& connection, int64_t id) {
+  return connection.Query("SELECT trial FROM trials WHERE submission_id = ? ORDER BY number", {id});
+}
+
+absl::Status AddTrialRows(const std::vector<Row>& rows, v1::Grade& grade) {
+  for (const Row& trial : rows) {
+    if (!grade.add_trials()->ParseFromString(trial[0])) return DamagedGrade(absl::StrCat(grade.id()));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id) {
   KG_ASSIGN_OR_RETURN(v1::Grade grade, SelectGradeWithoutTrials(connection, id));
-  KG_ASSIGN_OR_RETURN(
-      const std::vector<Row> trials,
-      connection.Query("SELECT trial FROM trials WHERE submission_id = ? ORDER BY number", {id}));
-  for (const Row& trial : trials) {
-    if (!grade.add_trials()->ParseFromString(trial[0])) return DamagedGrade(absl::StrCat(id));
-  }
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> trials, SelectTrialRows(connection, id));
+  KG_RETURN_IF_ERROR(AddTrialRows(trials, grade));
   return grade;
 }
 

@@ -24,6 +24,18 @@ absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id);
 absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id);
 absl::StatusOr<v1::Grade> SelectGradeWithoutTrials(Connection& connection, int64_t id);
 
+// Turning trials into rows and back costs more than SQLite's work on them. These do it apart, so that
+// it needs no lock.
+struct GradeRows {
+  explicit GradeRows(v1::Grade whole);
+
+  v1::Grade grade;  // Without trials.
+  std::vector<std::vector<Value>> trials;
+};
+absl::Status InsertGradeRows(Connection& connection, const GradeRows& rows, const std::string& rig);
+absl::StatusOr<std::vector<Row>> SelectTrialRows(Connection& connection, int64_t id);
+absl::Status AddTrialRows(const std::vector<Row>& rows, v1::Grade& grade);
+
 // Equal for submissions that ask for the same, whoever asks and under whatever request id.
 std::string DigestOf(const Submission& submission);
 

@@ -11,20 +11,32 @@ namespace kernelgate::db {
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& path) {
   KG_ASSIGN_OR_RETURN(Connection connection, OpenMigrated(path));
-  return std::unique_ptr<Store>(new Store(std::move(connection)));
+  // Shared commits need savepoints, whose journal would otherwise spill to a file.
+  KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA temp_store = MEMORY"));
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> files, connection.Query("SELECT file FROM pragma_database_list"));
+  std::optional<Connection> reader;
+  if (!files[0][0].empty()) {
+    KG_ASSIGN_OR_RETURN(reader, Connection::Open(path));
+    // SQLite opens the log at the first read, by when the disk might be full.
+    KG_RETURN_IF_ERROR(CheckSchema(*reader));
+  }
+  return std::unique_ptr<Store>(new Store(std::move(connection), std::move(reader)));
 }
 
 void Store::SetPatience(absl::Duration patience) {
   const absl::MutexLock lock(&mutex_);
   patience_ = patience;
+  const absl::MutexLock reader_lock(&reader_mutex_);
+  if (reader_) reader_->SetPatience(patience);
 }
 
 absl::Status Store::Read(const Body& body) {
-  const absl::MutexLock lock(&mutex_);
-  KG_RETURN_IF_ERROR(connection_.RunScript("BEGIN"));
-  absl::Status status = body(connection_);
-  connection_.RunScript("ROLLBACK").IgnoreError();
-  return status;
+  return Reading([&](Connection& connection) -> absl::Status {
+    KG_RETURN_IF_ERROR(connection.Run("BEGIN", {}));
+    absl::Status status = body(connection);
+    connection.Run("ROLLBACK", {}).IgnoreError();
+    return status;
+  });
 }
 
 absl::Status Store::Write(const Body& body) {
@@ -89,28 +101,28 @@ absl::Status Store::AddFailure(int64_t id, const std::string& error) {
 }
 
 absl::StatusOr<Fate> Store::GetFate(int64_t id) {
-  const absl::MutexLock lock(&mutex_);
-  return SelectFate(connection_, id);
+  return Reading([id](Connection& connection) { return SelectFate(connection, id); });
 }
 
 absl::StatusOr<Submission> Store::GetSubmission(int64_t id) {
-  const absl::MutexLock lock(&mutex_);
-  return SelectSubmission(connection_, id);
+  return Reading([id](Connection& connection) { return SelectSubmission(connection, id); });
 }
 
 absl::StatusOr<v1::Grade> Store::GetGrade(int64_t id) {
-  absl::StatusOr<v1::Grade> grade;
+  v1::Grade grade;
+  std::vector<Row> trials;
   // In one transaction, since another process may be pruning its trials.
-  KG_RETURN_IF_ERROR(Read([&](Connection& connection) {
-    grade = SelectGrade(connection, id);
-    return grade.status();
+  KG_RETURN_IF_ERROR(Read([&](Connection& connection) -> absl::Status {
+    KG_ASSIGN_OR_RETURN(grade, SelectGradeWithoutTrials(connection, id));
+    KG_ASSIGN_OR_RETURN(trials, SelectTrialRows(connection, id));
+    return absl::OkStatus();
   }));
+  KG_RETURN_IF_ERROR(AddTrialRows(trials, grade));
   return grade;
 }
 
 absl::StatusOr<v1::Grade> Store::GetGradeWithoutTrials(int64_t id) {
-  const absl::MutexLock lock(&mutex_);
-  return SelectGradeWithoutTrials(connection_, id);
+  return Reading([id](Connection& connection) { return SelectGradeWithoutTrials(connection, id); });
 }
 
 absl::Status Store::PutBaseline(const v1::Baseline& baseline) {
@@ -127,10 +139,10 @@ absl::Status Store::PutBaseline(const v1::Baseline& baseline) {
 }
 
 absl::StatusOr<v1::Baseline> Store::GetBaseline(const v1::Baseline::Key& key) {
-  const absl::MutexLock lock(&mutex_);
-  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
-                      connection_.Query("SELECT baseline FROM baselines WHERE key_sha256 = ?",
-                                        {Sha256(key.SerializeAsString())}));
+  const auto select = [&](Connection& connection) {
+    return connection.Query("SELECT baseline FROM baselines WHERE key_sha256 = ?", {Sha256(key.SerializeAsString())});
+  };
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, Reading(select));
   v1::Baseline baseline;
   // A damaged one is as good as none, since it can be measured again.
   if (rows.empty() || !baseline.ParseFromString(rows[0][0])) {

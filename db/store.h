@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/base/thread_annotations.h"
@@ -88,7 +89,15 @@ class Store {
   absl::StatusOr<v1::Baseline> GetBaseline(const v1::Baseline::Key& key);
 
  private:
-  explicit Store(Connection connection) : connection_(std::move(connection)) {}
+  Store(Connection connection, std::optional<Connection> reader)
+      : connection_(std::move(connection)), reader_(std::move(reader)) {}
+
+  // Gives what `select` does with a connection that no other thread has meanwhile.
+  template <typename Select>
+  auto Reading(const Select& select) {
+    const absl::MutexLock lock(reader_ ? &reader_mutex_ : &mutex_);
+    return select(reader_ ? *reader_ : connection_);
+  }
 
   struct Job {
     const Body& body;
@@ -103,9 +112,13 @@ class Store {
   std::vector<Job*> jobs_ ABSL_GUARDED_BY(jobs_mutex_);
 
   absl::Mutex mutex_;
-  Connection connection_ ABSL_GUARDED_BY(mutex_);
+  Connection connection_;
   absl::Duration patience_ ABSL_GUARDED_BY(mutex_) = Connection::kPatience;
   absl::Time found_locked_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
+
+  // So that no read waits for a commit. A database in memory has none.
+  absl::Mutex reader_mutex_;
+  std::optional<Connection> reader_;
 };
 
 }  // namespace kernelgate::db

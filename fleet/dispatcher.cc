@@ -30,14 +30,15 @@ absl::StatusOr<worker::JudgeResult> ParseResult(const std::string& bytes) {
 }  // namespace
 
 void Dispatcher::Job::Release(absl::Duration pause) {
+  if (outcome) return;
   worker.clear();
   received.clear();
   unlisted = 0;
   publish_at = absl::Now() + pause;
 }
 
-void Dispatcher::Job::End(absl::StatusOr<worker::JudgeResult> result) {
-  if (!outcome) outcome = std::move(result);
+void Dispatcher::Job::End(const absl::Status& status) {
+  if (!outcome) outcome = status;
   ended.Signal();
 }
 
@@ -120,14 +121,15 @@ absl::StatusOr<worker::JudgeResult> Dispatcher::Run(const Task& task, const work
     id.set_number(++last_number_);
     jobs_[id.number()] = &job;
   }
-  absl::StatusOr<worker::JudgeResult> result =
-      Follow(job, call.kind() == worker::JudgeCall::KIND_GRADE, listener);
-  const absl::MutexLock lock(&mutex_);
-  jobs_.erase(id.number());
-  return result;
+  const absl::Status status = Follow(job, call.kind() == worker::JudgeCall::KIND_GRADE, listener);
+  {
+    const absl::MutexLock lock(&mutex_);
+    jobs_.erase(id.number());
+  }
+  return status.ok() ? ParseResult(job.received) : status;
 }
 
-absl::StatusOr<worker::JudgeResult> Dispatcher::Follow(Job& job, bool patient,
+absl::Status Dispatcher::Follow(Job& job, bool patient,
                                                        const Listener& listener) {
   while (true) {
     v1::Progress step;
@@ -136,7 +138,7 @@ absl::StatusOr<worker::JudgeResult> Dispatcher::Follow(Job& job, bool patient,
       const absl::MutexLock lock(&mutex_);
       const auto is_due = [&job] { return job.worker.empty() && absl::Now() >= job.publish_at; };
       if (!job.outcome && !is_due()) job.ended.WaitWithTimeout(&mutex_, kLookInterval);
-      if (job.outcome) return std::move(*job.outcome);
+      if (job.outcome) return *job.outcome;
       if (interrupted_) return absl::UnavailableError("the server is stopping");
       if (!patient && (!broker_->connected() || view_->Find(job.gpu)->workers.empty())) {
         return absl::UnavailableError("no worker is within reach");
@@ -255,7 +257,7 @@ worker::ServerReply Dispatcher::Reply(const worker::WorkerRequest& request) {
     job.received.resize(std::min<size_t>(piece.offset(), job.received.size()));
     job.received += piece.data();
     if (std::ssize(job.received) >= std::min(piece.total_bytes(), kMostResultBytes)) {
-      job.End(ParseResult(job.received));
+      job.End(absl::OkStatus());
     }
   }
   return reply;

@@ -48,7 +48,8 @@ class Dispatcher final : public Grading {
   struct Job {
     // Makes it anyone's again.
     void Release(absl::Duration pause);
-    void End(absl::StatusOr<worker::JudgeResult> result);
+    // With OK once all of its result has been received.
+    void End(const absl::Status& status);
 
     std::string gpu;
     std::string call;
@@ -58,13 +59,13 @@ class Dispatcher final : public Grading {
     int unlisted = 0;    // Heartbeats in a row of that worker without it.
     v1::Progress step;
     std::string received;
-    std::optional<absl::StatusOr<worker::JudgeResult>> outcome;
+    std::optional<absl::Status> outcome;
     absl::CondVar ended;
   };
 
   Dispatcher(std::unique_ptr<Broker> broker, const DispatcherOptions& options);
 
-  absl::StatusOr<worker::JudgeResult> Follow(Job& job, bool patient, const Listener& listener);
+  absl::Status Follow(Job& job, bool patient, const Listener& listener);
 
   // The two threads.
   void WatchWorkers(std::unique_ptr<Inbox> heartbeats);

@@ -211,9 +211,13 @@ void Crew::Attempt(const db::Pending& pending) {
     health_.SetGrading(prepared);
     return board_.PostChangeToAll();
   }
-  const absl::StatusOr<v1::Grade> grade = Grade(pending);
-  absl::Status failure = grade.ok() ? Keep(*grade) : grade.status();
-  if (failure.ok() && options_.observe) options_.observe(pending, grade);
+  absl::StatusOr<v1::Grade> grade = Grade(pending);
+  absl::Status failure = grade.status();
+  if (grade.ok()) {
+    db::GradeRows rows(*std::move(grade));
+    failure = Keep(rows);
+    if (failure.ok() && options_.observe) options_.observe(pending, std::move(rows.grade));
+  }
   if (failure.ok() || !IsWanted(pending.id)) return;
 
   if (absl::IsUnavailable(failure)) failure = CountCutShort(pending, failure);
@@ -273,18 +277,18 @@ absl::StatusOr<v1::Grade> Crew::Grade(const db::Pending& pending) {
   return grade;
 }
 
-absl::Status Crew::Keep(const v1::Grade& grade) {
+absl::Status Crew::Keep(const db::GradeRows& rows) {
   // Any other error is due to this grade, which must not hold up the rest.
   const auto may_pass = [](const absl::Status& status) {
     return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
            absl::IsFailedPrecondition(status);
   };
-  const std::string rig = RigOf(grade.environment());
-  absl::Status status = backlog_.Finish(grade, rig);
+  const std::string rig = RigOf(rows.grade.environment());
+  absl::Status status = backlog_.FinishWith(rows, rig);
   if (may_pass(status)) {
     health_.AddUnstored(1);
     Complain(status);
-    while (may_pass(status) && Pause(options_.pause)) status = backlog_.Finish(grade, rig);
+    while (may_pass(status) && Pause(options_.pause)) status = backlog_.FinishWith(rows, rig);
     health_.AddUnstored(-1);
   }
   if (status.ok()) return status;

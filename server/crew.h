@@ -44,7 +44,7 @@ class Crew {
     int threads = 1;       // A fleet's crew grows with its workers' slots.
     absl::Duration pause;  // Between tries at a store that is in trouble.
     std::string tools;     // From ToolStamp.
-    // Is told how each submission has ended.
+    // Is told how each submission has ended, without its trials.
     std::function<void(const db::Pending&, const absl::StatusOr<v1::Grade>&)> observe = nullptr;
   };
 
@@ -84,7 +84,7 @@ class Crew {
   absl::Status CountCutShort(const db::Pending& pending, const absl::Status& why);
   absl::StatusOr<v1::Grade> Grade(const db::Pending& pending);
   // Waits for the store for as long as it takes.
-  absl::Status Keep(const v1::Grade& grade);
+  absl::Status Keep(const db::GradeRows& rows);
   void Complain(const absl::Status& store_error);
   bool IsWanted(int64_t id);
   // Returns false once stopped.

@@ -11,7 +11,7 @@
 
 namespace kernelgate {
 
-// It has a connection of its own, so that readers never hold up grading. The catalog must outlive
+// It has a store of its own, so that readers never hold up grading. The catalog must outlive
 // it.
 class LeaderboardService final : public v1::LeaderboardService::Service {
  public:

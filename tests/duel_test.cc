@@ -8,9 +8,9 @@
 namespace kernelgate {
 namespace {
 
-class ComparisonTest : public testing::Test {
+class DuelTest : public testing::Test {
  protected:
-  ComparisonTest() {
+  DuelTest() {
     auto owned = std::make_unique<NamedTimeDevice>();
     device_ = owned.get();
     grader_ = Must(Grader::Create(TestInstallation(), std::move(owned)));
@@ -27,7 +27,7 @@ class ComparisonTest : public testing::Test {
   std::unique_ptr<Grader> grader_;
 };
 
-TEST_F(ComparisonTest, SlowdownThatTheRepeatDoesNotShowIsNoAlarm) {
+TEST_F(DuelTest, SlowdownThatTheRepeatDoesNotShowIsNoAlarm) {
   // The head's first runner is its grade's, and the next four are the first series.
   device_->disturb = [](int named, int runs) { return named == 11 && runs > 5 ? 10 : named; };
   const v1::Comparison comparison = Compare(KernelTaking(11), KernelTaking(10)).comparison();
@@ -37,7 +37,7 @@ TEST_F(ComparisonTest, SlowdownThatTheRepeatDoesNotShowIsNoAlarm) {
   EXPECT_NEAR(comparison.series(1).ratio().value(), 1, 1e-6);
 }
 
-TEST_F(ComparisonTest, LaunchOfARoundIsCheckedLikeAnyOther) {
+TEST_F(DuelTest, LaunchOfARoundIsCheckedLikeAnyOther) {
   device_->disturb = [](int named, int runs) { return named == 11 && runs == 3 ? 0 : named; };
   const v1::Grade grade = Compare(KernelTaking(11), KernelTaking(10));
   EXPECT_TRUE(Got(grade, v1::VERDICT_WRONG_ANSWER, "never written"));
@@ -45,7 +45,7 @@ TEST_F(ComparisonTest, LaunchOfARoundIsCheckedLikeAnyOther) {
   EXPECT_EQ(grade.trials().rbegin()->number(), grade.trials_size());
 }
 
-TEST_F(ComparisonTest, BaseThatIsWrongOnlyOffTheTimedShapesIsNotComparedWith) {
+TEST_F(DuelTest, BaseThatIsWrongOnlyOffTheTimedShapesIsNotComparedWith) {
   std::string base = KernelTaking(10);
   base.replace(base.find("i < n"), 5, "i < n && n % 1000 == 0");
   v1::Grade grade = Compare(KernelTaking(20), base);
