@@ -226,7 +226,8 @@ absl::Status Backlog::Finish(const v1::Grade& grade, const std::string& rig) {
 }
 
 absl::Status Backlog::FinishWith(const GradeRows& rows, const std::string& rig) {
-  return Conclude(rows.grade.id(), [&](Connection& connection) { return InsertGradeRows(connection, rows, rig); });
+  return Conclude(rows.grade.id(),
+                  [&](Connection& connection) { return InsertGradeRows(connection, rows, rig); });
 }
 
 absl::Status Backlog::Fail(int64_t id, const absl::Status& failure) {

@@ -39,7 +39,8 @@ int64_t IntegerIn(const std::string& column) {
 absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
   sqlite3* handle = nullptr;
   const int result =
-      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+      sqlite3_open_v2(path.c_str(), &handle,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   Connection connection(Handle(handle, sqlite3_close_v2), path.string());
   if (result != SQLITE_OK) return connection.LastError();
   connection.SetPatience(kPatience);

@@ -81,7 +81,8 @@ absl::Status InsertGrade(Connection& connection, v1::Grade grade, const std::str
   return InsertGradeRows(connection, GradeRows(std::move(grade)), rig);
 }
 
-absl::Status InsertGradeRows(Connection& connection, const GradeRows& rows, const std::string& rig) {
+absl::Status InsertGradeRows(Connection& connection, const GradeRows& rows,
+                             const std::string& rig) {
   v1::Grade grade = rows.grade;
   v1::Environment environment = grade.environment();
   environment.clear_device_id();
@@ -105,7 +106,8 @@ absl::Status InsertGradeRows(Connection& connection, const GradeRows& rows, cons
   for (const std::vector<Value>& trial : rows.trials) {
     KG_RETURN_IF_ERROR(
         connection.Run("INSERT INTO trials (submission_id, number, gate, problem, seed, verdict, "
-                       "time_us, max_error, trial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial));
+                       "time_us, max_error, trial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       trial));
   }
   KG_RETURN_IF_ERROR(CountInRun(connection, grade));
   return EnterOnBoard(connection, grade);
@@ -173,7 +175,8 @@ absl::StatusOr<std::vector<Row>> SelectTrialRows(Connection& connection, int64_t
 
 absl::Status AddTrialRows(const std::vector<Row>& rows, v1::Grade& grade) {
   for (const Row& trial : rows) {
-    if (!grade.add_trials()->ParseFromString(trial[0])) return DamagedGrade(absl::StrCat(grade.id()));
+    if (!grade.add_trials()->ParseFromString(trial[0]))
+      return DamagedGrade(absl::StrCat(grade.id()));
   }
   return absl::OkStatus();
 }

@@ -24,8 +24,8 @@ absl::StatusOr<Fate> SelectFate(Connection& connection, int64_t id);
 absl::StatusOr<v1::Grade> SelectGrade(Connection& connection, int64_t id);
 absl::StatusOr<v1::Grade> SelectGradeWithoutTrials(Connection& connection, int64_t id);
 
-// Turning trials into rows and back costs more than SQLite's work on them. These do it apart, so that
-// it needs no lock.
+// Turning trials into rows and back costs more than SQLite's work on them. These do it apart, so
+// that it needs no lock.
 struct GradeRows {
   explicit GradeRows(v1::Grade whole);
 

@@ -13,7 +13,8 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& 
   KG_ASSIGN_OR_RETURN(Connection connection, OpenMigrated(path));
   // Shared commits need savepoints, whose journal would otherwise spill to a file.
   KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA temp_store = MEMORY"));
-  KG_ASSIGN_OR_RETURN(const std::vector<Row> files, connection.Query("SELECT file FROM pragma_database_list"));
+  KG_ASSIGN_OR_RETURN(const std::vector<Row> files,
+                      connection.Query("SELECT file FROM pragma_database_list"));
   std::optional<Connection> reader;
   if (!files[0][0].empty()) {
     KG_ASSIGN_OR_RETURN(reader, Connection::Open(path));
@@ -140,7 +141,8 @@ absl::Status Store::PutBaseline(const v1::Baseline& baseline) {
 
 absl::StatusOr<v1::Baseline> Store::GetBaseline(const v1::Baseline::Key& key) {
   const auto select = [&](Connection& connection) {
-    return connection.Query("SELECT baseline FROM baselines WHERE key_sha256 = ?", {Sha256(key.SerializeAsString())});
+    return connection.Query("SELECT baseline FROM baselines WHERE key_sha256 = ?",
+                            {Sha256(key.SerializeAsString())});
   };
   KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, Reading(select));
   v1::Baseline baseline;

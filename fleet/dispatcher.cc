@@ -129,8 +129,7 @@ absl::StatusOr<worker::JudgeResult> Dispatcher::Run(const Task& task, const work
   return status.ok() ? ParseResult(job.received) : status;
 }
 
-absl::Status Dispatcher::Follow(Job& job, bool patient,
-                                                       const Listener& listener) {
+absl::Status Dispatcher::Follow(Job& job, bool patient, const Listener& listener) {
   while (true) {
     v1::Progress step;
     bool due = false;

@@ -1,5 +1,7 @@
 #include "server/queue.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -232,6 +234,8 @@ absl::Status Queue::AcceptAndWait(std::vector<db::Request> requests, const Waite
     for (const db::Receipt& receipt : receipts) ids.push_back(receipt.id);
     return ids;
   }));
+  // The sources are on disk now. malloc would keep their memory for this thread, which only waits.
+  if (receipts.size() >= 100) malloc_trim(0);
   absl::Status status = Follow(receipts, waiter);
   if (absl::IsCancelled(status)) demand_.GiveUp(ids, ClientCancelled()).IgnoreError();
   demand_.Leave(ids);

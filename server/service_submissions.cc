@@ -91,6 +91,8 @@ absl::Status Service::GradeMany(const Context& context, const v1::SubmitSourcesR
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   KG_ASSIGN_OR_RETURN(std::vector<db::Request> requests,
                       AdmitBatch(catalog_, caller.name, batch, Lifetime::kCall));
+  // gRPC's own message is no constant, and would hold the sources until the last has been graded.
+  v1::SubmitSourcesRequest().Swap(const_cast<v1::SubmitSourcesRequest*>(&batch));
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
   return queue_.AcceptAndWait(std::move(requests), WaiterInto(context, caller, results));
 }
