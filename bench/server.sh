@@ -5,8 +5,7 @@
 start_server() {
   work=$(mktemp -d)
   mkfifo "$work/log"
-  "$kernelgate" serve --device cuda --listen 127.0.0.1:0 --db "$work/grades.db" --no-confirmations \
-    "$@" >"$work/log" &
+  "$kernelgate" serve --device cuda --listen 127.0.0.1:0 --db "$work/grades.db" "$@" >"$work/log" &
   server=$!
   trap 'kill $server; wait $server; rm -rf "$work"' EXIT
   read -r _ _ address rest <"$work/log"
