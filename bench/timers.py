@@ -2,9 +2,9 @@
 
     python3 bench/timers.py [PROGRAM]
 
-It needs an NVIDIA GPU, nvcc, and PyTorch, whose profiler is CUPTI. There each kernel is built by plain
-nvcc, launched by its own `solve` on PyTorch's buffers, and timed from its first start to its last end.
-That leaves out the launch, which kernelgate's time has.
+It needs an NVIDIA GPU, nvcc, and PyTorch, whose profiler is CUPTI. There each kernel is built by
+plain nvcc, launched by its own `solve` on PyTorch's buffers, and timed from its first start to its
+last end. That leaves out the launch, which kernelgate's time has.
 """
 
 import ctypes

@@ -89,7 +89,7 @@ absl::StatusOr<Pending> SelectPending(Connection& connection, int64_t id) {
 absl::StatusOr<std::unique_ptr<Backlog>> Backlog::Open(Store& store) {
   // SQLite's own name for the file, which is the same by whatever link it was reached.
   std::vector<Row> rows;
-  KG_RETURN_IF_ERROR(store.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store.ReadAside([&](Connection& connection) -> absl::Status {
     KG_ASSIGN_OR_RETURN(rows, connection.Query("SELECT file FROM pragma_database_list"));
     return absl::OkStatus();
   }));
@@ -109,7 +109,7 @@ absl::StatusOr<std::vector<Receipt>> Backlog::Add(const std::vector<Request>& re
 
 absl::StatusOr<std::vector<Receipt>> Backlog::FindRepeats(const std::vector<Request>& requests) {
   std::vector<Receipt> receipts;
-  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store_.ReadAside([&](Connection& connection) -> absl::Status {
     for (const Request& request : requests) {
       KG_ASSIGN_OR_RETURN(receipts.emplace_back(), SelectRepeat(connection, request.submission));
       if (receipts.back().id == 0) return absl::NotFoundError("the request is new");
@@ -123,7 +123,7 @@ absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& ta
                                                      const Pick& pick,
                                                      const std::vector<std::string>& lanes) {
   std::optional<Pending> next;
-  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store_.ReadAside([&](Connection& connection) -> absl::Status {
     std::map<std::string, Candidate> by_owner;
     for (const std::string& lane : lanes) {
       KG_RETURN_IF_ERROR(AddCandidates(connection, presence_.number(), lane, taken, by_owner));
@@ -140,7 +140,7 @@ absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& ta
 
 absl::StatusOr<std::vector<v1::ServerStatus::Waiting>> Backlog::Count() {
   std::vector<v1::ServerStatus::Waiting> counts;
-  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store_.ReadAside([&](Connection& connection) -> absl::Status {
     KG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
                         connection.Query("SELECT queue, priority, count(*) FROM pending "
                                          "WHERE server = ? GROUP BY queue, priority",
@@ -171,7 +171,7 @@ absl::Status Backlog::Withdraw(const std::vector<int64_t>& ids) {
 absl::StatusOr<std::vector<int64_t>> Backlog::Expire(absl::Time now) {
   std::vector<int64_t> ids;
   // Mostly there are none, and then no lock is taken.
-  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store_.ReadAside([&](Connection& connection) -> absl::Status {
     KG_ASSIGN_OR_RETURN(
         const std::vector<Row> rows,
         connection.Query("SELECT submission_id FROM claims CROSS JOIN pending "
@@ -259,7 +259,7 @@ absl::Status Backlog::Abandon() {
 
 absl::StatusOr<bool> Backlog::Inherit(const Wanted& wanted) {
   std::vector<Row> estates;
-  KG_RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(store_.ReadAside([&](Connection& connection) -> absl::Status {
     KG_RETURN_IF_ERROR(CheckSchema(connection));
     KG_ASSIGN_OR_RETURN(estates, SelectEstates(connection, presence_));
     return absl::OkStatus();

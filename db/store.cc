@@ -31,13 +31,20 @@ void Store::SetPatience(absl::Duration patience) {
   if (reader_) reader_->SetPatience(patience);
 }
 
+absl::Status Store::ReadOn(Connection& connection, const Body& body) {
+  KG_RETURN_IF_ERROR(connection.Run("BEGIN", {}));
+  absl::Status status = body(connection);
+  connection.Run("ROLLBACK", {}).IgnoreError();
+  return status;
+}
+
 absl::Status Store::Read(const Body& body) {
-  return Reading([&](Connection& connection) -> absl::Status {
-    KG_RETURN_IF_ERROR(connection.Run("BEGIN", {}));
-    absl::Status status = body(connection);
-    connection.Run("ROLLBACK", {}).IgnoreError();
-    return status;
-  });
+  const absl::MutexLock lock(&mutex_);
+  return ReadOn(connection_, body);
+}
+
+absl::Status Store::ReadAside(const Body& body) {
+  return Reading([&](Connection& connection) { return ReadOn(connection, body); });
 }
 
 absl::Status Store::Write(const Body& body) {
@@ -113,7 +120,7 @@ absl::StatusOr<v1::Grade> Store::GetGrade(int64_t id) {
   v1::Grade grade;
   std::vector<Row> trials;
   // In one transaction, since another process may be pruning its trials.
-  KG_RETURN_IF_ERROR(Read([&](Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(ReadAside([&](Connection& connection) -> absl::Status {
     KG_ASSIGN_OR_RETURN(grade, SelectGradeWithoutTrials(connection, id));
     KG_ASSIGN_OR_RETURN(trials, SelectTrialRows(connection, id));
     return absl::OkStatus();

@@ -66,6 +66,8 @@ class Store {
   using Body = std::function<absl::Status(Connection&)>;
   absl::Status Read(const Body& body);
   absl::Status Write(const Body& body);
+  // As Read, but on a second connection, so that it waits for no commit.
+  absl::Status ReadAside(const Body& body);
 
   // Stores it without queueing it, which Backlog does.
   absl::StatusOr<int64_t> AddSubmission(const Submission& submission, absl::Time now);
@@ -99,6 +101,8 @@ class Store {
     return select(reader_ ? *reader_ : connection_);
   }
 
+  static absl::Status ReadOn(Connection& connection, const Body& body);
+
   struct Job {
     const Body& body;
     absl::Status status = absl::OkStatus();
@@ -116,7 +120,7 @@ class Store {
   absl::Duration patience_ ABSL_GUARDED_BY(mutex_) = Connection::kPatience;
   absl::Time found_locked_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 
-  // So that no read waits for a commit. A database in memory has none.
+  // A database in memory has no second connection.
   absl::Mutex reader_mutex_;
   std::optional<Connection> reader_;
 };

@@ -1,8 +1,7 @@
 // Keeps device memory between problems, since allocating it costs more than a trial.
 //
-// Where a buffer lies in the device's memory moves a small kernel's time by up to half a
-// microsecond on an H100. So the memory of timed cases is given out first, always in one order, and
-// freed last.
+// Where a buffer lies in the device's memory can move a kernel's time. So the memory of timed cases
+// is given out first, always in one order, and freed last.
 
 #ifndef KERNELGATE_GRADERS_MEMORY_POOL_H_
 #define KERNELGATE_GRADERS_MEMORY_POOL_H_

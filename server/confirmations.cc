@@ -20,7 +20,7 @@ absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Gr
            });
   };
   std::vector<int64_t> due;
-  KG_RETURN_IF_ERROR(backlog.store().Read([&](db::Connection& connection) -> absl::Status {
+  KG_RETURN_IF_ERROR(backlog.store().ReadAside([&](db::Connection& connection) -> absl::Status {
     KG_ASSIGN_OR_RETURN(due, db::SelectDueEntries(connection, can_grade, terms.now));
     return absl::OkStatus();
   }));

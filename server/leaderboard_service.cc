@@ -147,7 +147,7 @@ grpc::Status LeaderboardService::Answer(grpc::ServerContext& context, const Body
     if (as_admin) KG_RETURN_IF_ERROR(caller.RequireAdmin());
     KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
     const db::Store::Body bound = std::bind_front(body, caller);
-    return as_admin ? store->Write(bound) : store->Read(bound);
+    return as_admin ? store->Write(bound) : store->ReadAside(bound);
   };
   return Respond(context, answer());
 }

@@ -269,7 +269,7 @@ TEST_F(StoreTest, WritesThatShareACommitFailAlone) {
       for (int i = 0; i < 20; ++i) {
         EXPECT_EQ(store->Write([&](Connection& connection) {
           Must(InsertSubmission(connection, {fails ? "lost" : "kept", "a.cu", ";"}, absl::Now()));
-          return wanted;
+          return absl::Status(wanted);
         }),
                   wanted);
       }

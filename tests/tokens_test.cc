@@ -259,7 +259,7 @@ void FillTexts(google::protobuf::Message& message, const std::string& path) {
 }
 
 // So a new text field fails this test until it is either redacted or known to be the grader's own.
-TEST(RedactTest, LeavesOnlyTextThatTheGraderWrote) {
+TEST(RedactTest, LeavesOnlyLabelsAndTextThatTheGraderWrote) {
   v1::Grade grade;
   FillTexts(grade, "");
   Redact(grade);
@@ -272,10 +272,11 @@ TEST(RedactTest, LeavesOnlyTextThatTheGraderWrote) {
         absl::StartsWith(pieces[i], "environment.") || absl::StrContains(pieces[i], ".problem.");
     if (!machine_or_shape) left.insert(pieces[i]);
   }
-  EXPECT_THAT(left, testing::ElementsAre(
-                        "gates.summary", "owner", "task", "task_version", "timing.baseline",
-                        "timing.baseline_library", "timing.baseline_note", "timing.method",
-                        "timing.others.library", "timing.others.name", "trials.mismatch.output"));
+  EXPECT_THAT(left,
+              testing::ElementsAre("gates.summary", "model", "owner", "run", "task", "task_version",
+                                   "timing.baseline", "timing.baseline_library",
+                                   "timing.baseline_note", "timing.method", "timing.others.library",
+                                   "timing.others.name", "trials.mismatch.output", "worker"));
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ PAGES += ["/entrant?owner=ann&model=" + NAMES[3], "/?run=%22%3E%3Cimg%20src=x%3E
 # The lowest contrast of any text with what is behind it, as WCAG defines it.
 CONTRAST = """
 const light = (colour) => {
-  const [r, g, b] = colour.match(/[\\d.]+/g).map((v) => (v /= 255) <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+  const [r, g, b] = colour.match(/[\\d.]+/g)
+    .map((v) => (v /= 255) <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
   return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
 };
 const behind = (e) => {
