@@ -4,6 +4,7 @@
 #include "fleet/worker.h"
 #include "tests/certificates.h"
 #include "tests/invented.h"
+#include "tests/nats_keys.h"
 #include "tests/process.h"
 #include "tests/scripted_service.h"
 
@@ -239,6 +240,41 @@ TEST_F(FleetTest, CredentialsAndTlsAreRequiredBothWays) {
   EXPECT_EQ(refusal([](auto&) {}), "");
   nats_.emplace(folder_.path(), "--auth open-sesame");
   EXPECT_THAT(refusal([](auto&) {}), testing::HasSubstr("needs jetstream"));
+}
+
+TEST_F(FleetTest, AUserOfAnOperatorsAccountGradesWithItsCredentialsFile) {
+  const NatsKey owner('O');
+  const NatsKey system('A');
+  const NatsKey account('A');
+  const NatsKey user('U');
+  const std::string no_limits = R"("subs":-1,"data":-1,"payload":-1)";
+  const std::string of_account = R"("type":"account","limits":{"conn":-1,)" + no_limits;
+  const std::filesystem::path settings = folder_.path() / "nats.conf";
+  ASSERT_OK(WriteFile(
+      settings, absl::StrCat("operator: ", owner.Vouch(owner, R"("type":"operator")"),
+                             "\nsystem_account: ", system.Public(),
+                             "\nresolver: MEMORY\nresolver_preload {\n", system.Public(), ": ",
+                             owner.Vouch(system, of_account + "}"), "\n", account.Public(), ": ",
+                             owner.Vouch(account, of_account + R"(,"mem_storage":-1})"), "\n}\n")));
+  nats_.emplace(folder_.path(), "-js -c " + settings.string());
+  broker_.url = nats_->url();
+  const auto connect_with = [&](const NatsKey& issuer, const NatsKey& holder) {
+    broker_.credentials_file = folder_.path() / "user.creds";
+    EXPECT_OK(WriteFile(
+        broker_.credentials_file,
+        absl::StrCat("-----BEGIN NATS USER JWT-----\n",
+                     issuer.Vouch(user, R"("type":"user",)" + no_limits),
+                     "\n------END NATS USER JWT------\n\n-----BEGIN USER NKEY SEED-----\n",
+                     holder.Seed(), "\n------END USER NKEY SEED------\n")));
+    return absl::AsciiStrToLower(fleet::Broker::Connect(broker_).status().message());
+  };
+  EXPECT_FALSE(fleet::Broker::Connect(broker_).ok());
+  EXPECT_THAT(connect_with(NatsKey('A'), user), testing::HasSubstr("authorization"));
+  EXPECT_THAT(connect_with(account, NatsKey('U')), testing::HasSubstr("authorization"));
+  ASSERT_EQ(connect_with(account, user), "");
+  ServeFleet();
+  const auto hand = Hire("a");
+  EXPECT_EQ(Must(Client().Grade(Fresh("a"))).worker(), "a");
 }
 
 }  // namespace
