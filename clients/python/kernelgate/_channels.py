@@ -1,6 +1,6 @@
 """The process's gRPC channels. Calls that overlap share one, and the last to end closes it.
 
-So an idle client holds nothing: it needs no closing, and a fork inherits no connection.
+So an idle client holds no connection: it needs no closing, and a fork inherits none.
 """
 
 import os
@@ -41,6 +41,9 @@ class _Pool:
         self._lock = threading.Lock()
         self._channels: dict[Endpoint, grpc.Channel] = {}
         self._users: Counter[Endpoint] = Counter()
+        # When its last channel closes, gRPC shuts down in the background, and a fork meanwhile
+        # hangs. This one stays open. It is never called, so it never connects.
+        self._anchor = grpc.insecure_channel("unix:/dev/null")
 
     @contextmanager
     def borrow(self, endpoint: Endpoint) -> Iterator[grpc.Channel]:
@@ -64,4 +67,5 @@ _pools: dict[int, _Pool] = {}
 
 
 def pool() -> _Pool:
-    return _pools.setdefault(os.getpid(), _Pool())
+    pid = os.getpid()
+    return _pools.get(pid) or _pools.setdefault(pid, _Pool())

@@ -7,10 +7,18 @@ import grpc
 from support import ENDLESS, PACKAGE, TASK, eventually
 
 
-def test_threads_forks_and_event_loops():
-    command = [sys.executable, PACKAGE / "tests/pools.py"]
+def lines_of(program):
+    command = [sys.executable, PACKAGE / "tests" / program]
     environment = os.environ | {"PYTHONPATH": str(PACKAGE)}
-    lines = subprocess.check_output(command, env=environment, text=True, timeout=300).splitlines()
+    return subprocess.check_output(command, env=environment, text=True, timeout=300).splitlines()
+
+
+def test_a_fork_right_after_a_call_hangs_neither_side():
+    assert lines_of("forks.py") == ["300"]
+
+
+def test_threads_forks_and_event_loops():
+    lines = lines_of("pools.py")
     parent = "parent COMPILE_ERROR COMPILE_ERROR"
     pools = [f"{n} COMPILE_ERROR COMPILE_ERROR NOT_FOUND" for n in ("threads", "fork", "spawn")]
     assert lines == [parent, *pools, parent]
