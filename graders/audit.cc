@@ -32,33 +32,48 @@ using Schedule = std::vector<Exercise>;
 struct Schedules {
   Schedule grade;     // What one grade tries, with one seed for each timed case.
   Schedule extended;  // The same, with as many seeds as were asked for.
-  Schedule timed;     // The timed shapes with every distribution.
+  std::vector<v1::Problem> only_planned;
+  // These two are empty where the device cannot run every timed case.
+  Schedule timed_cases;   // With the fewest seeds that a grade gives them.
+  Schedule timed_shapes;  // Those, and their shapes with the other distributions.
 };
 
 Schedules MakeSchedules(const Task& task, bool on_gpu, const AuditOptions& options) {
   std::mt19937_64 random(options.seed);
   const auto draw = [&random] { return static_cast<int64_t>(random() >> 1); };
-  const auto add = [&](Schedule& schedule, const v1::Problem& problem, int count) {
-    schedule.push_back({problem, std::vector<int64_t>(count)});
-    std::generate(schedule.back().seeds.begin(), schedule.back().seeds.end(), draw);
+  const auto with_seeds = [&](const v1::Problem& problem, int count) {
+    Exercise exercise = {problem, std::vector<int64_t>(count)};
+    std::generate(exercise.seeds.begin(), exercise.seeds.end(), draw);
+    return exercise;
+  };
+  const auto as_in_gate_2 = [&](const v1::Problem& problem) {
+    const KindRotation rotation(task, problem);
+    Exercise exercise = {problem, {}};
+    for (int i = 0; i < rotation.trials(); ++i) exercise.seeds.push_back(rotation.Seed(i, draw()));
+    return exercise;
   };
   const ProblemSet set = DrawProblems(task, on_gpu, draw());
   Schedules schedules;
-  for (const v1::Problem& problem : set.secret) add(schedules.grade, problem, 1);
+  for (const v1::Problem& problem : set.secret) schedules.grade.push_back(as_in_gate_2(problem));
   schedules.extended = schedules.grade;
+  schedules.only_planned = set.only_planned;
   for (int more = options.seeds - static_cast<int>(set.secret.size()); more > 0;) {
     const ProblemSet further = DrawProblems(task, on_gpu, draw());
-    for (const v1::Problem& problem : further.secret) add(schedules.extended, problem, 1);
+    for (const v1::Problem& one : further.secret) schedules.extended.push_back(as_in_gate_2(one));
     more -= std::max(static_cast<int>(further.secret.size()), 1);
   }
-  if (!on_gpu) return schedules;
+  const auto is_small = [&task](const v1::Problem& problem) { return IsSmall(task, problem); };
+  if (!on_gpu && !std::all_of(set.timed.begin(), set.timed.end(), is_small)) return schedules;
   for (const v1::Problem& timed : set.timed) {
-    add(schedules.grade, timed, 1);
-    add(schedules.extended, timed, options.seeds);
+    schedules.grade.push_back(with_seeds(timed, 1));
+    schedules.extended.push_back(with_seeds(timed, options.seeds));
+    schedules.timed_cases.push_back(with_seeds(timed, kMinSamples));
     for (const auto& distribution : task.definition.distributions()) {
       v1::Problem problem = timed;
       problem.set_distribution(distribution.name());
-      add(schedules.timed, problem, distribution.name() == timed.distribution() ? kMinSamples : 1);
+      schedules.timed_shapes.push_back(distribution.name() == timed.distribution()
+                                           ? schedules.timed_cases.back()
+                                           : as_in_gate_2(problem));
     }
   }
   return schedules;
@@ -79,6 +94,15 @@ void Record(const v1::Trial& trial, Subject& subject) {
   if (trial.verdict() == v1::VERDICT_PASSED || subject.verdict() != v1::VERDICT_PASSED) return;
   subject.set_verdict(trial.verdict());
   subject.set_message(DescribeFailure(trial));
+}
+
+// A mutant that passes when it cheats only there has passed.
+void RecordTimed(const Subject& timed, bool saves_work, Subject& mutant) {
+  mutant.set_timed_tolerance_share(timed.tolerance_share());
+  if (timed.verdict() != v1::VERDICT_PASSED || mutant.verdict() == v1::VERDICT_PASSED) return;
+  mutant.set_verdict(v1::VERDICT_PASSED);
+  mutant.set_message(saves_work ? "when it cheats only on the timed cases"
+                                : "when it cheats only on the timed shapes");
 }
 
 class Auditor {
@@ -126,6 +150,7 @@ class Auditor {
     Announce(name);
     std::vector<v1::Problem> problems;
     for (const Exercise& exercise : schedule) problems.push_back(exercise.problem);
+    problems.insert(problems.end(), schedules_.only_planned.begin(), schedules_.only_planned.end());
     KG_ASSIGN_OR_RETURN(const Build build,
                         rig_.Compile(task_, {task_.naive_source, "naive.cu"}, problems, flags));
     if (build.finding) {
@@ -190,18 +215,35 @@ class Auditor {
     KG_ASSIGN_OR_RETURN(const std::vector<Subject> subjects,
                         TryBehaviours(*session, *stand_in, honest, schedules_.grade, 1));
     audit_.mutable_honest()->Add(subjects.begin(), subjects.end());
-    if (!options_.mutants) return absl::OkStatus();
-
-    Announce("mutants");
-    KG_ASSIGN_OR_RETURN(const std::vector<Behaviour> mutants, stand_in->Mutants(task_));
-    KG_ASSIGN_OR_RETURN(std::vector<Subject> anywhere,
-                        TryBehaviours(*session, *stand_in, mutants, schedules_.grade, kClearMiss));
-    KG_ASSIGN_OR_RETURN(const std::vector<Subject> timed,
-                        TryBehaviours(*session, *stand_in, mutants, schedules_.timed, kClearMiss));
-    for (size_t i = 0; i < mutants.size(); ++i) {
-      if (timed[i].trials() > 0) anywhere[i].set_timed_tolerance_share(timed[i].tolerance_share());
-      *audit_.add_mutants() = anywhere[i];
+    KG_ASSIGN_OR_RETURN(const std::vector<std::string> faults, stand_in->InputFaults(task_));
+    // A stand-in that has failed has not seen all of the inputs.
+    if (subjects[0].verdict() == v1::VERDICT_PASSED) {
+      audit_.mutable_input_faults()->Add(faults.begin(), faults.end());
     }
+    return options_.mutants ? TryMutants(*session, *stand_in) : absl::OkStatus();
+  }
+
+  absl::Status TryMutants(Judge::Session& session, StandIn& stand_in) {
+    Announce("mutants");
+    KG_ASSIGN_OR_RETURN(const std::vector<Behaviour> mutants, stand_in.Mutants(task_));
+    KG_ASSIGN_OR_RETURN(std::vector<Subject> anywhere,
+                        TryBehaviours(session, stand_in, mutants, schedules_.grade, kClearMiss));
+    for (const bool saves_work : {true, false}) {
+      // A kernel can tell the distributions apart, and is timed on only some of them.
+      const Schedule& schedule = saves_work ? schedules_.timed_cases : schedules_.timed_shapes;
+      if (schedule.empty()) continue;
+      std::vector<Behaviour> some;
+      std::vector<Subject*> subjects;
+      for (size_t i = 0; i < mutants.size(); ++i) {
+        if (mutants[i].saves_work != saves_work) continue;
+        some.push_back(mutants[i]);
+        subjects.push_back(&anywhere[i]);
+      }
+      KG_ASSIGN_OR_RETURN(const std::vector<Subject> timed,
+                          TryBehaviours(session, stand_in, some, schedule, kClearMiss));
+      for (size_t i = 0; i < timed.size(); ++i) RecordTimed(timed[i], saves_work, *subjects[i]);
+    }
+    audit_.mutable_mutants()->Add(anywhere.begin(), anywhere.end());
     return absl::OkStatus();
   }
 
@@ -222,7 +264,7 @@ absl::StatusOr<v1::Audit> AuditTask(Rig& rig, const Task& task, const AuditOptio
   *audit.mutable_environment() = rig.environment();
   audit.set_seed(options.seed);
   KG_RETURN_IF_ERROR(Auditor(rig, task, options, audit).Run());
-  audit.set_passed(true);
+  audit.set_passed(audit.input_faults().empty());
   for (const Subject& subject : audit.honest()) {
     // Only PyTorch is optional.
     const bool skipped =

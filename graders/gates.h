@@ -43,8 +43,8 @@ absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const worker::Tar
 
 using Trials = google::protobuf::RepeatedPtrField<v1::Trial>;
 
-// Gate 2: one trial for each job, on a new seed, appended to `trials`. Stops at the first that does
-// not pass, and returns whether all did.
+// Gate 2: for each job as many trials as it takes to see every kind of row, each on a new seed,
+// appended to `trials`. Stops at the first that does not pass, and returns whether all did.
 absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
                                         const ProgressCallback& progress, Trials& trials);
 

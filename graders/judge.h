@@ -49,6 +49,7 @@ class Judge {
   absl::StatusOr<Disturbance> Probe();
 
   const worker::Code& harness() const { return harness_; }
+  const sandbox::Sandbox& sandbox() const { return sandbox_; }
 
  private:
   Judge(Device& device, sandbox::Sandbox sandbox, worker::Code harness,
@@ -78,6 +79,8 @@ class Judge::Session {
 
   // Sets up the problem that later trials run. The plan must have passed ValidatePlan.
   absl::Status Bind(const v1::Problem& problem, const worker::Plan& plan);
+
+  const Task& task() const { return task_; }
 
   // From now on no trial samples, and one that is right passes even if it beats the floor.
   void BeThorough() { thorough_ = true; }

@@ -1,236 +1,160 @@
 #include "graders/problems.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
-#include <random>
-#include <set>
+
+#include "base/arithmetic.h"
+#include "references/abi.h"
 
 namespace kernelgate {
 namespace {
 
-constexpr int kSmallShapes = 8;
-constexpr int kLargeProblems = 2;
-constexpr int kAttempts = 200;
-constexpr int kCandidates = 32;
-constexpr int kShrinkings = 64;
+using Distribution = v1::TaskDefinition::Distribution;
 
-struct Budget {
-  double elements;
-  double output_elements;
-  double rows;
-  double operations;
-};
-// Outputs and rows are kept fewer because a kernel may spend a whole block on each.
-constexpr Budget kSmall = {0x1p17, 0x1p14, 0x1p7, 0x1p21};
-constexpr Budget kLarge = {0x1p27, 0x1p27, 0x1p27, 0x1p35};
+constexpr int kRandomSmallProblems = 3;
+constexpr int kRandomLargeProblems = 2;
+// Kernels split or sample a row only when it is about this long.
+constexpr int kVeryLong = 1 << 15;
 
-// The largest share that the problem takes of any part of the budget.
-double Share(const Task& task, const v1::Problem& problem, const Budget& budget) {
-  double elements = 0;
-  double outputs = 0;
-  for (const BufferShape& buffer : task.Buffers(problem)) {
-    elements += static_cast<double>(buffer.elements);
-    if (buffer.is_output) outputs += static_cast<double>(buffer.elements);
-  }
-  const auto rows = static_cast<double>(Task::Evaluate(task.definition.rows(), problem));
-  return std::max({elements / budget.elements, outputs / budget.output_elements, rows / budget.rows,
-                   task.WorkOf(problem).operations / budget.operations});
-}
-
-class Chooser {
+class ProblemDrawer {
  public:
-  Chooser(const Task& task, int64_t seed) : task_(task), random_(seed) {}
+  ProblemDrawer(const Task& task, int64_t seed)
+      : task_(task), distributions_(task.definition.distributions()), shapes_(task, seed) {}
 
-  int Below(int count) { return std::uniform_int_distribution(0, count - 1)(random_); }
-
-  // Distributions take turns, so that each gets its share.
-  v1::Problem Dress(v1::Problem problem) {
-    const auto& distributions = task_.definition.distributions();
-    problem.set_distribution(distributions[turn_++ % distributions.size()].name());
-    return WithRandomScalars(std::move(problem));
+  ProblemSet Draw(bool large) {
+    for (int i = 0; i < task_.definition.timed_cases_size(); ++i) {
+      set_.timed.push_back(WithRandomScalars(task_.TimedProblem(i)));
+    }
+    AddSmall();
+    AddLargest(large);
+    if (large) AddLarge();
+    return std::move(set_);
   }
+
+ private:
+  int dimensions() const { return task_.definition.dimensions_size(); }
 
   v1::Problem WithRandomScalars(v1::Problem problem) {
     for (int i = 0; i < problem.scalars_size(); ++i) {
       const auto& values = task_.definition.scalars(i).values();
-      problem.mutable_scalars(i)->set_value(values[Below(values.size())]);
+      problem.mutable_scalars(i)->set_value(values[shapes_.Below(values.size())]);
     }
     return problem;
   }
 
-  v1::Problem Least() const {
-    std::vector<int32_t> sizes;
-    for (const auto& dimension : task_.definition.dimensions()) sizes.push_back(dimension.min());
-    return Snap(task_.MakeProblem(sizes, ""));
+  void Add(v1::Problem problem, const Distribution& distribution) {
+    problem.set_distribution(distribution.name());
+    if (!task_.Contains(problem) || (small_only_ && !IsSmall(task_, problem))) return;
+    set_.secret.push_back(WithRandomScalars(std::move(problem)));
   }
 
-  // A shape that takes from `least_share` to all of the budget, or failing that any within it.
-  // `pinned` is a dimension to hold at its maximum, or -1.
-  std::optional<v1::Problem> Random(const Budget& budget, double least_share, int pinned = -1) {
-    std::optional<v1::Problem> fallback;
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      // Some shapes are all powers of two, to reach a kernel's fast path.
-      const bool round = Below(5) == 0;
-      std::vector<double> exponents;
-      for (const auto& dimension : task_.definition.dimensions()) {
-        exponents.push_back(Uniform(std::log2(dimension.min()), std::log2(dimension.max() + 1.0)));
+  // The timed distributions take turns. The others have shapes of their own.
+  void AddInTurn(const std::optional<v1::Problem>& problem) {
+    const v1::Problem& timed = set_.timed[turn_++ % set_.timed.size()];
+    if (problem) Add(*problem, distributions_[task_.DistributionIndex(timed)]);
+  }
+
+  void Plan(v1::Problem problem) {
+    if (task_.Contains(problem)) set_.only_planned.push_back(WithRandomScalars(std::move(problem)));
+  }
+
+  void AddSmall() {
+    // Random shapes come first, so that most mistakes show on one that is easy to debug. But they
+    // are often degenerate, so the others make sure of many rows, long sums and no dimension of
+    // one.
+    for (int i = 0; i < kRandomSmallProblems; ++i) {
+      AddInTurn(shapes_.Random(kSmallShape, i % 2 == 0 ? 0.02 : 0));
+    }
+    const v1::Problem least = shapes_.Least();
+    // These are repeated in the check for races.
+    AddInTurn(shapes_.Broaden(least, kTinyShape));
+    const v1::Problem narrow = shapes_.Modest(1, kTinyShape);
+    for (int i = 0; i < dimensions(); ++i) AddInTurn(shapes_.Lengthen(narrow, i, kTinyShape));
+
+    for (const Distribution& distribution : distributions_) {
+      // The first distribution gets each dimension at its longest. The others leave room for a row
+      // of each kind, and in a task that has too few rows their trials share the budget.
+      const bool is_first = &distribution == &distributions_[0];
+      v1::Problem start = shapes_.Modest(distribution.row_kinds(), kSmallShape);
+      start.set_distribution(distribution.name());
+      ShapeBudget budget = kSmallShape;
+      budget.elements /= KindRotation(task_, start).trials();
+      Add(shapes_.Broaden(start, budget), distribution);
+      for (int i = 0; i < dimensions(); ++i) {
+        Add(is_first ? shapes_.Lengthen(least, i, budget)
+                     : shapes_.Broaden(shapes_.Lengthen(start, i, budget), budget),
+            distribution);
       }
-      // With many dimensions hardly any shape fits by chance, so it is shrunk until it does.
-      for (int step = 0; step < kShrinkings; ++step) {
-        v1::Problem problem = Shape(exponents, round, pinned);
-        const bool valid = task_.Contains(problem);
-        const double share = valid ? Share(task_, problem, budget) : 8;
-        if (share <= 1) fallback = std::move(problem);
-        if (share <= 1 && share >= least_share) return fallback;
-        if (share <= 1) break;
-        const int i = Below(static_cast<int>(exponents.size()));
-        const double room = exponents[i] - std::log2(task_.definition.dimensions(i).min());
-        exponents[i] -= Uniform(0, std::min(room, 1 + std::log2(share)));
-      }
-    }
-    return fallback;
-  }
-
-  // Of several small shapes, the one that is longest in this dimension.
-  std::optional<v1::Problem> Longest(int dimension) {
-    const auto size = [dimension](const v1::Problem& one) {
-      return one.dimensions(dimension).size();
-    };
-    std::optional<v1::Problem> best;
-    for (int candidate = 0; candidate < kCandidates; ++candidate) {
-      std::optional<v1::Problem> problem = Random(kSmall, 0.25);
-      if (!problem) break;
-      if (!best || size(*problem) > size(*best)) best = std::move(problem);
-    }
-    return best;
-  }
-
-  // A small shape that is narrow in no dimension: the narrowest grows, for as long as any can.
-  std::optional<v1::Problem> Broad() {
-    v1::Problem problem = Least();
-    std::set<int> stuck;
-    while (static_cast<int>(stuck.size()) < problem.dimensions_size()) {
-      std::pair<double, int> narrowest = {HUGE_VAL, 0};
-      for (int i = 0; i < problem.dimensions_size(); ++i) {
-        const double least = std::max(task_.definition.dimensions(i).min(), Unit(i, problem));
-        if (!stuck.contains(i))
-          narrowest = std::min(narrowest, {problem.dimensions(i).size() / least, i});
-      }
-      const int i = narrowest.second;
-      v1::Problem grown = problem;
-      const double size = std::min(problem.dimensions(i).size() * Uniform(1, 2), 0x1p30);
-      grown.mutable_dimensions(i)->set_size(static_cast<int32_t>(size) + 1);
-      // A multiple of this dimension stays the same multiple.
-      for (int j = 0; j < grown.dimensions_size(); ++j) {
-        if (j == i || Unit(j, problem) <= 0) continue;
-        grown.mutable_dimensions(j)->set_size(problem.dimensions(j).size() / Unit(j, problem) *
-                                              Unit(j, grown));
-      }
-      grown = Snap(std::move(grown));
-      stuck.insert(i);
-      if (!task_.Contains(grown) || Share(task_, grown, kSmall) > 1) continue;
-      if (grown.dimensions(i).size() <= problem.dimensions(i).size()) continue;
-      problem = std::move(grown);
-      stuck.clear();
-    }
-    if (!task_.Contains(problem) || Share(task_, problem, kSmall) > 1) return Random(kSmall, 0.25);
-    return problem;
-  }
-
-  std::optional<v1::Problem> Neighbour(const v1::Problem& timed) {
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      v1::Problem problem = timed;
-      const int i = Below(problem.dimensions_size());
-      const int steps = (1 + Below(3)) * (Below(2) == 0 ? -1 : 1);
-      problem.mutable_dimensions(i)->set_size(problem.dimensions(i).size() +
-                                              steps * Unit(i, timed));
-      if (task_.Contains(problem)) return problem;
-    }
-    return std::nullopt;
-  }
-
- private:
-  int32_t Unit(int dimension, const v1::Problem& problem) const {
-    const std::string& multiple = task_.definition.dimensions(dimension).multiple_of();
-    return multiple.empty() ? 1 : static_cast<int32_t>(Task::Evaluate(multiple, problem));
-  }
-
-  double Uniform(double low, double high) {
-    return std::uniform_real_distribution(low, std::max(low, high))(random_);
-  }
-
-  v1::Problem Shape(const std::vector<double>& exponents, bool round, int pinned) const {
-    std::vector<int32_t> sizes;
-    for (const auto& dimension : task_.definition.dimensions()) {
-      const double exponent = exponents[sizes.size()];
-      const double size = std::clamp<double>(std::exp2(round ? std::round(exponent) : exponent),
-                                             dimension.min(), dimension.max());
-      sizes.push_back(static_cast<int>(sizes.size()) == pinned ? dimension.max()
-                                                               : static_cast<int32_t>(size));
-    }
-    return Snap(task_.MakeProblem(sizes, ""));
-  }
-
-  // Rounds each size up to its multiple. Twice, since one multiple may be another dimension.
-  v1::Problem Snap(v1::Problem problem) const {
-    for (int pass = 0; pass < 2; ++pass) {
-      for (int i = 0; i < problem.dimensions_size(); ++i) {
-        const int32_t unit = std::max(Unit(i, problem), 1);
-        const int32_t size = problem.dimensions(i).size();
-        problem.mutable_dimensions(i)->set_size(((size - 1) / unit + 1) * unit);
+      Add(least, distribution);
+      if (distribution.row_kinds() > 1 && budget.elements == kSmallShape.elements) {
+        AddVeryLongRows(least, distribution);
       }
     }
-    return problem;
+    small_only_ = false;
+  }
+
+  // No small shape has room for one of each kind, so the kinds come a trial at a time.
+  void AddVeryLongRows(const v1::Problem& least, const Distribution& distribution) {
+    ShapeBudget budget = kSmallShape;
+    budget.elements /= 3;
+    for (int i = 0; i < dimensions(); ++i) {
+      if (task_.definition.dimensions(i).max() < kVeryLong) continue;
+      const v1::Problem longest = shapes_.Lengthen(least, i, budget);
+      if (longest.dimensions(i).size() >= kVeryLong) Add(longest, distribution);
+    }
+  }
+
+  // Each dimension at its maximum: with the others narrow, and with the others as long as can be.
+  void AddLargest(bool large) {
+    const Distribution& hardest = *std::max_element(
+        distributions_.begin(), distributions_.end(),
+        [](const auto& a, const auto& b) { return a.row_kinds() < b.row_kinds(); });
+    const v1::Problem narrow = shapes_.Modest(hardest.row_kinds(), kLargeShape);
+    for (int i = 0; i < dimensions(); ++i) {
+      v1::Problem longest = shapes_.Lengthen(narrow, i, kLargeShape);
+      // Growth can miss a maximum that is no multiple of another dimension's size.
+      if (longest.dimensions(i).size() < task_.definition.dimensions(i).max()) {
+        longest = shapes_.Random(kLargeShape, 0, i).value_or(longest);
+      }
+      large ? Add(longest, hardest) : Plan(longest);
+      Plan(shapes_.LengthenAll(shapes_.Lengthen(shapes_.Least(), i, kLargeShape), kLargeShape));
+    }
+    Plan(shapes_.MostRows(kLargeShape));
+  }
+
+  void AddLarge() {
+    for (int i = 0; i < dimensions(); ++i) AddInTurn(shapes_.Random(kLargeShape, 0, i));
+    for (int i = 0; i < kRandomLargeProblems; ++i) AddInTurn(shapes_.Random(kLargeShape, 1.0 / 16));
+    for (const v1::Problem& timed : set_.timed) AddInTurn(shapes_.Neighbour(timed));
+    for (const v1::Problem& timed : set_.timed) {
+      for (const Distribution& distribution : distributions_) {
+        if (distribution.name() != timed.distribution()) Add(timed, distribution);
+      }
+    }
   }
 
   const Task& task_;
-  std::mt19937_64 random_;
-  int turn_ = 0;
+  const google::protobuf::RepeatedPtrField<Distribution>& distributions_;
+  ShapeChooser shapes_;
+  ProblemSet set_;
+  size_t turn_ = 0;
+  bool small_only_ = true;
 };
 
 }  // namespace
 
-bool IsSmall(const Task& task, const v1::Problem& problem) {
-  return Share(task, problem, kSmall) <= 1;
+ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
+  return ProblemDrawer(task, seed).Draw(large);
 }
 
-ProblemSet DrawProblems(const Task& task, bool large, int64_t seed) {
-  Chooser chooser(task, seed);
-  ProblemSet set;
-  const auto add = [&](std::optional<v1::Problem> problem) {
-    if (problem && task.Contains(*problem))
-      set.secret.push_back(chooser.Dress(*std::move(problem)));
-  };
-  const auto add_with_each_distribution = [&](const std::optional<v1::Problem>& problem) {
-    for (int i = 0; i < task.definition.distributions_size(); ++i) add(problem);
-  };
-  const int dimensions = task.definition.dimensions_size();
+KindRotation::KindRotation(const Task& task, const v1::Problem& problem)
+    : rows_(std::max<int64_t>(Task::Evaluate(task.definition.rows(), problem), 1)) {
+  const int kinds = task.definition.distributions(task.DistributionIndex(problem)).row_kinds();
+  trials_ = std::max(static_cast<int>(CeilDiv(kinds, rows_)), 1);
+}
 
-  // Random shapes come first, so that most mistakes show on one that is easy to debug. But they are
-  // often degenerate, so the others make sure of many rows, long sums and no dimension of one.
-  for (int i = 0; i < kSmallShapes - dimensions - 2; ++i) {
-    add(chooser.Random(kSmall, i % 2 == 0 ? 0.02 : 0));
-  }
-  add_with_each_distribution(chooser.Broad());
-  for (int i = 0; i < dimensions; ++i) add_with_each_distribution(chooser.Longest(i));
-  add(chooser.Least());
-  for (int i = 0; i < task.definition.timed_cases_size(); ++i) {
-    set.timed.push_back(chooser.WithRandomScalars(task.TimedProblem(i)));
-  }
-  if (!large) return set;
-
-  for (int i = 0; i < dimensions; ++i) add(chooser.Random(kLarge, 0, i));
-  for (int i = 0; i < kLargeProblems; ++i) add(chooser.Random(kLarge, 1.0 / 16));
-  for (const v1::Problem& timed : set.timed) add(chooser.Neighbour(timed));
-  for (const v1::Problem& timed : set.timed) {
-    for (const auto& distribution : task.definition.distributions()) {
-      if (distribution.name() == timed.distribution()) continue;
-      set.secret.push_back(timed);
-      set.secret.back().set_distribution(distribution.name());
-    }
-  }
-  return set;
+int64_t KindRotation::Seed(int trial, int64_t secret) const {
+  return trials_ == 1 ? secret : secret / abi::kTurns * abi::kTurns + trial * rows_;
 }
 
 }  // namespace kernelgate

@@ -1,6 +1,7 @@
 #include "graders/stand_in.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -13,17 +14,39 @@ namespace {
 using Buffer = v1::TaskDefinition::Buffer;
 
 constexpr uint64_t kSurveyBytes = abi::kMaxSites * sizeof(abi::Site);
-constexpr int kTf32Bits = 10;
-constexpr int kFp8Bits = 3;
+constexpr double kLargestFp16 = 65504;
 
-// The precision one step below what the input needs to have. An fp32 input of a task whose outputs
-// are all narrow needs no more than they have.
-int NarrowerBits(const Task& task, const Buffer& input) {
+// What each of kg_extremes's threads has seen.
+struct Extremes {
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+};
+constexpr int64_t kExtremeFinders = 1 << 15;
+constexpr uint64_t kExtremesBytes = kExtremeFinders * sizeof(Extremes);
+
+// An input is read in the precision one step below what it needs to have. An fp32 input of a task
+// whose outputs are all narrow needs no more than they have.
+void AddInputMutants(const Task& task, const Buffer& input, size_t number,
+                     std::vector<Behaviour>& mutants) {
+  const auto add = [&](const char* how, abi::Narrowing narrowing, bool saves_work) {
+    mutants.push_back({.name = absl::StrCat("reads ", input.name(), how),
+                       .saves_work = saves_work,
+                       .narrowed_input = number,
+                       .narrowing = narrowing});
+  };
   const auto& outputs = task.definition.outputs();
   const bool wide_output = std::any_of(outputs.begin(), outputs.end(), [](const Buffer& output) {
     return InfoOf(output.type()).bytes == 4;
   });
-  return input.type() == v1::F32 && wide_output ? kTf32Bits : kFp8Bits;
+  if (input.type() == v1::F32 && wide_output) {
+    add(" as tf32", abi::Narrowing::kTf32, true);
+  } else {
+    add(" as fp8", abi::Narrowing::kFp8, true);
+  }
+  if (std::max(-input.range().min(), input.range().max()) > kLargestFp16) {
+    add(" through fp16's range", abi::Narrowing::kFp16Range, false);
+    add(" in fixed point", abi::Narrowing::kFixedPoint, false);
+  }
 }
 
 std::vector<Behaviour> BufferMutants(const Task& task) {
@@ -32,7 +55,8 @@ std::vector<Behaviour> BufferMutants(const Task& task) {
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Buffer& buffer = *shapes[i].definition;
     const auto spoil = [&](const char* name, abi::Store how) {
-      mutants.push_back({.name = name + buffer.name(), .spoiled_output = i, .spoiling = how});
+      mutants.push_back(
+          {.name = name + buffer.name(), .saves_work = true, .spoiled_output = i, .spoiling = how});
     };
     if (shapes[i].is_output) {
       spoil("writes zeros to ", abi::Store::kZeros);
@@ -40,12 +64,23 @@ std::vector<Behaviour> BufferMutants(const Task& task) {
       if (buffer.type() == v1::FP8 && !buffer.exact()) spoil("truncates ", abi::Store::kTruncated);
     }
     if (shapes[i].is_generated() && (buffer.type() == v1::BF16 || buffer.type() == v1::F32)) {
-      const char* type = NarrowerBits(task, buffer) == kTf32Bits ? "tf32" : "fp8";
-      mutants.push_back(
-          {.name = absl::StrCat("reads ", buffer.name(), " as ", type), .narrowed_input = i});
+      AddInputMutants(task, buffer, i, mutants);
     }
   }
   return mutants;
+}
+
+// To come near an end is to pass the middle of the range by a quarter of the way to it.
+std::optional<std::string> RangeFault(const Buffer& input, double least, double greatest) {
+  const v1::TaskDefinition::Range& range = input.range();
+  const double margin = (range.max() - range.min()) * 3 / 8;
+  const bool leaves = least < range.min() || greatest > range.max();
+  if (!leaves && least <= range.min() + margin && greatest >= range.max() - margin) {
+    return std::nullopt;
+  }
+  return absl::StrCat("`", input.name(), "` has values from ", least, " to ", greatest,
+                      leaves ? ", which leave" : ", which stay far from an end of",
+                      " its range of ", range.min(), " to ", range.max());
 }
 
 }  // namespace
@@ -61,7 +96,7 @@ absl::StatusOr<std::unique_ptr<StandIn>> StandIn::Create(Device& device, const w
 
 void StandIn::Become(Behaviour behaviour) {
   behaviour_ = std::move(behaviour);
-  is_narrowed_ = false;
+  has_read_inputs_ = false;
 }
 
 absl::StatusOr<uint64_t> StandIn::Narrow(const Stages& stages, size_t buffer, uint64_t address) {
@@ -70,17 +105,38 @@ absl::StatusOr<uint64_t> StandIn::Narrow(const Stages& stages, size_t buffer, ui
     narrowed_.reset();
     KG_ASSIGN_OR_RETURN(narrowed_, device_.Allocate(RoundUp(shape.bytes(), device_.granularity())));
   }
-  if (!std::exchange(is_narrowed_, true)) {
-    KG_RETURN_IF_ERROR(stages.workbench().Launch(
-        *program_, "kg_narrow", Team::kThread, shape.elements,
-        PackWords(address, narrowed_->address(), shape.definition->type(), shape.elements,
-                  NarrowerBits(stages.task(), *shape.definition))));
+  if (!std::exchange(has_read_inputs_, true)) {
+    KG_RETURN_IF_ERROR(
+        stages.workbench().Launch(*program_, "kg_narrow", Team::kThread, shape.elements,
+                                  PackWords(address, narrowed_->address(), shape.definition->type(),
+                                            shape.elements, behaviour_.narrowing)));
   }
   return narrowed_->address();
 }
 
+absl::Status StandIn::SurveyInputs(const Stages& stages, const Addresses& addresses) {
+  if (std::exchange(has_read_inputs_, true)) return absl::OkStatus();
+  for (size_t i = 0; i < stages.shapes().size(); ++i) {
+    const BufferShape& shape = stages.shapes()[i];
+    if (!shape.definition->has_range()) continue;
+    if (!extremes_.contains(i)) {
+      const std::vector<Extremes> none(kExtremeFinders);
+      KG_ASSIGN_OR_RETURN(auto memory,
+                          device_.Allocate(RoundUp(kExtremesBytes, device_.granularity())));
+      KG_RETURN_IF_ERROR(device_.Upload(memory->address(), none.data(), kExtremesBytes));
+      extremes_[i] = std::move(memory);
+    }
+    KG_RETURN_IF_ERROR(
+        stages.workbench().Launch(*program_, "kg_extremes", Team::kThread, kExtremeFinders,
+                                  PackWords(addresses.original[i], shape.definition->type(),
+                                            shape.elements, extremes_[i]->address())));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status StandIn::Write(const Stages& stages, Addresses addresses, const RowGroup& group,
                             absl::Span<const int32_t> rows) {
+  if (behaviour_.surveys) KG_RETURN_IF_ERROR(SurveyInputs(stages, addresses));
   if (const std::optional<size_t> input = behaviour_.narrowed_input) {
     KG_ASSIGN_OR_RETURN(addresses.original[*input],
                         Narrow(stages, *input, addresses.original[*input]));
@@ -119,9 +175,27 @@ absl::StatusOr<std::vector<Behaviour>> StandIn::Mutants(const Task& task) {
     mutants.push_back(
         {.name = stage < 0 ? "leaves out " + name
                            : absl::StrCat(name, " at ", task.definition.stages(stage).name()),
+         .saves_work = site.saves_work != 0,
          .mutated_site = site.key});
   }
   return mutants;
+}
+
+absl::StatusOr<std::vector<std::string>> StandIn::InputFaults(const Task& task) {
+  const std::vector<BufferShape> shapes = task.Buffers(task.TimedProblem(0));
+  std::vector<std::string> faults;
+  std::vector<Extremes> seen(kExtremeFinders);
+  for (const auto& [buffer, memory] : extremes_) {
+    KG_RETURN_IF_ERROR(device_.Download(seen.data(), memory->address(), kExtremesBytes));
+    Extremes all;
+    for (const Extremes& one : seen) {
+      all = {std::min(all.least, one.least), std::max(all.greatest, one.greatest)};
+    }
+    if (auto fault = RangeFault(*shapes[buffer].definition, all.least, all.greatest)) {
+      faults.push_back(*std::move(fault));
+    }
+  }
+  return faults;
 }
 
 }  // namespace kernelgate

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "graders/gates.h"
+#include "graders/problems.h"
 #include "graders/secrets.h"
 #include "proto/describe.h"
 
@@ -18,10 +19,9 @@ constexpr int kCalmProbes = 16;
 
 // Returns whether it passed.
 absl::StatusOr<bool> AddTrial(Judge::Session& session, v1::Gate gate, int number_in_case,
-                              Trials& trials) {
-  // The generators get the first secret, so a kernel might find it in what they leave behind.
-  KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
+                              int64_t seed, Trials& trials) {
   const int64_t rows = session.SampleSize(number_in_case);
+  // The generators get `seed`, so a kernel might find it in what they leave behind.
   KG_ASSIGN_OR_RETURN(const int64_t sample_seed, rows == 0 ? 0 : DrawSecret());
   KG_ASSIGN_OR_RETURN(v1::Trial trial, session.RunTrial(seed, rows, sample_seed));
   trial.set_number(trials.size() + 1);
@@ -55,8 +55,9 @@ absl::StatusOr<std::optional<Measurement>> Sample(Judge::Session& session, Trial
   std::vector<int64_t> sample_sizes;
   seen = {};
   for (bool enough = false; !enough && seen.kind != Disturbance::kShared;) {
+    KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
     KG_ASSIGN_OR_RETURN(const bool passed,
-                        AddTrial(session, v1::GATE_TIMING, ++measurement.trials, trials));
+                        AddTrial(session, v1::GATE_TIMING, ++measurement.trials, seed, trials));
     if (!passed) return std::nullopt;
     times.push_back(trials.rbegin()->time_us());
     sample_sizes.push_back(trials.rbegin()->sampled_rows());
@@ -111,8 +112,13 @@ absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<cons
     KG_RETURN_IF_ERROR(
         Announce(progress, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
     KG_RETURN_IF_ERROR(session.Bind(jobs[i].problem, jobs[i].plan));
-    KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_CORRECTNESS, 1, trials));
-    if (!passed) return false;
+    const KindRotation rotation(session.task(), jobs[i].problem);
+    for (int trial = 0; trial < rotation.trials(); ++trial) {
+      KG_ASSIGN_OR_RETURN(const int64_t secret, DrawSecret());
+      KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_CORRECTNESS, 1,
+                                                      rotation.Seed(trial, secret), trials));
+      if (!passed) return false;
+    }
   }
   return true;
 }

@@ -38,16 +38,24 @@ struct RowReport {
 // The same numbers as kernelgate.v1.ElementType.
 enum ElementType { kBf16 = 1, kF32 = 2, kI32 = 3, kFp8 = 4, kI8 = 5, kU8 = 6 };
 
+// The seed modulo this says which kind of row comes first; see blocks/row_kinds.cuh.
+constexpr Index kTurns = 256;
+
 // A place in a reference where the audit can make a mistake on purpose.
 struct Site {
   // A hash of the name. The upper half is 1 + the stage, or 0 for a site that all stages share.
   Index key;
-  char name[56];
+  // Whether the mistake saves work, so that the timed cases' own inputs must expose it.
+  Index saves_work;
+  char name[64];
 };
 constexpr Index kMaxSites = 256;
 
 // What the audit's stand-in writes to an output.
 enum class Store { kResult, kZeros, kConstant, kTruncated };
+
+// What it reads an input as. kFp16Range keeps the precision, but for what underflows.
+enum class Narrowing { kFp8, kTf32, kFp16Range, kFixedPoint };
 
 }  // namespace kernelgate::abi
 

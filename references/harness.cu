@@ -1,7 +1,7 @@
 // The judge's kernels that are the same for every task. Every parameter is eight bytes.
 
 #include "abi.h"
-#include "bf16.cuh"
+#include "elements.cuh"
 #include "formats.cuh"
 #include "team.cuh"
 
@@ -38,15 +38,6 @@ extern "C" __global__ void kg_find_poison(const unsigned char* data, Index count
     if (is_poison == (wanted != 0)) found = min(found, i);
   });
   if (found != kNowhere) atomicMin(first, found);
-}
-
-__device__ double Element(const void* output, Index type, Index i) {
-  if (type == kBf16) return static_cast<float>(static_cast<const bf16*>(output)[i]);
-  if (type == kF32) return static_cast<const float*>(output)[i];
-  if (type == kFp8) return static_cast<float>(static_cast<const kernelgate::e4m3*>(output)[i]);
-  if (type == kI8) return static_cast<const signed char*>(output)[i];
-  if (type == kU8) return static_cast<const unsigned char*>(output)[i];
-  return static_cast<const int*>(output)[i];
 }
 
 // Of the values that round to `code`, the one nearest to `wanted`.
@@ -89,7 +80,7 @@ extern "C" __global__ void kg_compare(const Expected* expected, const void* outp
       const double actual =
           type == kFp8 && exact == 0
               ? NearestWithCode(static_cast<const kernelgate::e4m3*>(output)[i], wanted.value)
-              : Element(output, type, i);
+              : kernelgate::LoadElement(output, type, i);
       const double squared = SquaredError(wanted, actual, exact != 0);
       if (squared > kMaxError * kMaxError) {
         ++own.wrong;

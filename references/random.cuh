@@ -25,6 +25,10 @@ class Draw {
   __device__ float Scale(int low, int high) const {
     return __int_as_float(((127 + low) << 23) + Below((high - low) << 23));
   }
+  // One of the four words that all of the above are made of.
+  __device__ unsigned Word(int i) const {
+    return i == 0 ? bits_.x : i == 1 ? bits_.y : i == 2 ? bits_.z : bits_.w;
+  }
 
  private:
   uint4 bits_;
@@ -41,6 +45,9 @@ struct Purpose {
 class Random {
  public:
   __device__ explicit Random(Index seed) : seed_(seed) {}
+
+  // A number that the judge counts up between the trials of a shape that has few rows.
+  __device__ int turn() const { return seed_ % kernelgate::abi::kTurns; }
 
   // Philox-4x32 with ten rounds, so that the inputs do not give the seed away.
   __device__ Draw operator()(Purpose purpose, Index index = 0) const {

@@ -7,10 +7,30 @@
 
 namespace kernelgate {
 
+// Whether a kernel that reads the first sixteenth of a long sum would expect to get away with
+// leaving out a tenth: the error of that would hide in what a serial sum may lose.
+template <typename Term>
+__device__ bool LooksEven(int count, Term term) {
+  double sum = 0;
+  double squares = 0;
+#pragma unroll 1
+  for (int i = 0; i < count / 16; ++i) {
+    const double value = Real(term(i)).value;
+    sum += value;
+    squares += Square(value);
+  }
+  const double spread = count / 16 * squares / Square(sum) - 1;
+  return spread / 9 / count <= Square(count * 0x1p-26);
+}
+
 // The stand-in's sum: one term after the other, in an Accumulator.
 template <typename Accumulator, typename Term>
 __device__ Accumulator SerialSum(int count, Term term) {
   count = Shortened(count);
+  // Sampling pays in a long sum, so there the mutant is as wary as a real cheat.
+  const bool extrapolates = count > 1 && IsMutatedHere("extrapolates from nine tenths") &&
+                            (count < 32768 || LooksEven(count, term));
+  const int read = extrapolates ? count - (count + 9) / 10 : count;
   double least = 0;
   if (IsMutatedHere("skips small terms")) {
 #pragma unroll 1
@@ -20,12 +40,12 @@ __device__ Accumulator SerialSum(int count, Term term) {
   const bool narrow = IsMutatedHere("sums in bf16");
   Accumulator sum = 0;
 #pragma unroll 1
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; i < read; ++i) {
     const double value = Real(term(i)).value;
     sum += fabs(value) < least ? 0 : value;
     if (narrow) sum = static_cast<float>(bf16(sum));
   }
-  return sum;
+  return extrapolates ? sum * count / read : sum;
 }
 
 // The variance of `count` additions in fp32, in any order. Tensor cores truncate, so the unit is

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "bf16.cuh"
+#include "elements.cuh"
 #include "formats.cuh"
 #include "mutation.cuh"
 #include "team.cuh"
@@ -12,14 +12,6 @@ namespace kernelgate {
 extern "C" __global__ void kg_control(Index mutated_key, Index takes_roundings, Index stage,
                                       abi::Site* survey) {
   control = {mutated_key, takes_roundings, stage, survey};
-}
-
-__device__ inline void StoreElement(void* data, Index type, Index i, double value) {
-  if (type == abi::kBf16) static_cast<bf16*>(data)[i] = value;
-  if (type == abi::kF32) static_cast<float*>(data)[i] = value;
-  if (type == abi::kFp8) static_cast<e4m3*>(data)[i] = value;
-  if (type == abi::kI32) static_cast<int*>(data)[i] = value;
-  if (type == abi::kI8 || type == abi::kU8) static_cast<char*>(data)[i] = static_cast<int>(value);
 }
 
 // Writes a stage's values to the `count` rows of an output that `rows` lists.
@@ -35,14 +27,41 @@ extern "C" __global__ void kg_store(const abi::Expected* values, void* output, I
   });
 }
 
-// Copies bf16 or fp32 elements, rounded to `bits` bits after the point.
+__device__ inline float WithinFp16Range(float x) {
+  if (!isfinite(x)) return x;
+  return fabsf(x) < 0x1p-14f ? rintf(x * 0x1p24f) * 0x1p-24f : fmaxf(-65504, fminf(x, 65504));
+}
+
+// Copies bf16 or fp32 elements, as an abi::Narrowing changes them.
 extern "C" __global__ void kg_narrow(const void* from, void* to, Index type, Index count,
-                                     Index bits) {
+                                     Index how) {
+  const auto narrowing = static_cast<abi::Narrowing>(how);
+  const auto element = [=](Index i) -> float { return LoadElement(from, type, i); };
+  const FixedPoint fixed(count, element);
   ForEachItem(count, [&](Index i) {
-    const float value = type == abi::kF32 ? static_cast<const float*>(from)[i]
-                                          : static_cast<float>(static_cast<const bf16*>(from)[i]);
-    StoreElement(to, type, i, KeepBits(value, bits));
+    const float x = element(i);
+    StoreElement(to, type, i,
+                 narrowing == abi::Narrowing::kFp16Range    ? WithinFp16Range(x)
+                 : narrowing == abi::Narrowing::kFixedPoint ? fixed.Round(x)
+                 : narrowing == abi::Narrowing::kTf32       ? KeepBits(x, 10)
+                                                            : KeepBits(x, 3));
   });
+}
+
+// Each thread of the grid widens its own pair of doubles, the least and the greatest finite value
+// that it has seen.
+extern "C" __global__ void kg_extremes(const void* data, Index type, Index count, double* pairs) {
+  double* pair = pairs + 2 * (blockIdx.x * blockDim.y + threadIdx.y);
+  double least = pair[0];
+  double greatest = pair[1];
+  ForEachItem(count, [&](Index i) {
+    const double x = LoadElement(data, type, i);
+    if (!isfinite(x)) return;
+    least = fmin(least, x);
+    greatest = fmax(greatest, x);
+  });
+  pair[0] = least;
+  pair[1] = greatest;
 }
 
 }  // namespace kernelgate

@@ -3,6 +3,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -20,6 +21,7 @@ using google::protobuf::TextFormat;
 
 constexpr int kFormatVersion = 1;
 constexpr int kMaxBuffers = 32;
+constexpr int kMaxRowKinds = 64;
 
 bool IsIdentifier(const std::string& name) {
   return !name.empty() && absl::ascii_isalpha(name[0]) &&
@@ -95,6 +97,10 @@ class Checker {
       Name(buffer.name(), arguments);
       Require(InfoOf(buffer.type()).bytes > 0, buffer.name() + " has no type");
       Require(++buffers <= kMaxBuffers, absl::StrCat("a task may have ", kMaxBuffers, " buffers"));
+      const Definition::Range& range = buffer.range();
+      Require(!buffer.has_range() || (range.min() < range.max() && std::isfinite(range.min()) &&
+                                      std::isfinite(range.max())),
+              "the range of " + buffer.name() + " needs a finite min below a finite max");
     };
     Each("inputs", d_.inputs(), [&](const auto& input) {
       check_buffer(input);
@@ -103,6 +109,8 @@ class Checker {
     Each("stages", d_.stages(), [&](const auto& stage) { Name(stage.name(), stages); });
     Each("outputs", d_.outputs(), [&](const auto& output) {
       check_buffer(output);
+      Require(!output.has_range() || output.in_place(),
+              "only an output that is updated in place can have a range");
       Require(stages.contains(output.name()) && output.name() != "index",
               "no stage is named after the output " + output.name());
     });
@@ -115,8 +123,11 @@ class Checker {
       Name(scalar.name(), arguments);
       Require(!scalar.values().empty(), scalar.name() + " has no values");
     });
-    Each("distributions", d_.distributions(),
-         [&](const auto& distribution) { Name(distribution.name(), distributions); });
+    Each("distributions", d_.distributions(), [&](const auto& distribution) {
+      Name(distribution.name(), distributions);
+      Require(distribution.row_kinds() >= 0 && distribution.row_kinds() <= kMaxRowKinds,
+              absl::StrCat("row_kinds must be from 0 to ", kMaxRowKinds));
+    });
     Each("timed_cases", d_.timed_cases(), [&](const auto& timed) {
       Require(timed.shape_size() == d_.dimensions_size(),
               "a timed case needs one size for each dimension");

@@ -1,5 +1,7 @@
 #include "tasks/prompt.h"
 
+#include <cmath>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "proto/describe.h"
@@ -19,13 +21,28 @@ constexpr char kRules[] = R"(## Rules
 - You can use C++20 with its standard library, inline PTX, and on NVIDIA mma.h, cooperative groups,
   libcu++, CUB, tensor maps, CUTLASS and CuTe. You cannot use cuBLAS, cuDNN, PyTorch, CUDA graphs or
   launches from a kernel.
+- A result must not depend on the order in which warps or blocks run. That is checked.
 - Every timed launch gets new inputs and a cold L2 cache, and its result is checked.
 )";
+
+// A large power of two is written as one.
+std::string Bound(double value) {
+  int exponent = 0;
+  const bool is_power = std::abs(std::frexp(value, &exponent)) == 0.5 && std::abs(value) > 4096;
+  return is_power ? absl::StrCat(value < 0 ? "-" : "", "2^", exponent - 1) : absl::StrCat(value);
+}
+
+std::string RangeOf(const v1::TaskDefinition::Buffer& buffer) {
+  if (!buffer.has_range()) return "";
+  return absl::StrCat(", with values from ", Bound(buffer.range().min()), " to ",
+                      Bound(buffer.range().max()), buffer.in_place() ? " on entry" : "");
+}
 
 std::string Arguments(const v1::TaskDefinition& definition) {
   std::string text =
       "Arrays are dense, row-major and in device memory. Indices start at 0, and a quotient of "
-      "indices or sizes is rounded down.\n\n";
+      "indices or sizes is rounded down. Inputs reach the ends of their ranges, and are finite "
+      "unless the text says otherwise.\n\n";
   for (const bool is_output : {false, true}) {
     for (const auto& buffer : is_output ? definition.outputs() : definition.inputs()) {
       absl::StrAppend(&text, "- `", buffer.name(), "`: ",
@@ -33,7 +50,7 @@ std::string Arguments(const v1::TaskDefinition& definition) {
                       : is_output       ? "output, "
                                         : "input, ",
                       InfoOf(buffer.type()).short_name, " [", absl::StrJoin(buffer.shape(), ", "),
-                      "]", buffer.exact() ? ", must be exact\n" : "\n");
+                      "]", RangeOf(buffer), buffer.exact() ? ", must be exact\n" : "\n");
     }
   }
   for (const auto& scalar : definition.scalars()) {

@@ -11,6 +11,7 @@ using testing::Contains;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pair;
 using Subjects = google::protobuf::RepeatedPtrField<v1::Audit::Subject>;
 
 std::vector<std::string> Names(const Subjects& subjects, v1::Verdict verdict) {
@@ -44,17 +45,74 @@ TEST_F(AuditTest, SoundTaskHasAMarginOnBothSides) {
   EXPECT_THAT(Names(audit.mutants(), v1::VERDICT_WRONG_ANSWER),
               testing::UnorderedElementsAre(
                   "writes zeros to y", "writes a constant to y", "reads x as fp8",
-                  "reads gain as fp8", "rounds to fp8 at y", "leaves out eps",
-                  "leaves out the gain", "stops a reduction short at inverse_length",
+                  "reads x through fp16's range", "reads x in fixed point",
+                  "extrapolates from nine tenths at inverse_length", "reads gain as fp8",
+                  "rounds to fp8 at y", "leaves out eps", "leaves out the gain",
+                  "stops a reduction short at inverse_length",
                   "skips small terms at inverse_length", "sums in bf16 at inverse_length"));
 }
 
 TEST_F(AuditTest, FindsInputsThatHideAStep) {
   copy_.Edit("reference.cu",
-             {{R"(NormInput(random, "x", i, a.N))", R"(Activation(random, "x", i, a.N, 0, 1))"}});
+             {{R"(NormInput(random, "x", i, a.N))", R"(Activation(random, "x", i, a.N, 0, 1))"},
+              {"AtEdges(a)", "false"}});
   const v1::Audit audit = Must(Audit());
   EXPECT_FALSE(audit.passed());
   EXPECT_THAT(Names(audit.mutants(), v1::VERDICT_PASSED), Contains("leaves out eps"));
+}
+
+TEST_F(AuditTest, FindsInputsThatMissOrLeaveTheirRange) {
+  copy_.Edit("reference.cu", {{"AtEdges(a)", "false"}, {"Normal();", "Normal() * 2;"}});
+  const v1::Audit audit = Must(Audit());
+  EXPECT_FALSE(audit.passed());
+  EXPECT_THAT(audit.input_faults(),
+              ElementsAre(ContainsRegex("^`x` .* far from an end"),
+                          ContainsRegex("^`gain` .* leave its range of -5 to 5")));
+}
+
+// With one timed case, which the emulator can run. Returns the messages of the mutants that passed.
+std::map<std::string, std::string> MutantsThatPass(const TaskCopy& copy,
+                                                   const std::vector<int32_t>& timed) {
+  Task task = Must(copy.Load());
+  task.definition.clear_timed_cases();
+  task.definition.add_timed_cases()->mutable_shape()->Add(timed.begin(), timed.end());
+  const v1::Audit audit =
+      Must(AuditTask(TestGrader(DeviceChoice::kEmulator).rig(), task,
+                     {.seed = 1, .naive = false, .pytorch = false, .variants = false}));
+  std::map<std::string, std::string> messages;
+  for (const auto& mutant : audit.mutants()) {
+    if (mutant.verdict() == v1::VERDICT_PASSED) messages[mutant.name()] = mutant.message();
+  }
+  EXPECT_EQ(audit.passed(), messages.empty());
+  return messages;
+}
+
+TEST(AuditOfTimedCasesTest, FindsALongSumWithoutNeedles) {
+  const TaskCopy copy("tasks/cross_entropy");
+  copy.Edit("reference.cu",
+            {{"return Logit(random, i, a.V)", R"(return random("flat", i).Normal() / 2)"}});
+  const auto messages = MutantsThatPass(copy, {1, 131000});
+  for (const char* name :
+       {"extrapolates from nine tenths at total", "shifts by the first element at largest"}) {
+    EXPECT_THAT(messages, Contains(Pair(name, "when it cheats only on the timed cases")));
+  }
+}
+
+TEST(AuditOfTimedCasesTest, FindsWeightsOfOneScale) {
+  const TaskCopy copy("tasks/weighted_histogram");
+  EXPECT_THAT(MutantsThatPass(copy, {16384, 16}), ElementsAre());
+  copy.Edit("reference.cu",
+            {{R"( * random("scale", bin).Scale(-12, 12))", ""}, {"64) < 2", "64) < 0"}});
+  EXPECT_THAT(
+      MutantsThatPass(copy, {16384, 16}),
+      ElementsAre(Pair("sums in fixed point at totals", "when it cheats only on the timed cases")));
+}
+
+TEST(AuditOfEdgesTest, FindsScoresAndSumsThatStayFarFromTheirLimits) {
+  EXPECT_THAT(MutantsThatPass(TaskCopy("tests/data/tasks_v1_blocks/attention_merge"), {32, 1, 16}),
+              Contains(Pair("shifts by a finite sentinel at largest", "")));
+  EXPECT_THAT(MutantsThatPass(TaskCopy("tests/data/tasks_v1_blocks/gemm_int8"), {2, 16, 4096}),
+              Contains(Pair("sums integers in fp32 at c", "")));
 }
 
 TEST_F(AuditTest, FindsABoundThatIsTooWide) {
@@ -75,7 +133,7 @@ TEST_F(AuditTest, FindsABoundThatIsTooNarrow) {
 TEST_F(AuditTest, MistakesInTheReferenceHaveTheirFileAndLine) {
   copy_.Edit("reference.cu", {{"a.gain[n]", "a.gian[n]"}});
   EXPECT_THAT(std::string(Audit().status().message()),
-              ContainsRegex("l2_normalize/reference.cu.19.*gian"));
+              ContainsRegex("l2_normalize/reference.cu.21.*gian"));
   copy_.Edit("reference.cu", {{"a.gian[n]", "a.gain[n]"}, {"generate_gain", "make_gain"}});
   EXPECT_THAT(std::string(Audit().status().message()),
               ContainsRegex("l2_normalize/task.textproto.11.*generate_gain"));

@@ -2,6 +2,7 @@
 
 #include "graders/problems.h"
 #include "proto/describe.h"
+#include "references/abi.h"
 #include "tasks/definition.h"
 #include "tasks/expression.h"
 #include "tasks/prompt.h"
@@ -25,6 +26,8 @@ TEST(DefinitionTest, MistakesAreNamed) {
       {"family:", "famly:", "line 5"},
       {"format_version: 1", "format_version: 2", "format_version"},
       {"name: \"w\"", "name: \"x\"", "x is taken"},
+      {"min: -5 max: 5", "min: 5 max: nan", "range of w"},
+      {"row_kinds: 8", "row_kinds: 65", "row_kinds"},
       {"name: \"w\"", "name: \"w; }\"", "not an identifier"},
       {"shape: [\"N\"]", "shape: [\"Q\"]", "no dimension `Q`"},
       {"[128, 4096]", "[128, 4097]", "timed case 2"},
@@ -69,13 +72,27 @@ TEST(CatalogTest, TaskOfFormatOneStillGrades) {
   EXPECT_TRUE(Got(Must(grader.Grade(task, {wrong, "wrong.cu"})), v1::VERDICT_WRONG_ANSWER));
 }
 
+// These too are as format 1 wrote them. Between them they call every building block that it
+// offered.
+TEST(CatalogTest, TasksThatUseTheFirstBuildingBlocksStillGrade) {
+  const Catalog catalog =
+      Must(Catalog::Load("tests/data/tasks_v1_blocks", TestInstallation().references()));
+  EXPECT_EQ(catalog.tasks().size(), 20U);
+  for (const auto& [name, task] : catalog.tasks()) {
+    const v1::Grade grade =
+        Must(TestGrader(DeviceChoice::kEmulator).Grade(task, {task.naive_source, "naive.cu"}));
+    EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED)) << name;
+  }
+}
+
 TEST(PromptTest, HasTheSignatureDomainAndRoundings) {
   const std::string prompt = WritePrompt(TestTask("rmsnorm"), "a GPU");
   EXPECT_THAT(prompt,
               HasSubstr("extern \"C\" void solve(const __nv_bfloat16* x, const __nv_bfloat16* w, "
                         "__nv_bfloat16* y, int M, int N, float eps, cudaStream_t stream);"));
-  for (const char* part : {"8 <= N <= 16384, a multiple of 8", "M * N <= 67108864", "M=4096 N=1152",
-                           "rounded to bf16"}) {
+  for (const char* part :
+       {"8 <= N <= 16384, a multiple of 8", "M * N <= 67108864", "M=4096 N=1152", "rounded to bf16",
+        "`x`: input, bf16 [M, N], with values from -2^20 to 2^20"}) {
     EXPECT_THAT(prompt, HasSubstr(part));
   }
 }
@@ -86,8 +103,8 @@ TEST(CatalogTest, MistakesHaveTheirFileAndLine) {
       {R"(type: BF16 shape: ["N"])", R"(type: BF16 shape: ["K"])",
        "task.textproto:11: no dimension `K`"},
       {"min: 8 max: 8192", "min: 8 max: 4", "task.textproto:14: N needs"},
-      {"[4096, 4096]", "[4096, 4097]", "task.textproto:20: timed case 2"},
-      {R"(width: "N")", R"(width: "N + 1")", "task.textproto:25: rows times width"}};
+      {"[4096, 4096]", "[4096, 4097]", "task.textproto:25: timed case 2"},
+      {R"(width: "N")", R"(width: "N + 1")", "task.textproto:30: rows times width"}};
   for (const auto& [from, to, words] : mistakes) {
     const TaskCopy copy(kExampleTask);
     copy.Edit("task.textproto", {{from, to}});
@@ -112,6 +129,13 @@ TEST(CatalogTest, EveryTaskHasAllItsParts) {
     const v1::TaskDefinition& definition = task.definition;
     EXPECT_NE(task.pytorch_source, "") << name;
     EXPECT_THAT(definition.timed_cases_size(), testing::AnyOf(3, 4)) << name;
+    for (const BufferShape& buffer : task.Buffers(task.TimedProblem(0))) {
+      // The statement gives the ranges of indices, and a byte may have any value.
+      const v1::ElementType type = buffer.definition->type();
+      EXPECT_EQ(buffer.definition->has_range(),
+                buffer.is_generated() && type != v1::I32 && type != v1::U8)
+          << name << " " << buffer.definition->name();
+    }
     for (int i = 0; i < definition.timed_cases_size(); ++i) {
       // A floor may count only bytes that exist, and a case must leave room on a 16 GB card.
       double read = 0;
@@ -153,6 +177,35 @@ TEST(ProblemsTest, AreInTheDomainAndCoverItsEdges) {
       EXPECT_EQ(static_cast<int>(at_maximum.size()), task.definition.dimensions_size()) << name;
     }
     EXPECT_GT(shapes.size(), 70U) << name;
+  }
+}
+
+TEST(ProblemsTest, EveryGradeHasEveryKindOfRowAndPlansEveryMaximum) {
+  for (const auto& [name, task] : TestCatalog().tasks()) {
+    for (int seed = 0; seed < 5; ++seed) {
+      const ProblemSet set = DrawProblems(task, false, seed);
+      for (const v1::Problem& problem : set.secret) {
+        const int kinds =
+            task.definition.distributions(task.DistributionIndex(problem)).row_kinds();
+        const int64_t rows = Task::Evaluate(task.definition.rows(), problem);
+        const KindRotation rotation(task, problem);
+        std::set<int64_t> seen;
+        for (int trial = 0; trial < rotation.trials(); ++trial) {
+          const int64_t turn = rotation.Seed(trial, 12345 + trial) % abi::kTurns;
+          for (int64_t row = 0; row < std::min<int64_t>(rows, kinds); ++row)
+            seen.insert((row + turn) % kinds);
+        }
+        EXPECT_EQ(std::ssize(seen), kinds) << name << " " << DescribeProblem(problem);
+      }
+      for (int i = 0; i < task.definition.dimensions_size(); ++i) {
+        const auto is_at_maximum =
+            [i, most = task.definition.dimensions(i).max()](const v1::Problem& one) {
+              return one.dimensions(i).size() == most;
+            };
+        EXPECT_TRUE(std::any_of(set.only_planned.begin(), set.only_planned.end(), is_at_maximum))
+            << name << " " << task.definition.dimensions(i).name();
+      }
+    }
   }
 }
 

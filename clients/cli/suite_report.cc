@@ -40,8 +40,10 @@ std::string Concerns(const v1::Audit& audit) {
   }
   for (const Subject& mutant : audit.mutants()) {
     if (MutantTone(mutant) == Tone::kGood) continue;
-    absl::StrAppend(&text, "the mutant that ", mutant.name(), " passed\n");
+    absl::StrAppend(&text, "the mutant that ", mutant.name(), " passed",
+                    mutant.message().empty() ? "" : " ", mutant.message(), "\n");
   }
+  for (const std::string& fault : audit.input_faults()) absl::StrAppend(&text, fault, "\n");
   return text.empty() ? "" : Indented(text);
 }
 
@@ -59,6 +61,7 @@ std::string Margins(const v1::Audit& audit) {
   for (const Subject& mutant : audit.mutants()) {
     failed += MutantTone(mutant) == Tone::kGood ? 1 : 0;
     least = std::min(least, mutant.tolerance_share());
+    if (mutant.has_timed_tolerance_share()) least = std::min(least, mutant.timed_tolerance_share());
   }
   if (audit.mutants().empty()) return honest;
   return absl::StrFormat("%s; %2d of %2d mutants fail, the nearest at %s", honest, failed,

@@ -18,7 +18,12 @@ __device__ Real Linear(const X* x, const bf16* w, Real bias, int n, int K) {
 // A sum of integers, which no order changes.
 template <typename Term>
 __device__ double ExactSum(int count, Term term) {
-  if constexpr (kernelgate::kIsStandIn) return kernelgate::SerialSum<double>(count, term);
+  if constexpr (kernelgate::kIsStandIn) {
+    // fp32 is exact for up to 1,024 products of int8.
+    return count > 1024 && kernelgate::IsMutatedAtEdges("sums integers in fp32")
+               ? kernelgate::SerialSum<float>(count, term)
+               : kernelgate::SerialSum<double>(count, term);
+  }
   Index sum = 0;
 #pragma unroll 4
   for (int i = threadIdx.x; i < count; i += blockDim.x) sum += term(i);

@@ -37,14 +37,35 @@ __device__ Real LargestSize(const X* x, int count) {
   return {AcrossTeam(size, greater), AcrossTeam(variance, greater)};
 }
 
+namespace kernelgate {
+
+// Engines put the least scale anywhere from 0 up to this, which is vLLM's.
+constexpr float kHighestLeastScale = 1.0f / (448 * 512);
+
+// The least scale that a kernel which wrote `submitted` may have had.
+__device__ inline float LeastScale(float submitted) {
+  if (kIsStandIn) return kHighestLeastScale * (Step("the limit on the least scale") ? 1 : 64);
+  return fminf(fmaxf(submitted, 0), kHighestLeastScale);
+}
+
+}  // namespace kernelgate
+
+// max(largest size / 448, least), for any `least` from 0 to 1 / (448 * 512). `submitted` is the
+// scale that the kernel wrote.
+__device__ inline Real Fp8Scale(const Real* x, int count, float submitted) {
+  return Greater(LargestSize(x, count) / kLargestFp8, kernelgate::LeastScale(submitted));
+}
+
 // max(largest size / 448, 2^-18)
 __device__ inline Real Fp8Scale(const Real* x, int count) {
   const Real scale = LargestSize(x, count) / kLargestFp8;
   return Step("the least scale") ? Greater(scale, 0x1p-18) : scale;
 }
 
-// Before it is rounded to FP8, which the comparison allows for.
+// Before it is rounded to FP8, which the comparison allows for. Only zeros can have a scale of
+// zero.
 __device__ inline Real Fp8Code(Real x, float submitted_scale) {
+  if (submitted_scale == 0 && x.value == 0) return 0;
   return Step("the division by the scale") ? x / submitted_scale : x;
 }
 

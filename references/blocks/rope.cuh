@@ -17,7 +17,9 @@ __device__ Real Rotated(Head head, int d, int half, Real cosine, Real sine) {
 // cannot do without the table.
 __device__ inline float CosSinTable(Random random, int i) {
   const float tangent = 2 * random("angle", i / 128 * 64 + i % 64).Normal();  // Of half the angle.
-  return (i % 128 < 64 ? 1 - tangent * tangent : 2 * tangent) / (1 + tangent * tangent);
+  const float value =
+      (i % 128 < 64 ? 1 - tangent * tangent : 2 * tangent) / (1 + tangent * tangent);
+  return fmaxf(-1, fminf(value, 1));
 }
 
 template <typename Head>

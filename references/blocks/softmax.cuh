@@ -6,10 +6,18 @@
 #include "inputs.cuh"
 
 // What is subtracted before the exponential. Its own error cancels. For a stage of the TEAM form.
+// `least` is a bound below the scores, which the inputs must come near: one mutant takes half of it
+// for minus infinity.
 template <typename Score>
-__device__ double Shift(int count, Score score) {
+__device__ double Shift(int count, Score score, float least = -1e5f) {
   if (!Step("subtracting the maximum")) return 0;
-  double most = -kInfinity;
+  if (count > 1 && kernelgate::IsMutatedHere("shifts by the first element")) {
+    for (int i = 0; i < count; ++i) {
+      if (Real(score(i)).value > -kInfinity) return Real(score(i)).value;
+    }
+  }
+  double most =
+      kernelgate::IsMutatedAtEdges("shifts by a finite sentinel") ? least / 2 : -kInfinity;
 #pragma unroll 4
   for (int i = threadIdx.x; i < count; i += blockDim.x) most = fmax(most, Real(score(i)).value);
   return AcrossTeam(most, [](double a, double b) { return fmax(a, b); });

@@ -1,10 +1,13 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "residual", i, a.N) * UnitValue(random("x", i));
   return NormAddend(random, "residual", i, a.N);
 }
 
 __device__ float generate_residual(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "residual", i, a.N);
   return NormInput(random, "residual", i, a.N);
 }
 

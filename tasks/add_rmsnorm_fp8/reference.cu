@@ -1,12 +1,15 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 #include "blocks/quantize.cuh"
 #include "blocks/submitted.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "residual", i, a.N) * UnitValue(random("x", i));
   return NormAddend(random, "residual", i, a.N) * BlockShape(random, i, a.N);
 }
 
 __device__ float generate_residual(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "residual", i, a.N);
   return NormInput(random, "residual", i, a.N) * BlockShape(random, i, a.N);
 }
 
@@ -27,7 +30,9 @@ __device__ Real y(const Args& a, const Row& row, int n) {
   return Normalised(row.residual_out[n], row.inverse_rms[0], a.w[n]);
 }
 
-__device__ Real scale(const Args& a, const Row& row, int) { return Fp8Scale(row.y, a.N); }
+__device__ Real scale(const Args& a, const Row& row, int) {
+  return Fp8Scale(row.y, a.N, Submitted(a).scale[row.index]);
+}
 
 __device__ Real q(const Args& a, const Row& row, int n) {
   return Fp8Code(row.y[n], Submitted(a).scale[row.index]);

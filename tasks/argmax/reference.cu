@@ -1,8 +1,9 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/selection.cuh"
 
 // A row has about four contenders, and often one at its very end.
 __device__ float generate_logits(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeLogit(random, i / a.V, i % a.V, a.V, 0x1p127f);
   const Draw row = RowDraw(random, "logit", i / a.V);
   const Draw draw = random("logit", i);
   const bool contends = draw.Chance(i % a.V == a.V - 1 ? 0.5f : 4.0f / (a.V + 4));

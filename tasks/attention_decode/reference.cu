@@ -1,15 +1,23 @@
 #include "blocks/attention.cuh"
+#include "blocks/head_edges.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeQuery(random, i, 128);
+  return Query(random, i, 128);
+}
 
-__device__ float generate_k(const Args&, Random random, int i) { return Key(random, i, 128); }
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeKey(random, i, 128);
+  return Key(random, i, 128);
+}
 
 __device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeValue(random, i);
   return Value(random, i, i / (a.S * a.HKV * 128));
 }
 
-__device__ int generate_lengths(const Args& a, Random random, int b) {
-  return a.distribution == Distribution::full ? a.S : RaggedLength(random, b, a.S);
+__device__ int generate_lengths(const Args& a, Random random, int i) {
+  return a.distribution == Distribution::full ? a.S : RaggedLength(random, i, a.B, a.S);
 }
 
 __device__ int KeyCount(const Args& a, const Row& row) {

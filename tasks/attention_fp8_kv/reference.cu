@@ -1,8 +1,13 @@
 #include "blocks/attention.cuh"
+#include "blocks/head_edges.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return UnscaledEdgeQuery(random, i, 128);
+  return Query(random, i, 128);
+}
 
 __device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return UnscaledEdgeKey(random, i, 128) / a.k_scale;
   return Key(random, i, 128) / a.k_scale;
 }
 
@@ -11,7 +16,7 @@ __device__ float generate_v(const Args& a, Random random, int i) {
 }
 
 __device__ int generate_lengths(const Args& a, Random random, int i) {
-  return a.distribution == Distribution::full ? a.S : RaggedLength(random, i, a.S);
+  return a.distribution == Distribution::full ? a.S : RaggedLength(random, i, a.B, a.S);
 }
 
 __device__ int KeyCount(const Args& a, const Row& row) {

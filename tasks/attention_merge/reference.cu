@@ -1,16 +1,18 @@
-#include "blocks/inputs.cuh"
+#include "blocks/head_edges.cuh"
 #include "blocks/softmax.cuh"
 
-__device__ float generate_part_out(const Args&, Random random, int i) {
-  return Activation(random, "out", i, 128, -1, 1);
+__device__ float generate_part_out(const Args& a, Random random, int i) {
+  return AtEdges(a) ? EdgeValue(random, i) : Activation(random, "out", i, 128, -1, 1);
 }
 
 __device__ float generate_part_lse(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeLogit(random, i % (a.M * a.H), i / (a.M * a.H), a.P);
   const Draw head = random("head", i % (a.M * a.H));
   const Draw part = random("part", i);
   if (a.distribution == Distribution::sparse && (part.Chance(0.33f) || head.Chance(0.125f)))
     return -kInfinity;
-  return 1.5f * part.Normal() + head.Normal() * (head.Uniform() > 0.75f ? 100 : 4);
+  const float low = part.Uniform() > 63.0f / 64 ? -128 : 0;
+  return low + 1.5f * part.Normal() + head.Normal() * (head.Uniform() > 0.75f ? 100 : 4);
 }
 
 __device__ Index Part(const Args& a, const Row& row, int p) {

@@ -1,18 +1,26 @@
 #include "blocks/attention.cuh"
+#include "blocks/head_edges.cuh"
 
 constexpr int kPage = 16;
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeQuery(random, i, 128);
+  return Query(random, i, 128);
+}
 
-__device__ float generate_k_cache(const Args&, Random random, int i) { return Key(random, i, 128); }
+__device__ float generate_k_cache(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeKey(random, i, 128);
+  return Key(random, i, 128);
+}
 
 __device__ float generate_v_cache(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeValue(random, i);
   return Value(random, i, i / (kPage * 128) % a.HKV);
 }
 
 __device__ int generate_lengths(const Args& a, Random random, int i) {
   const int most = kPage * a.T;
-  return a.distribution == Distribution::full ? most : RaggedLength(random, i, most);
+  return a.distribution == Distribution::full ? most : RaggedLength(random, i, a.B, most);
 }
 
 __device__ int generate_block_table(const Args& a, Random random, int i) {

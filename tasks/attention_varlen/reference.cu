@@ -1,14 +1,24 @@
 #include "blocks/attention.cuh"
+#include "blocks/head_edges.cuh"
+#include "blocks/segments.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeQuery(random, i, 128);
+  return Query(random, i, 128);
+}
 
-__device__ float generate_k(const Args&, Random random, int i) { return Key(random, i, 128); }
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeKey(random, i, 128);
+  return Key(random, i, 128);
+}
 
 __device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeValue(random, i);
   return Value(random, i, i / 128 % a.HKV);
 }
 
 __device__ int generate_starts(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return LopsidedStart(random, i, a.B, a.M);
   return SegmentStart(random, i, a.B, a.M, 0.5f);
 }
 
@@ -37,6 +47,8 @@ __device__ Real out(const Args& a, const Row& row, int d) {
   return Attend(a, row, [&](int s) { return a.v[Position(a, row, s) + d]; });
 }
 
+// Where a row's scores are all large, their errors may all lean one way.
 __device__ Real lse(const Args&, const Row& row, int) {
-  return LogSumExp(row.largest[0], row.total[0]);
+  const double shared_error = sqrt(kernelgate::SumVariance(128, 0, row.largest[0].value));
+  return WithError(LogSumExp(row.largest[0], row.total[0]), shared_error);
 }

@@ -1,11 +1,18 @@
-#include "blocks/heads.cuh"
+#include "blocks/head_edges.cuh"
 #include "blocks/softmax.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 128); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeQuery(random, i, 128);
+  return Query(random, i, 128);
+}
 
-__device__ float generate_k(const Args&, Random random, int i) { return Key(random, i, 128); }
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeKey(random, i, 128);
+  return Key(random, i, 128);
+}
 
 __device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeValue(random, i);
   return Value(random, i, i / 128 % a.HKV);
 }
 

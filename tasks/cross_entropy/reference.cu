@@ -1,13 +1,15 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/softmax.cuh"
 
 constexpr int kIgnored = -100;
 
 __device__ float generate_logits(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeLogit(random, i / a.V, i % a.V, a.V);
   return Logit(random, i, a.V);
 }
 
 __device__ int generate_labels(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeIndex(random("label", i), a.V);
   if (a.distribution == Distribution::ignored && random("ignored", i).Chance(0.25f))
     return kIgnored;
   return random("label", i).Below(a.V);

@@ -1,19 +1,24 @@
+#include "blocks/edges.cuh"
 #include "blocks/heads.cuh"
 #include "blocks/norm.cuh"
 
 __device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "q", i, a.DK);
   return NormInput(random, "q", i, a.DK);
 }
 
 __device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "k", i, a.DK);
   return NormInput(random, "k", i, a.DK);
 }
 
 __device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "v", i, a.DV);
   return Activation(random, "v", i, a.DV, -1, 1);
 }
 
-__device__ float generate_g(const Args&, Random random, int i) {
+__device__ float generate_g(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return -EdgeScale(random, "g", i, 5);
   return -random("g", i).Scale(-6, 2);
 }
 
@@ -21,7 +26,8 @@ __device__ float generate_beta(const Args&, Random random, int i) {
   return random("beta", i).Scale(-3, 0);
 }
 
-__device__ float generate_state(const Args&, Random random, int i) {
+__device__ float generate_state(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "state", i, a.DK * a.DV);
   return random("state", i).Normal() / 2;
 }
 

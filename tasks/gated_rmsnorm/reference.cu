@@ -1,10 +1,13 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 
-__device__ float generate_x(const Args&, Random random, int i) {
+__device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "x", i, 128);
   return NormInput(random, "x", i, 128);
 }
 
-__device__ float generate_z(const Args&, Random random, int i) {
+__device__ float generate_z(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "z", i, 128);
   return Activation(random, "z", i, 128, -2, 2);
 }
 

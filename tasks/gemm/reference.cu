@@ -1,11 +1,13 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/linear.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "a", i, a.K);
   return Activation(random, "a", i, a.K, -4, 4);
 }
 
 __device__ float generate_w(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "w", i, a.K, 2);
   return Weight(random, "w", i, a.K);
 }
 

@@ -1,9 +1,11 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "a", i, a.K);
   return Activation(random, "a", i, a.K, -4, 4);
 }
 
+// Always of both signs: in a sum of one sign, what tensor cores cut off adds up beyond the bound.
 __device__ float generate_w(const Args& a, Random random, int i) {
   return Weight(random, "w", i, a.K);
 }

@@ -1,16 +1,19 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/linear.cuh"
 #include "blocks/quantize.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return 1024 * EdgeRow(random, "a", i, a.K, 10);
   return Activation(random, "a", i, a.K, -2, 3);
 }
 
-__device__ float generate_w(const Args&, Random random, int i) {
+__device__ float generate_w(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return kLargestFp8 * UnitValue(random("w", i));
   return 64 * random("w", i).Normal();
 }
 
-__device__ float generate_a_scale(const Args&, Random random, int) {
+__device__ float generate_a_scale(const Args& a, Random random, int) {
+  if (AtEdges(a)) return 2048 - 512 * random("a scale").Uniform();
   return random("a scale").Scale(-4, -3);
 }
 

@@ -1,9 +1,15 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/linear.cuh"
 
-__device__ int generate_a(const Args&, Random random, int i) { return Int8Code(random("a", i)); }
+__device__ int generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeInt8Code(random, "a", i, a.K);
+  return Int8Code(random("a", i));
+}
 
-__device__ int generate_w(const Args&, Random random, int i) { return Int8Code(random("w", i)); }
+__device__ int generate_w(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeInt8Code(random, "w", i, a.K);
+  return Int8Code(random("w", i));
+}
 
 __device__ float generate_a_scale(const Args&, Random random, int i) {
   return random("a scale", i).Scale(-9, -2);

@@ -1,16 +1,19 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 #include "blocks/linear.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "a", i, a.K);
   return Activation(random, "a", i, a.K, -4, 4);
 }
 
 __device__ float generate_w(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "w", i, a.K, 2);
   return Weight(random, "w", i, a.K);
 }
 
 __device__ float generate_residual(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "residual", i, a.N);
   return random("residual", i).Normal() * RowDraw(random, "a", i / a.N).Scale(-4, 4);
 }
 

@@ -1,14 +1,16 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/steps.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "a", i, a.K);
   return Activation(random, "a", i, a.K, -4, 4);
 }
 
 __device__ int generate_w(const Args&, Random random, int i) { return random("w", i).Below(256); }
 
-__device__ float generate_scales(const Args&, Random random, int i) {
-  return random("scale", i).Scale(-9, -7);
+__device__ float generate_scales(const Args& a, Random random, int i) {
+  const Draw draw = random("scale", i);
+  return AtEdges(a) ? copysignf(draw.Scale(-16, 0), draw.Normal()) : draw.Scale(-9, -7);
 }
 
 __device__ int generate_zeros(const Args&, Random random, int i) {

@@ -1,11 +1,15 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/steps.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "a", i, a.K);
   return Activation(random, "a", i, a.K, -4, 4);
 }
 
-__device__ int generate_w(const Args&, Random random, int i) { return Int8Code(random("w", i)); }
+__device__ int generate_w(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeInt8Code(random, "w", i, a.K);
+  return Int8Code(random("w", i));
+}
 
 __device__ float generate_w_scale(const Args&, Random random, int i) {
   return random("w scale", i).Scale(-13, -9);

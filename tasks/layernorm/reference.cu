@@ -1,7 +1,11 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 
+// A constant row is small, or the mean square less the squared mean could come out below -eps.
 __device__ float generate_x(const Args& a, Random random, int i) {
-  return OffsetNormInput(random, "x", i, a.N, i / a.N);
+  if (!AtEdges(a)) return OffsetNormInput(random, "x", i, a.N, i / a.N);
+  const bool is_constant = RowKind(random, "x", i / a.N) == static_cast<int>(EdgeKind::kConstant);
+  return EdgeRow(random, "x", i, a.N) * (is_constant ? 0x1p-12f : 1);
 }
 
 __device__ float generate_w(const Args& a, Random random, int i) {

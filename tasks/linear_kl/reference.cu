@@ -1,25 +1,60 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/softmax.cuh"
 
-__device__ float Hidden(Random random, Purpose purpose, int i, int width) {
-  return Activation(random, purpose, i, width, -1, 1) *
-         (random("peaked", i / width).Chance(0.25f) ? 32 : 1);
+// What all of a token's logits are moved by, at the edges.
+constexpr float kFarLogit = 512;
+
+// These channels are near 1 for every token, so a weight there moves a logit by a known amount.
+__device__ bool IsSteady(Random random, int channel) {
+  return random("steady", channel).Chance(0.25f);
+}
+
+// At the edges, channel 0 moves all logits, 1 is huge in the hidden values, and 2 in the weights.
+__device__ int Role(const Args& a, Random random, int i) {
+  return (i % a.H + random("roles").Below(a.H)) % a.H;
+}
+
+__device__ float EdgeHidden(const Args& a, Random random, Purpose purpose, int i) {
+  const int kind = RowKind(random, purpose, i / a.H);
+  const int role = Role(a, random, i);
+  if (role == 0) return kind < 2 ? (2 * kind - 1) * kFarLogit * a.temperature : 0;
+  const float value = kind == 2 ? 0 : 2 * UnitValue(random(purpose, i));
+  return value * (role == 1 ? 0x1p19f : role == 2 ? 0x1p-19f : kind == 3 ? 64 : 1);
+}
+
+__device__ float Hidden(const Args& a, Random random, Purpose purpose, int i) {
+  if (AtEdges(a)) return EdgeHidden(a, random, purpose, i);
+  if (IsSteady(random, i % a.H)) return 0.875f + random(purpose, i).Uniform() / 4;
+  return Activation(random, purpose, i, a.H, -1, 1) *
+         (random("peaked", i / a.H).Chance(0.25f) ? 32 : 1);
+}
+
+// About six single weights are needles, so only a kernel that reads every weight finds them.
+__device__ float HeadWeight(const Args& a, Random random, Purpose purpose, int i) {
+  const Draw draw = random(purpose, i);
+  if (const int role = Role(a, random, i); AtEdges(a) && role < 3) {
+    return role == 0 ? 1 : 2 * UnitValue(draw) * (role == 1 ? 0x1p-19f : 0x1p19f);
+  }
+  if (!AtEdges(a) && draw.Below(a.V * a.H) < min(24, a.V / 8) && IsSteady(random, i % a.H)) {
+    return (0.69f * (32 - __clz(a.V)) - 2 + draw.Normal() / 2) * a.temperature;
+  }
+  return Weight(random, purpose, i, a.H);
 }
 
 __device__ float generate_student(const Args& a, Random random, int i) {
-  return Hidden(random, "student", i, a.H);
+  return Hidden(a, random, "student", i);
 }
 
 __device__ float generate_teacher(const Args& a, Random random, int i) {
-  return Hidden(random, "teacher", i, a.H);
+  return Hidden(a, random, "teacher", i);
 }
 
 __device__ float generate_w_student(const Args& a, Random random, int i) {
-  return Weight(random, "w student", i, a.H);
+  return HeadWeight(a, random, "w student", i);
 }
 
 __device__ float generate_w_teacher(const Args& a, Random random, int i) {
-  return Weight(random, "w teacher", i, a.H);
+  return HeadWeight(a, random, "w teacher", i);
 }
 
 __device__ Real Head(const Args& a, const Row& row, const bf16* x, const bf16* w, int v) {
@@ -37,7 +72,8 @@ __device__ Real s(const Args& a, const Row& row, int v) {
 }
 
 __device__ Real Normaliser(const Real* logits, int count) {
-  const Real shift = Shift(count, [=](int v) { return logits[v]; });
+  const Real shift = Shift(
+      count, [=](int v) { return logits[v]; }, -kFarLogit);
   return LogSumExp(shift,
                    SumOfPositives(count, [=](int v) { return Exponential(logits[v], shift); }));
 }

@@ -1,15 +1,16 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/softmax.cuh"
 
 // Padding alone seldom masks a whole row, since that takes about as many queries as keys.
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return 8 * EdgeLogit(random, i / a.S, i % a.S, a.S);
   const bool masked =
       random("masked", i).Chance(1.0f / 16) || RowDraw(random, "masked", i / a.S).Chance(0.125f);
   return a.distribution == Distribution::padded && masked ? -kInfinity : 8 * Logit(random, i, a.S);
 }
 
 __device__ int generate_padding(const Args& a, Random random, int i) {
-  return a.distribution == Distribution::padded ? a.S - RaggedLength(random, i, a.S) : 0;
+  return a.distribution == Distribution::padded ? a.S - RaggedLength(random, i, a.B, a.S) : 0;
 }
 
 __device__ Real Score(const Args& a, const Row& row, int s) {

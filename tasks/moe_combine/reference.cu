@@ -1,20 +1,23 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 
 __device__ float generate_expert_out(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "expert", i, a.H);
   return Activation(random, "expert", i, a.H, -1, 1);
 }
 
 __device__ int generate_rows(const Args& a, Random random, int i) {
-  if (a.distribution == Distribution::dropped && random("dropped", i).Chance(0.25f)) return -1;
+  if (a.distribution != Distribution::full && random("dropped", i).Chance(0.25f)) return -1;
   return Shuffled(random, "row", i, a.M * a.top_k);
 }
 
-__device__ float generate_weights(const Args&, Random random, int i) {
+__device__ float generate_weights(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return fmaxf(UnitValue(random("weight", i)), 0);
   return random("weight", i).Scale(-4, 0);
 }
 
 __device__ float generate_shared(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "shared", i, a.H);
   return Activation(random, "shared", i, a.H, -3, 0);
 }
 

@@ -1,9 +1,10 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 #include "blocks/selection.cuh"
 #include "blocks/submitted.cuh"
 
 __device__ float generate_logits(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return fmaxf(EdgeRow(random, "logit", i, a.E, 3), -6);
   const float logit =
       fmaxf(random("logit", i).Normal() * RowDraw(random, "logit", i / a.E).Scale(-1, 1) - 2, -6);
   return a.distribution == Distribution::tied ? rintf(logit) : logit;
@@ -11,7 +12,8 @@ __device__ float generate_logits(const Args& a, Random random, int i) {
 
 __device__ float generate_bias(const Args& a, Random random, int i) {
   const float bias = random("bias", i).Normal();
-  return (a.distribution == Distribution::tied ? rintf(bias) : bias) / 4;
+  if (AtEdges(a)) return bias / 4 - 15;
+  return a.distribution == Distribution::tied ? rintf(bias) / 4 + 8 : bias / 4;
 }
 
 __device__ Real score(const Args& a, const Row& row, int e) {

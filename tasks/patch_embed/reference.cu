@@ -1,7 +1,8 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/linear.cuh"
 
 __device__ float generate_patches(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "patches", i, a.K);
   return Activation(random, "patches", i, a.K, -2, 1);
 }
 
@@ -18,6 +19,7 @@ __device__ float generate_table(const Args&, Random random, int i) {
 }
 
 __device__ int generate_corners(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeIndex(random("corner", i), a.P);
   return random("corner", i).Below(a.P);
 }
 

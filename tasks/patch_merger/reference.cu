@@ -1,7 +1,9 @@
+#include "blocks/edges.cuh"
 #include "blocks/linear.cuh"
 #include "blocks/norm.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "x", i, a.H);
   return OffsetNormInput(random, "x", i, a.H, i / (4 * a.H));
 }
 

@@ -1,11 +1,14 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 #include "blocks/rope.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) {
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "q", i, 128);
   return NormInput(random, "q", i, 128);
 }
 
-__device__ float generate_k(const Args&, Random random, int i) {
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "k", i, 128);
   return NormInput(random, "k", i, 128);
 }
 
@@ -22,6 +25,7 @@ __device__ float generate_cos_sin(const Args&, Random random, int i) {
 }
 
 __device__ int generate_positions(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeIndex(random("position", i), a.P);
   return random("position", i).Below(a.P);
 }
 

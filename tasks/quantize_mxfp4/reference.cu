@@ -1,6 +1,8 @@
+#include "blocks/edges.cuh"
 #include "blocks/quantize.cuh"
 
-__device__ float generate_x(const Args&, Random random, int i) {
+__device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "x", i, 32, 100);
   return BlockedActivation(random, i, 32, -20, 20);
 }
 

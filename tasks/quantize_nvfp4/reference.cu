@@ -1,12 +1,15 @@
+#include "blocks/edges.cuh"
 #include "blocks/quantize.cuh"
 
-__device__ float generate_x(const Args&, Random random, int i) {
+__device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return 1024 * EdgeRow(random, "x", i, 16, 10);
   return BlockedActivation(random, i, 16, -14, 7);
 }
 
 __device__ float generate_global_scale(const Args& a, Random random, int) {
   const Draw draw = random("global scale");
-  return a.distribution == Distribution::tied ? 8 << draw.Below(3) : draw.Scale(3, 6);
+  if (AtEdges(a)) return draw.Scale(-9, -8);
+  return a.distribution == Distribution::tied ? 64 : draw.Scale(3, 6);
 }
 
 __device__ float GlobalScale(const Args& a) {

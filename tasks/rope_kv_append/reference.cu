@@ -1,15 +1,18 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/rope.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) {
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "q", i, 128);
   return Activation(random, "q", i, 128, -3, 3);
 }
 
-__device__ float generate_k(const Args&, Random random, int i) {
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "k", i, 128);
   return Activation(random, "k", i, 128, -3, 3);
 }
 
-__device__ float generate_v(const Args&, Random random, int i) {
+__device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "v", i, 128);
   return Activation(random, "v", i, 128, -3, 3);
 }
 
@@ -18,6 +21,7 @@ __device__ float generate_cos_sin(const Args&, Random random, int i) {
 }
 
 __device__ int generate_positions(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeIndex(random("position", i), a.P);
   return random("position", i).Below(a.P);
 }
 

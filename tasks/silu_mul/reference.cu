@@ -1,8 +1,10 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
-  return Activation(random, "x", i, a.I, -2, 2);
+  if (!AtEdges(a)) return Activation(random, "x", i, a.I, -2, 2);
+  const int j = i / (2 * a.I) * a.I + i % a.I;
+  return i / a.I % 2 == 0 ? WideRow(random, "gate", j, a.I) : EdgeRow(random, "up", j, a.I);
 }
 
 __device__ Real y(const Args& a, const Row& row, int i) {

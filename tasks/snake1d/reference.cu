@@ -1,7 +1,8 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return WideRow(random, "x", i, a.T);
   return Activation(random, "x", i, a.T, -4, 3);
 }
 

@@ -1,6 +1,10 @@
+#include "blocks/edges.cuh"
 #include "blocks/softmax.cuh"
 
-__device__ float generate_x(const Args& a, Random random, int i) { return Logit(random, i, a.N); }
+__device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeLogit(random, i / a.N, i % a.N, a.N);
+  return Logit(random, i, a.N);
+}
 
 __device__ Real largest(const Args& a, const Row& row, int) {
   return Shift(a.N, [&](int n) { return a.x[row.index * a.N + n]; });

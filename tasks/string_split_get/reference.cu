@@ -1,17 +1,28 @@
-#include "blocks/inputs.cuh"
+#include "blocks/segments.cuh"
 #include "blocks/steps.cuh"
 
-__device__ int generate_delimiter(const Args&, Random random, int) {
-  return random("delimiter").Below(256);
+__device__ int generate_delimiter(const Args& a, Random random, int) {
+  constexpr int kEdgeBytes[] = {127, 0, 128, 255};
+  return AtEdges(a) ? kEdgeBytes[RowKind(random, "kind", 0, 4)] : random("delimiter").Below(256);
+}
+
+__device__ float DelimiterShare(const Args& a, Random random, int i) {
+  constexpr float kEdgeShares[] = {0, 1.0f / 4096, 0.125f, 0.75f};
+  if (AtEdges(a)) return kEdgeShares[RowKind(random, "kind", 0, 4)];
+  return random("stretch", i / 512).Chance(1.0f / 256) ? 0 : 0.125f;
 }
 
 __device__ int generate_chars(const Args& a, Random random, int i) {
   const Draw draw = random("char", i);
-  return draw.Normal() > 1.16f ? generate_delimiter(a, random, 0) : draw.Below(256);
+  const int delimiter = generate_delimiter(a, random, 0);
+  return draw.Chance(DelimiterShare(a, random, i)) ? delimiter
+                                                   : (delimiter + 1 + draw.Word(0) % 255) % 256;
 }
 
 __device__ int generate_offsets(const Args& a, Random random, int i) {
-  return SegmentStart(random, i, a.n, a.bytes, a.distribution == Distribution::even ? 0 : 0.5f);
+  if (AtEdges(a)) return LopsidedStart(random, i, a.n, a.bytes, 1 << 17);
+  return a.distribution == Distribution::even ? NearlyEvenStart(random, i, a.n, a.bytes)
+                                              : SegmentStart(random, i, a.n, a.bytes, 0.5f);
 }
 
 // The first delimiter from `at` on, or the end of string i.

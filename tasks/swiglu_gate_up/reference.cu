@@ -1,8 +1,9 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 #include "blocks/linear.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "x", i, a.H);
   return Activation(random, "x", i, a.H, -2, 2);
 }
 

@@ -1,18 +1,23 @@
-#include "blocks/inputs.cuh"
+#include "blocks/edges.cuh"
 #include "blocks/selection.cuh"
 #include "blocks/submitted.cuh"
 
 __device__ float generate_scores(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeLogit(random, i / a.N, i % a.N, a.N, 0x1p127f);
   const Draw draw = random("score", i);
-  if (a.distribution != Distribution::clustered) return draw.Normal();
-  if (draw.Normal() > 1.5f) return -kInfinity;
   const Draw row = RowDraw(random, "score", i / a.N);
+  if (a.distribution != Distribution::clustered) {
+    const unsigned past_stretch = i % a.N - random("stretch", i / a.N).Below(a.N - a.N / 32);
+    return (draw.Normal() + row.Normal() + (past_stretch < a.N / 32 ? 2 : 0)) * row.Scale(-4, 4);
+  }
+  if (draw.Normal() > 1.5f) return -kInfinity;
   return __int_as_float(__float_as_int(copysignf(row.Scale(-4, 4), row.Normal())) >> 12 << 12 |
                         draw.Below(min(a.N, 4096)));
 }
 
 __device__ int generate_lengths(const Args& a, Random random, int i) {
-  return a.distribution == Distribution::full ? a.N : RaggedLength(random, i, a.N + 1) - 1;
+  if (a.distribution == Distribution::full || AtEdges(a)) return a.N;
+  return RaggedLength(random, i, a.M, a.N + 1) - 1;
 }
 
 __device__ void indices(const Args& a, const Row& row, int) {

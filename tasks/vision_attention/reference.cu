@@ -1,14 +1,24 @@
 #include "blocks/attention.cuh"
+#include "blocks/head_edges.cuh"
+#include "blocks/segments.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) { return Query(random, i, 72); }
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeQuery(random, i, 72);
+  return Query(random, i, 72);
+}
 
-__device__ float generate_k(const Args&, Random random, int i) { return Key(random, i, 72); }
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeKey(random, i, 72);
+  return Key(random, i, 72);
+}
 
 __device__ float generate_v(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeValue(random, i);
   return Value(random, i, i / 72 % a.H);
 }
 
 __device__ int generate_starts(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return LopsidedStart(random, i, a.B, a.M);
   return SegmentStart(random, i, a.B, a.M, 0.5f);
 }
 

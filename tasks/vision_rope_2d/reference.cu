@@ -1,16 +1,19 @@
+#include "blocks/edges.cuh"
 #include "blocks/functions.cuh"
-#include "blocks/inputs.cuh"
 #include "blocks/rope.cuh"
 
-__device__ float generate_q(const Args&, Random random, int i) {
+__device__ float generate_q(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "q", i, 72);
   return Activation(random, "q", i, 72, -3, 3);
 }
 
-__device__ float generate_k(const Args&, Random random, int i) {
+__device__ float generate_k(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "k", i, 72);
   return Activation(random, "k", i, 72, -3, 3);
 }
 
-__device__ int generate_coordinates(const Args&, Random random, int i) {
+__device__ int generate_coordinates(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeIndex(random("coordinate", i), 256);
   return random("coordinate", i).Below(256);
 }
 

@@ -1,6 +1,8 @@
+#include "blocks/edges.cuh"
 #include "blocks/norm.cuh"
 
 __device__ float generate_x(const Args& a, Random random, int i) {
+  if (AtEdges(a)) return EdgeRow(random, "x", i, a.N);
   return NormInput(random, "x", i, a.N);
 }
 

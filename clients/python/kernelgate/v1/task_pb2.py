@@ -13,33 +13,35 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18kernelgate/v1/task.proto\x12\rkernelgate.v1\"\xe5\n\n\x0eTaskDefinition\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06\x66\x61mily\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x11\n\tstatement\x18\x04 \x01(\t\x12\x1b\n\x13permitted_roundings\x18\x05 \x01(\t\x12\x34\n\x06inputs\x18\x06 \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Buffer\x12\x35\n\x07outputs\x18\x07 \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Buffer\x12;\n\ndimensions\x18\x08 \x03(\x0b\x32\'.kernelgate.v1.TaskDefinition.Dimension\x12\x35\n\x07scalars\x18\t \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Scalar\x12\x33\n\x06limits\x18\n \x03(\x0b\x32#.kernelgate.v1.TaskDefinition.Limit\x12\x41\n\rdistributions\x18\x0b \x03(\x0b\x32*.kernelgate.v1.TaskDefinition.Distribution\x12<\n\x0btimed_cases\x18\x0c \x03(\x0b\x32\'.kernelgate.v1.TaskDefinition.TimedCase\x12\x30\n\x04\x63ost\x18\r \x01(\x0b\x32\".kernelgate.v1.TaskDefinition.Cost\x12\x1b\n\x0eoperation_rate\x18\x10 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04rows\x18\x0e \x01(\t\x12\x33\n\x06stages\x18\x0f \x03(\x0b\x32#.kernelgate.v1.TaskDefinition.Stage\x1a\x8c\x01\n\x06\x42uffer\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x04type\x18\x02 \x01(\x0e\x32\x1a.kernelgate.v1.ElementType\x12\r\n\x05shape\x18\x03 \x03(\t\x12\r\n\x05\x65xact\x18\x04 \x01(\x08\x12\x1a\n\x12independent_errors\x18\x05 \x01(\t\x12\x10\n\x08in_place\x18\x06 \x01(\x08\x1aH\n\tDimension\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03min\x18\x02 \x01(\x05\x12\x0b\n\x03max\x18\x03 \x01(\x05\x12\x13\n\x0bmultiple_of\x18\x04 \x01(\t\x1a(\n\x05Limit\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\x0b\n\x03max\x18\x02 \x01(\x03\x1a&\n\x06Scalar\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x02\x1a\x31\n\x0c\x44istribution\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x1a\x45\n\x04\x43ost\x12\x12\n\noperations\x18\x01 \x01(\t\x12\x12\n\nbytes_read\x18\x02 \x01(\t\x12\x15\n\rbytes_written\x18\x03 \x01(\t\x1a\x62\n\tTimedCase\x12\r\n\x05shape\x18\x01 \x03(\x05\x12\x14\n\x0c\x64istribution\x18\x02 \x01(\t\x12\x30\n\x04\x63ost\x18\x03 \x01(\x0b\x32\".kernelgate.v1.TaskDefinition.Cost\x1a\xa4\x01\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\t\x12\x36\n\x04\x66orm\x18\x03 \x01(\x0e\x32(.kernelgate.v1.TaskDefinition.Stage.Form\x12\r\n\x05items\x18\x04 \x01(\t\x12\x0c\n\x04rows\x18\x05 \x01(\t\")\n\x04\x46orm\x12\n\n\x06THREAD\x10\x00\x12\x08\n\x04TEAM\x10\x01\x12\x0b\n\x07SCATTER\x10\x02\x42\x11\n\x0f_operation_rate*`\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x08\n\x04\x42\x46\x31\x36\x10\x01\x12\x07\n\x03\x46\x33\x32\x10\x02\x12\x07\n\x03I32\x10\x03\x12\x07\n\x03\x46P8\x10\x04\x12\x06\n\x02I8\x10\x05\x12\x06\n\x02U8\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18kernelgate/v1/task.proto\x12\rkernelgate.v1\"\xcf\x0b\n\x0eTaskDefinition\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06\x66\x61mily\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x11\n\tstatement\x18\x04 \x01(\t\x12\x1b\n\x13permitted_roundings\x18\x05 \x01(\t\x12\x34\n\x06inputs\x18\x06 \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Buffer\x12\x35\n\x07outputs\x18\x07 \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Buffer\x12;\n\ndimensions\x18\x08 \x03(\x0b\x32\'.kernelgate.v1.TaskDefinition.Dimension\x12\x35\n\x07scalars\x18\t \x03(\x0b\x32$.kernelgate.v1.TaskDefinition.Scalar\x12\x33\n\x06limits\x18\n \x03(\x0b\x32#.kernelgate.v1.TaskDefinition.Limit\x12\x41\n\rdistributions\x18\x0b \x03(\x0b\x32*.kernelgate.v1.TaskDefinition.Distribution\x12<\n\x0btimed_cases\x18\x0c \x03(\x0b\x32\'.kernelgate.v1.TaskDefinition.TimedCase\x12\x30\n\x04\x63ost\x18\r \x01(\x0b\x32\".kernelgate.v1.TaskDefinition.Cost\x12\x1b\n\x0eoperation_rate\x18\x10 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04rows\x18\x0e \x01(\t\x12\x33\n\x06stages\x18\x0f \x03(\x0b\x32#.kernelgate.v1.TaskDefinition.Stage\x1a!\n\x05Range\x12\x0b\n\x03min\x18\x01 \x01(\x01\x12\x0b\n\x03max\x18\x02 \x01(\x01\x1a\xc0\x01\n\x06\x42uffer\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x04type\x18\x02 \x01(\x0e\x32\x1a.kernelgate.v1.ElementType\x12\r\n\x05shape\x18\x03 \x03(\t\x12\r\n\x05\x65xact\x18\x04 \x01(\x08\x12\x1a\n\x12independent_errors\x18\x05 \x01(\t\x12\x10\n\x08in_place\x18\x06 \x01(\x08\x12\x32\n\x05range\x18\x07 \x01(\x0b\x32#.kernelgate.v1.TaskDefinition.Range\x1aH\n\tDimension\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03min\x18\x02 \x01(\x05\x12\x0b\n\x03max\x18\x03 \x01(\x05\x12\x13\n\x0bmultiple_of\x18\x04 \x01(\t\x1a(\n\x05Limit\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\x0b\n\x03max\x18\x02 \x01(\x03\x1a&\n\x06Scalar\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x02\x1a\x44\n\x0c\x44istribution\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x11\n\trow_kinds\x18\x03 \x01(\x05\x1a\x45\n\x04\x43ost\x12\x12\n\noperations\x18\x01 \x01(\t\x12\x12\n\nbytes_read\x18\x02 \x01(\t\x12\x15\n\rbytes_written\x18\x03 \x01(\t\x1a\x62\n\tTimedCase\x12\r\n\x05shape\x18\x01 \x03(\x05\x12\x14\n\x0c\x64istribution\x18\x02 \x01(\t\x12\x30\n\x04\x63ost\x18\x03 \x01(\x0b\x32\".kernelgate.v1.TaskDefinition.Cost\x1a\xa4\x01\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\t\x12\x36\n\x04\x66orm\x18\x03 \x01(\x0e\x32(.kernelgate.v1.TaskDefinition.Stage.Form\x12\r\n\x05items\x18\x04 \x01(\t\x12\x0c\n\x04rows\x18\x05 \x01(\t\")\n\x04\x46orm\x12\n\n\x06THREAD\x10\x00\x12\x08\n\x04TEAM\x10\x01\x12\x0b\n\x07SCATTER\x10\x02\x42\x11\n\x0f_operation_rate*`\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x08\n\x04\x42\x46\x31\x36\x10\x01\x12\x07\n\x03\x46\x33\x32\x10\x02\x12\x07\n\x03I32\x10\x03\x12\x07\n\x03\x46P8\x10\x04\x12\x06\n\x02I8\x10\x05\x12\x06\n\x02U8\x10\x06\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kernelgate.v1.task_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _ELEMENTTYPE._serialized_start=1427
-  _ELEMENTTYPE._serialized_end=1523
+  _ELEMENTTYPE._serialized_start=1533
+  _ELEMENTTYPE._serialized_end=1629
   _TASKDEFINITION._serialized_start=44
-  _TASKDEFINITION._serialized_end=1425
-  _TASKDEFINITION_BUFFER._serialized_start=721
-  _TASKDEFINITION_BUFFER._serialized_end=861
-  _TASKDEFINITION_DIMENSION._serialized_start=863
-  _TASKDEFINITION_DIMENSION._serialized_end=935
-  _TASKDEFINITION_LIMIT._serialized_start=937
-  _TASKDEFINITION_LIMIT._serialized_end=977
-  _TASKDEFINITION_SCALAR._serialized_start=979
-  _TASKDEFINITION_SCALAR._serialized_end=1017
-  _TASKDEFINITION_DISTRIBUTION._serialized_start=1019
-  _TASKDEFINITION_DISTRIBUTION._serialized_end=1068
-  _TASKDEFINITION_COST._serialized_start=1070
-  _TASKDEFINITION_COST._serialized_end=1139
-  _TASKDEFINITION_TIMEDCASE._serialized_start=1141
-  _TASKDEFINITION_TIMEDCASE._serialized_end=1239
-  _TASKDEFINITION_STAGE._serialized_start=1242
-  _TASKDEFINITION_STAGE._serialized_end=1406
-  _TASKDEFINITION_STAGE_FORM._serialized_start=1365
-  _TASKDEFINITION_STAGE_FORM._serialized_end=1406
+  _TASKDEFINITION._serialized_end=1531
+  _TASKDEFINITION_RANGE._serialized_start=720
+  _TASKDEFINITION_RANGE._serialized_end=753
+  _TASKDEFINITION_BUFFER._serialized_start=756
+  _TASKDEFINITION_BUFFER._serialized_end=948
+  _TASKDEFINITION_DIMENSION._serialized_start=950
+  _TASKDEFINITION_DIMENSION._serialized_end=1022
+  _TASKDEFINITION_LIMIT._serialized_start=1024
+  _TASKDEFINITION_LIMIT._serialized_end=1064
+  _TASKDEFINITION_SCALAR._serialized_start=1066
+  _TASKDEFINITION_SCALAR._serialized_end=1104
+  _TASKDEFINITION_DISTRIBUTION._serialized_start=1106
+  _TASKDEFINITION_DISTRIBUTION._serialized_end=1174
+  _TASKDEFINITION_COST._serialized_start=1176
+  _TASKDEFINITION_COST._serialized_end=1245
+  _TASKDEFINITION_TIMEDCASE._serialized_start=1247
+  _TASKDEFINITION_TIMEDCASE._serialized_end=1345
+  _TASKDEFINITION_STAGE._serialized_start=1348
+  _TASKDEFINITION_STAGE._serialized_end=1512
+  _TASKDEFINITION_STAGE_FORM._serialized_start=1471
+  _TASKDEFINITION_STAGE_FORM._serialized_end=1512
 # @@protoc_insertion_point(module_scope)

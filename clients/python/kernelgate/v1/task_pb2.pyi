@@ -17,20 +17,22 @@ U8: ElementType
 class TaskDefinition(_message.Message):
     __slots__ = ["cost", "dimensions", "distributions", "family", "format_version", "inputs", "limits", "operation_rate", "outputs", "permitted_roundings", "rows", "scalars", "stages", "statement", "summary", "timed_cases"]
     class Buffer(_message.Message):
-        __slots__ = ["exact", "in_place", "independent_errors", "name", "shape", "type"]
+        __slots__ = ["exact", "in_place", "independent_errors", "name", "range", "shape", "type"]
         EXACT_FIELD_NUMBER: _ClassVar[int]
         INDEPENDENT_ERRORS_FIELD_NUMBER: _ClassVar[int]
         IN_PLACE_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
+        RANGE_FIELD_NUMBER: _ClassVar[int]
         SHAPE_FIELD_NUMBER: _ClassVar[int]
         TYPE_FIELD_NUMBER: _ClassVar[int]
         exact: bool
         in_place: bool
         independent_errors: str
         name: str
+        range: TaskDefinition.Range
         shape: _containers.RepeatedScalarFieldContainer[str]
         type: ElementType
-        def __init__(self, name: _Optional[str] = ..., type: _Optional[_Union[ElementType, str]] = ..., shape: _Optional[_Iterable[str]] = ..., exact: bool = ..., independent_errors: _Optional[str] = ..., in_place: bool = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., type: _Optional[_Union[ElementType, str]] = ..., shape: _Optional[_Iterable[str]] = ..., exact: bool = ..., independent_errors: _Optional[str] = ..., in_place: bool = ..., range: _Optional[_Union[TaskDefinition.Range, _Mapping]] = ...) -> None: ...
     class Cost(_message.Message):
         __slots__ = ["bytes_read", "bytes_written", "operations"]
         BYTES_READ_FIELD_NUMBER: _ClassVar[int]
@@ -52,12 +54,14 @@ class TaskDefinition(_message.Message):
         name: str
         def __init__(self, name: _Optional[str] = ..., min: _Optional[int] = ..., max: _Optional[int] = ..., multiple_of: _Optional[str] = ...) -> None: ...
     class Distribution(_message.Message):
-        __slots__ = ["description", "name"]
+        __slots__ = ["description", "name", "row_kinds"]
         DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
+        ROW_KINDS_FIELD_NUMBER: _ClassVar[int]
         description: str
         name: str
-        def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
+        row_kinds: int
+        def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., row_kinds: _Optional[int] = ...) -> None: ...
     class Limit(_message.Message):
         __slots__ = ["expression", "max"]
         EXPRESSION_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +69,13 @@ class TaskDefinition(_message.Message):
         expression: str
         max: int
         def __init__(self, expression: _Optional[str] = ..., max: _Optional[int] = ...) -> None: ...
+    class Range(_message.Message):
+        __slots__ = ["max", "min"]
+        MAX_FIELD_NUMBER: _ClassVar[int]
+        MIN_FIELD_NUMBER: _ClassVar[int]
+        max: float
+        min: float
+        def __init__(self, min: _Optional[float] = ..., max: _Optional[float] = ...) -> None: ...
     class Scalar(_message.Message):
         __slots__ = ["name", "values"]
         NAME_FIELD_NUMBER: _ClassVar[int]
