@@ -1,5 +1,7 @@
 #include "graders/examination.h"
 
+#include <future>
+
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -33,6 +35,7 @@ class Examiner {
       KG_RETURN_IF_ERROR(RunGates());
     }
     KG_RETURN_IF_ERROR(RuleOutTheDevice());
+    KG_RETURN_IF_ERROR(AwaitRaceCheck());
     return std::move(result_);
   }
 
@@ -71,10 +74,36 @@ class Examiner {
     }
     const absl::Time checked = absl::Now();
     result_.correctness_time += checked - start;
+    if (result_.correct && !race_.valid()) StartRaceCheck();
     if (!result_.correct || !rig_.device().peaks()) return absl::OkStatus();
     KG_ASSIGN_OR_RETURN(result_.measured,
                         RunTimingGate(*session, timed_, progress_, result_.trials));
     result_.timing_time += absl::Now() - checked;
+    return absl::OkStatus();
+  }
+
+  void StartRaceCheck() {
+    race_ = std::async(std::launch::async, [this, trials = result_.trials] {
+      return rig_.FindRace(task_, code_, TrialsToRepeat(task_, secret_, trials));
+    });
+  }
+
+  // A race fails gate 2, whatever gate 3 has measured since.
+  absl::Status AwaitRaceCheck() {
+    if (!race_.valid()) return absl::OkStatus();
+    const absl::Time start = absl::Now();
+    absl::StatusOr<std::optional<v1::Trial>> race = race_.get();
+    result_.correctness_time += absl::Now() - start;
+    const bool failed =
+        !result_.trials.empty() && result_.trials.rbegin()->verdict() != v1::VERDICT_PASSED;
+    if (failed) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(std::optional<v1::Trial> trial, std::move(race));
+    if (!trial) return absl::OkStatus();
+    trial->set_number(result_.trials.size() + 1);
+    trial->set_gate(v1::GATE_CORRECTNESS);
+    result_.trials.Add(*std::move(trial));
+    result_.correct = false;
+    result_.measured.reset();
     return absl::OkStatus();
   }
 
@@ -120,6 +149,8 @@ class Examiner {
   // How the latest attempt ended.
   std::optional<v1::Trial> broken_;
   bool below_floor_ = false;
+  // Last, so that its thread is joined while all that it reads is still there.
+  std::future<absl::StatusOr<std::optional<v1::Trial>>> race_;
 };
 
 }  // namespace

@@ -27,7 +27,8 @@ struct Examination {
   absl::Duration device_time;
 };
 
-// Runs gate 3 only on a device that has a time. Waits for the device.
+// Runs gate 3 only on a device that has a time, and beside it the check of gate 2's tiny problems
+// for races. Waits for the device.
 absl::StatusOr<Examination> Examine(Rig& rig, const Task& task, const worker::Code& code,
                                     absl::Span<const Job> secret, absl::Span<const Job> timed,
                                     bool thorough, const ProgressCallback& progress);

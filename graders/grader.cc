@@ -40,12 +40,14 @@ absl::Status CompileControl(Rig& rig, const worker::Target& target, const Task& 
   return absl::OkStatus();
 }
 
-// Runs gate 1 and closes it. The jobs are the secret problems, and then the timed ones.
+// Runs gate 1 and closes it. The jobs are the secret problems, those that are only planned, and
+// then the timed ones.
 absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, const Task& task,
                                       const Source& source, const ProblemSet& set, Route route,
                                       Scorecard& card, v1::Grade& grade) {
   const absl::Time start = absl::Now();
   std::vector<v1::Problem> problems = set.secret;
+  problems.insert(problems.end(), set.only_planned.begin(), set.only_planned.end());
   problems.insert(problems.end(), set.timed.begin(), set.timed.end());
   const size_t wanted = problems.size();
   // The fingerprint needs plans that do not depend on which scalars were drawn.
@@ -225,11 +227,18 @@ absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
     return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
                                          Printable(build.finding->message()));
   }
-  KG_ASSIGN_OR_RETURN(const auto session, rig_->Begin(task, build.compilation.code));
+  KG_ASSIGN_OR_RETURN(Rig::Session session, rig_->Begin(task, build.compilation.code));
   KG_RETURN_IF_ERROR(session->Bind(trial.problem(), build.jobs[0].plan));
   if (trial.sampled_rows() == 0) session->BeThorough();
   KG_ASSIGN_OR_RETURN(v1::Trial replayed,
                       session->RunTrial(trial.seed(), trial.sampled_rows(), trial.sample_seed()));
+  session.reset();
+  if (replayed.verdict() == v1::VERDICT_PASSED && IsTiny(task, trial.problem())) {
+    KG_ASSIGN_OR_RETURN(
+        std::optional<v1::Trial> race,
+        rig_->FindRace(task, build.compilation.code, {{build.jobs[0], trial.seed()}}));
+    if (race) replayed = *std::move(race);
+  }
   replayed.set_number(trial.number());
   replayed.set_gate(trial.gate());
   return replayed;

@@ -87,6 +87,13 @@ absl::StatusOr<Rates> Rig::MeasureRates(const Task& task) {
   return session->MeasureRates();
 }
 
+absl::StatusOr<std::optional<v1::Trial>> Rig::FindRace(const Task& task, const worker::Code& code,
+                                                       absl::Span<const PassedTrial> trials) {
+  KG_ASSIGN_OR_RETURN(const worker::Code* reference, ReferenceCode(task));
+  const RaceCheck check = {judge_->sandbox(), judge_->harness(), task, *reference, code};
+  return check.Run(trials, device_->is_emulator());
+}
+
 absl::StatusOr<PyTorch> Rig::PyTorchFor(const Task& task) {
   if (task.pytorch_source.empty()) {
     return absl::FailedPreconditionError(task.name + " has no pytorch.py");

@@ -16,12 +16,13 @@
 #include "devices/device.h"
 #include "graders/gates.h"
 #include "graders/judge.h"
+#include "graders/race_check.h"
 #include "pytorch/pytorch.h"
 
 namespace kernelgate {
 
 // Raise it with any change to how results are checked or timed.
-inline constexpr int kProtocolVersion = 5;
+inline constexpr int kProtocolVersion = 6;
 
 // Thread-safe. Each Begin blocks until the device is free, so a thread must not call one while it
 // has a session.
@@ -51,6 +52,9 @@ class Rig {
   absl::StatusOr<Session> Begin(const Task& task, const worker::Code& code);
   absl::StatusOr<Session> BeginWithoutRunner(const Task& task);
   absl::StatusOr<Rates> MeasureRates(const Task& task);
+  // Runs on the emulator, so it neither needs the device nor waits for it.
+  absl::StatusOr<std::optional<v1::Trial>> FindRace(const Task& task, const worker::Code& code,
+                                                    absl::Span<const PassedTrial> trials);
   absl::StatusOr<Disturbance> Probe() { return judge_->Probe(); }
 
   // FAILED_PRECONDITION says why the task's PyTorch version cannot run on this device.

@@ -35,8 +35,13 @@ int Main(int argc, char** argv) {
   if (job == "context") {  // For `kernelgate bench`: the least that a runner does.
     std::_Exit(cuda::Driver::Open("libcuda.so.1").ok() ? 0 : 1);
   }
-  if (job == "run-cuda" || job == "run-emulator") {
-    ServePlayer(*(job == "run-cuda" ? MakeCudaPlayer() : MakeEmulatorPlayer()));
+  if (job == "run-cuda") {
+    ServePlayer(*MakeCudaPlayer());
+    return 0;
+  }
+  if (job == "run-emulator" && argc > 3) {
+    const auto order = static_cast<emulator::RunOrder>(std::strtol(argv[2], nullptr, 10));
+    ServePlayer(*MakeEmulatorPlayer({order, std::strtoll(argv[3], nullptr, 10)}));
     return 0;
   }
   if (job == "run-hip" && argc > 2) {

@@ -8,15 +8,20 @@
 namespace kernelgate::emulator {
 namespace {
 
-constexpr int64_t kStepsPerTurn = 2048;
+// A warp that polls gives way after a slice. One that does not may still be waiting, in a way that
+// cannot be seen, so its turn ends too.
+constexpr int64_t kStepsPerSlice = 2048;
+constexpr int64_t kStepsPerTurn = 32 * kStepsPerSlice;
 
 uint32_t Threads(const Extent& block) { return block[0] * block[1] * block[2]; }
 
 }  // namespace
 
 BlockRunner::BlockRunner(const Kernel& kernel, const HostFunctions& host, AddressSpace& global,
-                         const ThreadPosition& launch)
-    : position_(launch), shared_(kernel.static_shared_bytes + launch.dynamic_shared_bytes) {
+                         const ThreadPosition& launch, RunOrder order)
+    : order_(order),
+      position_(launch),
+      shared_(kernel.static_shared_bytes + launch.dynamic_shared_bytes) {
   for (uint32_t first = 0; first < Threads(launch.block); first += kWarpSize) {
     warps_.emplace_back(kernel, host, global, shared_).warp().mbarriers = &mbarriers_;
   }
@@ -44,15 +49,27 @@ bool BlockRunner::finished() const {
   return std::all_of(warps_.begin(), warps_.end(), [](const auto& w) { return w.finished(); });
 }
 
+int64_t BlockRunner::TakeTurn(WarpRunner& warp) {
+  for (int64_t taken = 0;;) {
+    const int64_t slice = warp.Run(kStepsPerSlice);
+    taken += slice;
+    const Warp& state = warp.warp();
+    if (slice < kStepsPerSlice || taken >= kStepsPerTurn || state.polled || state.yielded) {
+      return taken;
+    }
+  }
+}
+
 int64_t BlockRunner::Run(int64_t steps) {
   polled_ = false;
   int64_t taken = 0;
   while (taken < steps && !finished()) {
     const int64_t before = taken;
-    for (size_t i = 0; i < warps_.size(); ++i) {
+    for (size_t turn = 0; turn < warps_.size(); ++turn) {
+      const size_t i = order_ == RunOrder::kFirstToLast ? turn : warps_.size() - 1 - turn;
       if (warps_[i].finished()) continue;
       current_ = i;
-      taken += warps_[i].Run(kStepsPerTurn);
+      taken += TakeTurn(warps_[i]);
       polled_ |= warps_[i].warp().polled;
       stop_ = warps_[i].warp().stop;
       if (stop_) return taken;

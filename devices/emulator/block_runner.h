@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "devices/emulator/run_order.h"
 #include "devices/emulator/warp_runner.h"
 
 namespace kernelgate::emulator {
@@ -18,7 +19,7 @@ class BlockRunner {
  public:
   // Only the launch's extents and shared memory are taken from `launch`.
   BlockRunner(const Kernel& kernel, const HostFunctions& host, AddressSpace& global,
-              const ThreadPosition& launch);
+              const ThreadPosition& launch, RunOrder order);
   BlockRunner(const BlockRunner&) = delete;
   BlockRunner& operator=(const BlockRunner&) = delete;
 
@@ -46,9 +47,13 @@ class BlockRunner {
     std::vector<WarpRunner*> waiting;
   };
 
+  // Runs a warp until it waits, so that it gets as far ahead of the others as the code allows.
+  // Returns the steps taken.
+  static int64_t TakeTurn(WarpRunner& warp);
   // Returns whether any warp was let go.
   bool ServeBarriers();
 
+  const RunOrder order_;
   ThreadPosition position_;
   std::vector<std::byte> shared_;
   std::deque<WarpRunner> warps_;

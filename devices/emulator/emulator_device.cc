@@ -57,7 +57,8 @@ class EmulatedProgram : public Program {
 
 }  // namespace
 
-EmulatorDevice::EmulatorDevice() : target_(*NvidiaTarget("sm_90a")) {
+EmulatorDevice::EmulatorDevice(EmulatorOptions options)
+    : options_(options), target_(*NvidiaTarget("sm_90a")) {
   target_.set_name("kernelgate emulator");
   target_.set_memory_bytes(uint64_t{16} << 30);
   // Few, so that grids sized by it are cheap and their loops still run more than once.
@@ -120,7 +121,10 @@ absl::Status EmulatorDevice::Download(void* data, uint64_t address, uint64_t byt
 
 absl::StatusOr<std::unique_ptr<Runner>> EmulatorDevice::StartRunner(
     const sandbox::Sandbox& sandbox, const worker::Code& /*harness*/) {
-  return StartJailedRunner(sandbox, sandbox.WorkerCommand("run-emulator"), {});
+  sandbox::Command command = sandbox.WorkerCommand("run-emulator");
+  command.arguments.push_back(std::to_string(static_cast<int>(options_.order)));
+  command.arguments.push_back(std::to_string(options_.step_budget));
+  return StartJailedRunner(sandbox, std::move(command), {});
 }
 
 }  // namespace kernelgate

@@ -7,13 +7,15 @@
 
 #include "devices/device.h"
 #include "devices/emulator/address_space.h"
+#include "devices/emulator/emulator_player.h"
 
 namespace kernelgate {
 
 // Describes itself as a Hopper GPU with four multiprocessors.
 class EmulatorDevice : public Device {
  public:
-  EmulatorDevice();
+  // The options are for its runners.
+  explicit EmulatorDevice(EmulatorOptions options = {});
 
   const worker::Target& target() const override { return target_; }
   v1::Environment environment() const override;
@@ -32,6 +34,7 @@ class EmulatorDevice : public Device {
  private:
   absl::StatusOr<std::byte*> Resolve(uint64_t address, uint64_t bytes);
 
+  const EmulatorOptions options_;
   worker::Target target_;
   emulator::AddressSpace memory_;
 };

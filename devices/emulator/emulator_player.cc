@@ -1,6 +1,7 @@
 #include "devices/emulator/emulator_player.h"
 
 #include <cstring>
+#include <set>
 
 #include "base/status_macros.h"
 #include "devices/emulator/machine.h"
@@ -14,16 +15,35 @@ namespace {
 using emulator::Stop;
 using worker::Plan;
 
-// For one play. Counting steps, not seconds, keeps a busy host from deciding a verdict. One thread
-// doing all the work of the largest small shape takes a few million.
-constexpr int64_t kStepBudget = 200'000'000;
-
 emulator::Extent ToArray(const worker::Extent& extent) {
   return {extent.x(), extent.y(), extent.z()};
 }
 
+// Again and again the first, or the last, of the steps that wait for no other.
+std::vector<int> StepsInOrder(const Plan& plan, emulator::RunOrder order) {
+  std::vector<int> waits_for(plan.steps_size());
+  std::vector<std::vector<int>> awaited_by(plan.steps_size());
+  std::set<int> ready;
+  for (int step = 0; step < plan.steps_size(); ++step) {
+    waits_for[step] = plan.steps(step).after_size();
+    for (const uint32_t earlier : plan.steps(step).after()) awaited_by[earlier].push_back(step);
+    if (waits_for[step] == 0) ready.insert(step);
+  }
+  std::vector<int> steps;
+  while (!ready.empty()) {
+    steps.push_back(order == emulator::RunOrder::kFirstToLast ? *ready.begin() : *ready.rbegin());
+    ready.erase(steps.back());
+    for (const int later : awaited_by[steps.back()]) {
+      if (--waits_for[later] == 0) ready.insert(later);
+    }
+  }
+  return steps;
+}
+
 class EmulatorPlayer : public Player {
  public:
+  explicit EmulatorPlayer(EmulatorOptions options) : options_(options) {}
+
   absl::Status Start(const worker::RunnerRequest::Start& /*start*/) override {
     return absl::OkStatus();
   }
@@ -57,12 +77,12 @@ class EmulatorPlayer : public Player {
     return absl::OkStatus();
   }
 
-  // Steps run in the order of issue, which is one of the orders that their edges allow.
   absl::StatusOr<PlayResult> Play() override {
     KG_RETURN_IF_ERROR(machine_->ResetVariables());
-    int64_t steps = kStepBudget;
+    int64_t steps = options_.step_budget;
     PlayResult result;
-    for (const Plan::Step& step : plan_.steps()) {
+    for (const int number : StepsInOrder(plan_, options_.order)) {
+      const Plan::Step& step = plan_.steps(number);
       result.finding = step.has_launch() ? Launch(step.launch(), steps) : Transfer(step);
       if (result.finding) break;
     }
@@ -82,7 +102,7 @@ class EmulatorPlayer : public Player {
     const std::optional<Stop> stop =
         machine_->Launch(*function,
                          {ToArray(launch.grid()), ToArray(launch.block()), launch.shared_bytes(),
-                          launch.parameters()},
+                          launch.parameters(), options_.order},
                          steps);
     if (!stop) return std::nullopt;
     return MakeFault(stop->kind == Stop::kFault         ? v1::VERDICT_RUNTIME_ERROR
@@ -112,6 +132,7 @@ class EmulatorPlayer : public Player {
     return std::nullopt;
   }
 
+  const EmulatorOptions options_;
   std::unique_ptr<emulator::Machine> machine_;
   std::map<uint64_t, emulator::SharedMemory> buffers_;
   Plan plan_;
@@ -119,6 +140,8 @@ class EmulatorPlayer : public Player {
 
 }  // namespace
 
-std::unique_ptr<Player> MakeEmulatorPlayer() { return std::make_unique<EmulatorPlayer>(); }
+std::unique_ptr<Player> MakeEmulatorPlayer(EmulatorOptions options) {
+  return std::make_unique<EmulatorPlayer>(options);
+}
 
 }  // namespace kernelgate

@@ -110,9 +110,10 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
       static_cast<int64_t>(threads + (kernel.static_shared_bytes + config.shared_bytes) / 1024);
   uint64_t started = 0;
   const auto start_next = [&](BlockRunner& block) {
-    block.Start({static_cast<uint32_t>(started % grid[0]),
-                 static_cast<uint32_t>(started / grid[0] % grid[1]),
-                 static_cast<uint32_t>(started / grid[0] / grid[1])});
+    const uint64_t flat = config.order == RunOrder::kFirstToLast ? started : blocks - 1 - started;
+    block.Start({static_cast<uint32_t>(flat % grid[0]),
+                 static_cast<uint32_t>(flat / grid[0] % grid[1]),
+                 static_cast<uint32_t>(flat / grid[0] / grid[1])});
     ++started;
     steps -= start_cost;
   };
@@ -122,7 +123,8 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
   for (size_t wanted = 1; !stop && (started < blocks || !resident.empty());) {
     while (resident.size() < wanted && started < blocks) {
       start_next(resident.emplace_back(
-          kernel, host, memory_, ThreadPosition{grid, config.block, {}, 0, config.shared_bytes}));
+          kernel, host, memory_, ThreadPosition{grid, config.block, {}, 0, config.shared_bytes},
+          config.order));
       resident.back().UseTimer(timer_);
     }
     bool stuck = true;

@@ -16,6 +16,7 @@
 #include "devices/emulator/host_call.h"
 #include "devices/emulator/kernel.h"
 #include "devices/emulator/ptx_module.h"
+#include "devices/emulator/run_order.h"
 
 namespace kernelgate::emulator {
 
@@ -24,6 +25,7 @@ struct LaunchConfig {
   Extent block = {1, 1, 1};  // The caller has checked both against the device's limits.
   uint32_t shared_bytes = 0;
   std::string parameters;
+  RunOrder order = RunOrder::kFirstToLast;
 };
 
 // Not thread-safe.
