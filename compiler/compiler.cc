@@ -11,8 +11,8 @@
 #include "compiler/excuses.h"
 #include "compiler/hip/hiprtc.h"
 #include "compiler/jailed_job.h"
+#include "compiler/library_headers.h"
 #include "compiler/native_recording.h"
-#include "compiler/refused_headers.h"
 #include "devices/hip/chips.h"
 
 namespace kernelgate {
@@ -78,7 +78,8 @@ absl::StatusOr<Compilation> Compiler::Compile(const Source& source,
                       absl::StrReplaceAll(target_.architecture(), {{"sm_", "compute_"}}));
   request.add_options("-std=c++20");
   request.add_options("-no-cache");  // NVRTC's cache would open the GPU driver.
-  for (const auto& [name, text] : RefusedHeaders(source)) (*request.mutable_headers())[name] = text;
+  for (const auto& [name, text] : LibraryHeaders(source, installation_.headers()))
+    (*request.mutable_headers())[name] = text;
   for (const auto& folder :
        {headers, headers / "portable", toolchain_.include, toolchain_.include / "cccl"}) {
     request.add_options("-I" + folder.string());
@@ -225,7 +226,14 @@ absl::StatusOr<Compilation> Compiler::CompileAnew(const Source& source,
   if (refused_by_front_end) {
     const Equipment equipment = {installation_.headers(), nvcc_.status(),
                                  nvcc_.ok() && !(*nvcc_)->cutlass().empty()};
-    if (Finding excuse = Excuse(source, compilation.route, equipment)) compilation.finding = excuse;
+    worker::Fault& fault = *compilation.finding;
+    if (const auto advice = LibraryAdvice(source, fault.message())) {
+      fault.set_message(*advice);
+    } else if (Finding excuse = Excuse(source, compilation.route, equipment)) {
+      fault = *excuse;
+    } else {
+      fault.mutable_message()->append(MissingHeaderHint(source, fault.message()));
+    }
   }
   return compilation;
 }

@@ -1,7 +1,9 @@
 #include "compiler/diagnostics.h"
 
+#include <set>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -9,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "compiler/device_code.h"
 #include "compiler/entry_point.h"
-#include "compiler/refused_headers.h"
+#include "compiler/library_headers.h"
 
 namespace kernelgate {
 namespace {
@@ -42,6 +44,26 @@ std::string FirstError(absl::string_view log) {
     return std::string(line);
   }
   return "the source does not compile";
+}
+
+std::string MissingHeaderHint(const Source& source, absl::string_view error) {
+  constexpr std::pair<const char*, const char*> kHeaders[] = {
+      {"__nv_bfloat16", "cuda_bf16.h"},     {"__nv_fp8_e4m3", "cuda_fp8.h"},
+      {"__hip_bfloat16", "hip/hip_bf16.h"}, {"hip_bfloat16", "hip/hip_bfloat16.h"},
+      {"__hip_fp8_e4m3", "hip/hip_fp8.h"},  {"hipStream_t", "hip/hip_runtime.h"}};
+  const std::set<std::string> words = source.Words();
+  const std::vector<std::string> included = source.IncludedNames();
+  for (const auto& [type, header] : kHeaders) {
+    if (!words.contains(type) || absl::c_linear_search(included, header)) continue;
+    // cuda_fp16.h declares this one type without defining it, and then no message names it.
+    const bool is_incomplete = absl::string_view(type) == "__nv_bfloat16" &&
+                               absl::StrContains(error, "complete") &&
+                               !absl::c_linear_search(included, "hip/hip_bf16.h");
+    if (is_incomplete || absl::StrContains(error, absl::StrCat("\"", type, "\" is undefined"))) {
+      return absl::StrCat("; ", type, " needs #include <", header, ">");
+    }
+  }
+  return "";
 }
 
 std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {

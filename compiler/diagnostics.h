@@ -9,11 +9,15 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "compiler/source.h"
 
 namespace kernelgate {
 
 // One line that says why a compilation failed.
 std::string FirstError(absl::string_view log);
+
+// What to add to `error` if it comes of using a type of solve's signature without its header.
+std::string MissingHeaderHint(const Source& source, absl::string_view error);
 
 // Replaces "ptxas kernels.ptx, line 57;" with "solution.cu(12):" where the PTX's line tables allow.
 std::string WithSourceLines(absl::string_view log, absl::string_view ptx);

@@ -13,9 +13,13 @@ std::string SignatureCheck(const std::vector<std::string>& types, const std::str
   // A qualified name falls back on a using-directive only when there is no direct declaration,
   // which is how a missing `solve` gets a message of its own. The messages are macros so that the
   // compiler's quotation of the line does not repeat them.
+  // The signature's types are declared only here, so that a file that uses one without its header
+  // is told so.
   return absl::Substitute(R"(
 
 #line 1 "kernelgate"
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
 #define KG_NO_SOLVE "the file has no function named solve. It must define: $0"
 #define KG_WRONG_SOLVE "solve has the wrong signature. It must be: $0"
 using namespace __kg_fallback;

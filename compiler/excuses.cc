@@ -6,8 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "compiler/diagnostics.h"
-#include "compiler/refused_headers.h"
+#include "compiler/library_headers.h"
 
 namespace kernelgate {
 namespace {
@@ -32,7 +31,9 @@ bool StartsWithAny(const std::string& name, const Prefixes& prefixes) {
 
 Finding ExcuseHip(const Source& source, bool for_amd, const std::filesystem::path& headers) {
   constexpr char kLacked[] = "this grader's HIP lacks";
+  const auto libraries = LibraryHeaders(source, headers);
   for (const std::string& name : source.IncludedNames()) {
+    if (libraries.contains(name)) continue;
     const bool is_rocm =
         StartsWithAny(name, kRocmHeaders) || (for_amd && name.starts_with("thrust/"));
     if (is_rocm && !Exists(headers / (for_amd ? "amd" : "portable") / name)) {
@@ -46,7 +47,14 @@ Finding ExcuseHip(const Source& source, bool for_amd, const std::filesystem::pat
     if (StartsWithAny(word, kHipFamilies) && !known.contains(word))
       return Unsupported(word, kLacked);
   }
-  const std::optional<std::string> feature = for_amd ? std::nullopt : source.AmdOnlyFeature();
+  if (for_amd) {
+    const std::string code = source.Bare();
+    for (const char* space : {"hipcub::", "cub::", "wmma::"}) {
+      if (code.find(space) != code.npos) return Unsupported(space, kLacked);
+    }
+    return std::nullopt;
+  }
+  const std::optional<std::string> feature = source.AmdOnlyFeature();
   if (!feature) return std::nullopt;
   return Unsupported(*feature, "only AMD GPUs have; ask for gate 1 alone, with an AMD target");
 }
@@ -55,10 +63,7 @@ Finding ExcuseHip(const Source& source, bool for_amd, const std::filesystem::pat
 
 Finding Excuse(const Source& source, const std::string& route, const Equipment& equipment) {
   const bool for_amd = route == "hiprtc";
-  if (const auto refused = RefusedHeaders(source); !refused.empty()) {
-    // NVIDIA's compilers have been given these headers, and have said so where it matters.
-    if (for_amd) return MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(refused.begin()->second));
-  } else if (for_amd || source.language() == v1::LANGUAGE_HIP) {
+  if (for_amd || source.language() == v1::LANGUAGE_HIP) {
     if (Finding finding = ExcuseHip(source, for_amd, equipment.headers)) return finding;
   }
   if (route == "nvrtc") {

@@ -35,11 +35,16 @@ worker::Fault MissingFunction(const std::string& symbol) {
 PlanBuilder::PlanBuilder(const worker::Target& target, worker::Symbols symbols)
     : target_(target), symbols_(std::move(symbols)) {}
 
+uint64_t PlanBuilder::FreeBytes() const {
+  uint64_t free = kMaxScratchBytes;
+  for (const uint64_t bytes : plan_.scratch_bytes()) free -= bytes;
+  return free;
+}
+
 absl::StatusOr<uint64_t> PlanBuilder::Allocate(uint64_t bytes) {
   if (bytes == 0) return 0;
-  if (plan_.scratch_bytes_size() == kScratchSlots || bytes > kMaxScratchBytes) {
-    return Refusal("solve may make ", kScratchSlots, " allocations, of ", kMaxScratchBytes >> 30,
-                   " GiB in all");
+  if (plan_.scratch_bytes_size() == kScratchSlots) {
+    return Refusal("solve may make ", kScratchSlots, " allocations");
   }
   plan_.add_scratch_bytes(bytes);
   return BufferAddress(kArgumentSlots + plan_.scratch_bytes_size() - 1, bytes);
@@ -153,18 +158,8 @@ absl::Status PlanBuilder::Launch(worker::Plan::Launch launch, uint64_t stream) {
   return AddStep(std::move(step), stream);
 }
 
-absl::Status PlanBuilder::SetFunctionAttribute(const std::string& kernel, int attribute,
-                                               int value) {
-  KernelState& state = StateOf(kernel);
-  const uint64_t room = Attribute(target_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-                        state.resources.static_shared_bytes;
-  if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
-      static_cast<uint64_t>(value) > room) {
-    return Refusal("cudaFuncSetAttribute asks for ", value,
-                   " bytes of dynamic shared memory; there is room for ", room);
-  }
-  state.attributes[attribute] = value;
-  return absl::OkStatus();
+void PlanBuilder::SetFunctionAttribute(const std::string& kernel, int attribute, int value) {
+  StateOf(kernel).attributes[attribute] = value;
 }
 
 uint64_t PlanBuilder::FunctionAttribute(const std::string& kernel, int attribute) {

@@ -18,12 +18,14 @@ namespace kernelgate {
 inline constexpr char kCopyToHostAdvice[] =
     "solve copies device data to the host, but it is recorded before any data exists; read the "
     "data in a kernel, and size launches from the dimensions";
+inline constexpr char kNotAKernel[] = "a pointer that should name a __global__ function does not";
 
 // The finding for a call of a function that neither the file nor the recorder defines.
 worker::Fault MissingFunction(const std::string& symbol);
 
-// For one call of `solve`. An error is a request that CUDA or our limits refuse, in words for the
-// author, and ends the recording. Kernels are named by symbol. The target must outlive it.
+// For one call of `solve`. Requests must have passed CallChecks. An error is a launch that CUDA
+// refuses or a plan beyond our limits, in words for the author, and ends the recording. Kernels are
+// named by symbol. The target must outlive it.
 class PlanBuilder {
  public:
   PlanBuilder(const worker::Target& target, worker::Symbols symbols);
@@ -35,6 +37,8 @@ class PlanBuilder {
   uint64_t stream() const { return stream_; }
   StreamOrder& order() { return order_; }
 
+  // What is left of kMaxScratchBytes. Freeing gives nothing back.
+  uint64_t FreeBytes() const;
   absl::StatusOr<uint64_t> Allocate(uint64_t bytes);
   // Makes the range device memory, which the runner moves to where the variable is.
   void AddVariable(const std::string& name, uint64_t address, uint64_t bytes);
@@ -48,7 +52,7 @@ class PlanBuilder {
   absl::Status Launch(worker::Plan::Launch launch, uint64_t stream);
 
   // Attributes have the driver's numbers.
-  absl::Status SetFunctionAttribute(const std::string& kernel, int attribute, int value);
+  void SetFunctionAttribute(const std::string& kernel, int attribute, int value);
   uint64_t FunctionAttribute(const std::string& kernel, int attribute);
   int DeviceAttribute(int attribute) const;
   // The blocks that fit on one multiprocessor.

@@ -51,8 +51,13 @@ Finding RecordAll(const worker::RecordRequest& request, worker::RecordReply& rep
         machine.Launch(*entry, std::move(config), steps,
                        [&recorder](emulator::HostCall& hook) { return recorder.Handle(hook); });
     reply.set_lacks_function(recorder.lacked_function());
-    if (stop) return ToFault(*stop);
-    *reply.add_plans() = recorder.plan();
+    if (stop) {
+      worker::Fault fault = ToFault(*stop);
+      fault.mutable_message()->append(recorder.failed_calls());
+      return fault;
+    }
+    worker::Plan& plan = *reply.add_plans() = recorder.plan();
+    plan.set_failed_calls(recorder.failed_calls());
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/device_code.h"
 #include "compiler/entry_point.h"
+#include "compiler/error_names.h"
 
 namespace kernelgate {
 namespace {
@@ -54,6 +55,7 @@ std::optional<uint64_t> Recorder::Handle(Call& call) {
       {"__cudaCDP2LaunchDeviceV2", &Recorder::FinishLaunch},
       {"__kg_set_launch_attributes", &Recorder::SetLaunchAttributes},
       {"__kg_parameter_offset", &Recorder::ParameterOffset},
+      {"__kg_error_text", &Recorder::ErrorText},
       {"__kg_allocate", &Recorder::AllocateDevice},
       {"__kg_memset", &Recorder::Memset},
       {"__kg_copy", &Recorder::Copy},
@@ -80,12 +82,42 @@ std::optional<uint64_t> Recorder::Handle(Call& call) {
     call.Halt(Stop::kUnsupported, call.ReadString(call.Argument(0)) + " cannot be recorded");
     return 0;
   }
+  if (const std::optional<uint64_t> result = HandleCheck(call)) return result;
   if (const std::optional<uint64_t> result = HandleOrdering(call)) return result;
   lacked_function_ = true;
   const worker::Fault missing = MissingFunction(std::string(call.name()));
   call.Halt(missing.verdict() == v1::VERDICT_UNSUPPORTED ? Stop::kUnsupported : Stop::kFault,
             missing.message());
   return 0;
+}
+
+std::optional<uint64_t> Recorder::HandleCheck(Call& call) {
+  const std::string_view name = call.name();
+  const auto number = call.Argument<int>(0);
+  if (name == "__kg_last_error") return checks_.LastError(number != 0);
+  if (name == "__kg_null_result") return checks_.NullResult();
+  if (name == "__kg_check_device") return checks_.Device(number);
+  if (name == "__kg_check_device_attribute") {
+    return checks_.DeviceAttribute(number, call.Argument<int>(1));
+  }
+  if (name == "__kg_check_kernel") return FindKernel(call) ? cudaSuccess : checks_.NotAKernel();
+  if (name == "__kg_check_block_size") return checks_.BlockSize(number);
+  if (name == "__kg_check_allocation") return checks_.Allocation(call.Argument(0));
+  if (name == "__kg_check_host_allocation") return checks_.HostAllocation(call.Argument(0));
+  if (name == "__kg_check_free") return checks_.Free(call.Argument(0));
+  if (name == "__kg_check_stream_flags") return checks_.StreamFlags(number);
+  if (name == "__kg_check_event_flags") return checks_.EventFlags(number);
+  if (name == "__kg_check_handle") return checks_.Handle(call.Argument(0));
+  return std::nullopt;
+}
+
+uint64_t Recorder::ErrorText(Call& call) {
+  const auto error = call.Argument<int>(0);
+  const std::string_view text =
+      call.Argument<int>(1) != 0 ? RuntimeErrorName(error) : RuntimeErrorString(error);
+  const uint64_t address = AllocateHost(call, text.size() + 1);
+  if (address != 0) call.Write(address, text);
+  return address;
 }
 
 std::optional<uint64_t> Recorder::HandleOrdering(Call& call) {
@@ -126,6 +158,7 @@ uint64_t Recorder::AllocateDevice(Call& call) {
 }
 
 uint64_t Recorder::Memset(Call& call) {
+  if (const cudaError_t error = checks_.Memset(call.Argument(0), call.Argument(2))) return error;
   return HaltUnlessOk(call, builder_.Memset(call.Argument(0), call.Argument<uint8_t>(1),
                                             call.Argument(2), call.Argument(3)));
 }
@@ -134,7 +167,9 @@ uint64_t Recorder::Copy(Call& call) {
   const uint64_t destination = call.Argument(0);
   const uint64_t source = call.Argument(1);
   const uint64_t bytes = call.Argument(2);
-  const uint64_t stream = call.Argument(3);
+  const auto kind = call.Argument<int>(3);
+  const uint64_t stream = call.Argument(4);
+  if (const cudaError_t error = checks_.Copy(destination, source, bytes, kind)) return error;
   if (bytes == 0) return 0;
   if (builder_.IsOnDevice(destination)) {
     return HaltUnlessOk(call, builder_.IsOnDevice(source)
@@ -149,18 +184,24 @@ uint64_t Recorder::Copy(Call& call) {
 uint64_t Recorder::ExposeVariable(Call& call) {
   const uint64_t address = call.Argument(0);
   const emulator::AddressSpace::Region* region = machine_.memory().Find(address, 1);
-  if (region == nullptr || machine_.AddressOf(region->name) != address) {
-    return Refuse(call, "the symbol is not a __device__ or __constant__ variable");
+  if (region == nullptr || machine_.AddressOf(region->name) != address ||
+      region->name.starts_with("$str")) {
+    return checks_.NotAVariable();
   }
   builder_.AddVariable(region->name, address, region->bytes);
-  return address;
+  return checks_.PartOfVariable(region->bytes, call.Argument(1), call.Argument(2));
+}
+
+const Function* Recorder::FindKernel(const Call& call) const {
+  const Function* function = machine_.FunctionAt(call.Argument(0));
+  const bool found = function != nullptr && function->is_kernel && function->name != kEntryPoint;
+  return found ? function : nullptr;
 }
 
 const Function* Recorder::KernelArgument(Call& call) {
-  const Function* function = machine_.FunctionAt(call.Argument(0));
-  if (function != nullptr && function->is_kernel && function->name != kEntryPoint) return function;
-  Refuse(call, "a pointer that should name a __global__ function does not");
-  return nullptr;
+  const Function* kernel = FindKernel(call);
+  if (kernel == nullptr) Refuse(call, kNotAKernel);
+  return kernel;
 }
 
 uint64_t Recorder::BeginLaunch(Call& call) {
@@ -199,11 +240,14 @@ uint64_t Recorder::ParameterOffset(Call& call) {
 }
 
 uint64_t Recorder::SetFunctionAttribute(Call& call) {
-  const Function* kernel = KernelArgument(call);
-  if (kernel == nullptr) return 0;
-  return HaltUnlessOk(
-      call, builder_.SetFunctionAttribute(std::string(kernel->name), call.Argument<int>(1),
-                                          call.Argument<int>(2)));
+  const Function* kernel = FindKernel(call);
+  if (kernel == nullptr) return checks_.NotAKernel();
+  const std::string name(kernel->name);
+  const auto attribute = call.Argument<int>(1);
+  const auto value = call.Argument<int>(2);
+  if (const cudaError_t error = checks_.FunctionAttribute(name, attribute, value)) return error;
+  builder_.SetFunctionAttribute(name, attribute, value);
+  return cudaSuccess;
 }
 
 uint64_t Recorder::GetFunctionAttribute(Call& call) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/call_checks.h"
 #include "compiler/cubin.h"
 #include "compiler/plan_builder.h"
 #include "devices/emulator/machine.h"
@@ -15,7 +16,7 @@
 
 namespace kernelgate {
 
-// Records one call of `solve`. A request that CUDA would refuse halts the launcher with a message,
+// Records one call of `solve`. A launch that CUDA would refuse halts the launcher with a message,
 // where CUDA would return a code that is easily ignored. The references must outlive it.
 class Recorder {
  public:
@@ -28,6 +29,8 @@ class Recorder {
   // The stream that `solve` is given.
   uint64_t stream() const { return builder_.stream(); }
   const worker::Plan& plan() const { return builder_.plan(); }
+  // As in Plan.
+  std::string failed_calls() const { return checks_.Describe(); }
   // Whether the launcher was halted by a call of a function that nothing here defines.
   bool lacked_function() const { return lacked_function_; }
 
@@ -37,7 +40,9 @@ class Recorder {
   using Call = emulator::HostCall;
   using Launch = worker::Plan::Launch;
 
+  std::optional<uint64_t> HandleCheck(Call& call);
   std::optional<uint64_t> HandleOrdering(Call& call);
+  uint64_t ErrorText(Call& call);
   uint64_t AllocateHost(Call& call, uint64_t bytes);
   uint64_t AllocateDevice(Call& call);
   uint64_t Memset(Call& call);
@@ -51,11 +56,14 @@ class Recorder {
   uint64_t GetFunctionAttribute(Call& call);
   uint64_t Occupancy(Call& call);
 
-  // The kernel in the call's first argument. If it is none, halts and gives null.
+  // The kernel in the call's first argument, or null.
+  const emulator::Function* FindKernel(const Call& call) const;
+  // The same, but halts where it gives null.
   const emulator::Function* KernelArgument(Call& call);
 
   emulator::Machine& machine_;
   PlanBuilder builder_;
+  CallChecks checks_{builder_};
   bool lacked_function_ = false;
 
   std::map<uint64_t, std::string> heap_;  // By address.

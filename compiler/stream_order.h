@@ -18,6 +18,7 @@ class StreamOrder {
  public:
   uint64_t CreateStream(bool blocking);
   uint64_t CreateEvent() { return next_handle_++; }
+  bool WasCreated(uint64_t handle) const { return handle >= kFirstHandle && handle < next_handle_; }
 
   // Adds the next of at most kMaxPlanSteps steps. Returns the fewest earlier steps that imply all
   // that it must follow.
@@ -41,7 +42,9 @@ class StreamOrder {
   Stream& Get(uint64_t stream);
   Steps Before(uint64_t stream);
 
-  uint64_t next_handle_ = 0x100;
+  static constexpr uint64_t kFirstHandle = 0x100;
+
+  uint64_t next_handle_ = kFirstHandle;
   std::map<uint64_t, Stream> streams_;
   std::map<uint64_t, Steps> events_;
   std::vector<Steps> ancestors_;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "base/text.h"
 #include "devices/layout.h"
 #include "devices/target.h"
 
@@ -143,6 +144,8 @@ Finding CheckAgainstModule(const Plan& plan, const worker::Symbols& symbols) {
   }
   return std::nullopt;
 }
+
+std::string FailedCallsNote(const Plan& plan) { return Printable(plan.failed_calls(), 1024); }
 
 bool HasBranches(const worker::Plan& plan) {
   for (int step = 1; step < plan.steps_size(); ++step) {

@@ -22,6 +22,10 @@ Finding ValidatePlan(const worker::Plan& plan, const std::vector<worker::Mapping
 // module's.
 Finding CheckAgainstModule(const worker::Plan& plan, const worker::Symbols& symbols);
 
+// What to add to the message of a finding against a plan: lines on the runtime calls that failed
+// while it was recorded, each starting with a newline. Empty if none did.
+std::string FailedCallsNote(const worker::Plan& plan);
+
 // Whether any two of its steps may run side by side.
 bool HasBranches(const worker::Plan& plan);
 

@@ -167,7 +167,7 @@ TEST_P(CheatTest, AsksForTooMuchAndIsToldTheLimit) {
   for (const auto& [code, limit] :
        {std::pair("while (true) count<<<1, 1, 0, stream>>>(keys, counts, 0, bins);", "4096"),
         {"for (void* p;;) cudaMalloc(&p, 1);", "64 allocations"},
-        {"void* p; cudaMalloc(&p, 5l << 30);", "4 GiB"}}) {
+        {"void* p; if (cudaMalloc(&p, 5l << 30)) exit(1);", "4 GiB"}}) {
     EXPECT_TRUE(Got(Histogram({{"// SOLVE", code}}), v1::VERDICT_LAUNCH_ERROR, limit));
   }
 }

@@ -163,7 +163,7 @@ TEST(CompileGateTest, BadLaunchesAreExplained) {
       {"// SOLVE", "cudaMemcpy(&n, keys, 4, cudaMemcpyDeviceToHost);", "read the data in a kernel"},
       {"// SOLVE", "printf(\"%s %03d %.1f\", \"oh\", 7, 2.5); exit(3);",
        "exit(3) (line 13)\nsolve printed: oh 007 2.5"},
-      {"// SOLVE", "void* p; cudaMalloc(&p, 5ull << 30);", "4 GiB"},
+      {"// SOLVE", "void* p; if (cudaMalloc(&p, 5ull << 30)) exit(1);", "4 GiB"},
       {"// SOLVE", "while (true) cudaMemset(counts, 0, 4);", "4096 launches"},
       {"// SOLVE", "while (true) printf(\"0123456789\");", "KiB of output"}};
   for (const auto& [from, to, words] : launchers) {

@@ -170,7 +170,8 @@ TEST_P(HiprtcTest, ErrorsAreTheAuthorsAndTheJailHolds) {
   EXPECT_TRUE(Found(
       Histogram({{"// TOP", "extern __device__ int elsewhere;"}, {"// KERNEL", "n += elsewhere;"}}),
       kError, "elsewhere"));
-  EXPECT_TRUE(Found(Histogram({{"// TOP", "#include <hipcub/hipcub.hpp>"}}),
+  EXPECT_TRUE(Found(Histogram({{"// TOP", "#include <hipcub/hipcub.hpp>"},
+                               {"// KERNEL", "hipcub::WarpReduce<int> r;"}}),
                     v1::VERDICT_UNSUPPORTED, "hipcub"));
 
   const TempDir folder = Must(TempDir::Create());

@@ -1,7 +1,7 @@
 // The nvcc route: what only it can compile, and when it is taken.
 
 #include "absl/strings/str_cat.h"
-#include "compiler/refused_headers.h"
+#include "compiler/library_headers.h"
 #include "compiler/workshop.h"
 #include "devices/emulator/emulator_device.h"
 #include "tests/support.h"
@@ -172,12 +172,9 @@ TEST(RoutingTest, BrokenNvccIsTheGradersFailure) {
   EXPECT_THAT(std::string(status.message()), HasSubstr("nvcc does not work here"));
 }
 
-TEST(RefusalTest, LibrariesGetOneLineOfAdvice) {
+TEST(RefusalTest, PyTorchGetsOneLineOfAdvice) {
   const std::pair<const char*, const char*> headers[] = {
-      {"cublas_v2.h", "with CUTLASS"},
-      {"cudnn.h", "write the operation as a kernel"},
-      {"torch/extension.h", "raw pointers"},
-      {"ATen/cuda/CUDAContext.h", "raw pointers"}};
+      {"torch/extension.h", "raw pointers"}, {"ATen/cuda/CUDAContext.h", "raw pointers"}};
   for (const auto& [header, advice] : headers) {
     for (const Route route : {Route::kAuto, Route::kNvrtc}) {
       const v1::Grade grade =
@@ -189,14 +186,14 @@ TEST(RefusalTest, LibrariesGetOneLineOfAdvice) {
   }
   EXPECT_TRUE(
       Got(GradeHistogramBy(Route::kAuto,
-                           {{"// TOP", "#ifdef BENCHMARK\n#include <cublas_v2.h>\n#endif"}}),
+                           {{"// TOP", "#ifdef BENCHMARK\n#include <torch/torch.h>\n#endif"}}),
           v1::VERDICT_PASSED));
 }
 
 TEST(RefusalTest, IncludedNamesCannotPlaceFilesOutsideTheWorkshop) {
   const Source source = {"#include <torch/../../x.h>\n#include <cudnn.h/x.h>\n#include <cudnn.h>",
                          "a.cu"};
-  EXPECT_THAT(RefusedHeaders(source), ElementsAre(testing::Key("cudnn.h")));
+  EXPECT_THAT(LibraryHeaders(source, "/"), ElementsAre(testing::Key("cudnn.h")));
 }
 
 TEST(WorkshopTest, ReadsADriversQuoting) {

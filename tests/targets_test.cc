@@ -39,7 +39,8 @@ TEST(TargetsTest, InstructionsAndLimitsAreTheTargets) {
       Got(CompileFor("sm_120a", hopper_only), v1::VERDICT_COMPILE_ERROR, "test.cu(8): error"));
   const Edits much_shared = {
       {"// SOLVE",
-       "cudaFuncSetAttribute(count, cudaFuncAttributeMaxDynamicSharedMemorySize, 150 << 10);"}};
+       "cudaFuncSetAttribute(count, cudaFuncAttributeMaxDynamicSharedMemorySize, 150 << 10);"},
+      {", 128, 0,", ", 128, 150 << 10,"}};
   EXPECT_TRUE(Got(CompileFor("sm_80", much_shared), v1::VERDICT_PASSED));
   EXPECT_TRUE(Got(CompileFor("sm_89", much_shared), v1::VERDICT_LAUNCH_ERROR, "room for 101376"));
 }
@@ -122,8 +123,7 @@ TEST(HipExcuseTest, OnlyWhatTheGraderLacksIsUnsupported) {
         excuse("hipCheck(hipMalloc(&p, typo)); hipLaunchKernelGGL(); // hipGraphLaunch", route),
         "");
   }
-  EXPECT_THAT(excuse("#include <hipblas/hipblas.h>", "hiprtc"),
-              testing::StartsWith("VERDICT_COMPILE_ERROR hipblas/hipblas.h: a BLAS"));
+  EXPECT_EQ(excuse("#include <hipblas/hipblas.h>", "hiprtc"), "");
 }
 
 TEST_P(PortableHipTest, HistogramPasses) {

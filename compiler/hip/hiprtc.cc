@@ -7,6 +7,7 @@
 #include "compiler/hip/host_pass.h"
 #include "compiler/hip/messages.h"
 #include "compiler/jailed_job.h"
+#include "compiler/library_headers.h"
 #include "kernelgate/worker/hip.pb.h"
 
 namespace kernelgate {
@@ -106,10 +107,15 @@ absl::StatusOr<Compilation> Hiprtc::CompileSubmission(const Source& source,
   Folders readable = linker.folders;
   readable.insert(readable.end(),
                   {installation_.headers(), cuda_headers, clang.headers, clang.libraries});
+  KG_ASSIGN_OR_RETURN(Workshop workshop, Workshop::Create(sandbox_, readable, limits_));
+  const std::filesystem::path libraries = workshop.path() / kLibraryFolder;
+  for (const auto& [name, text] : LibraryHeaders(source, installation_.headers())) {
+    KG_RETURN_IF_ERROR(workshop.Write(libraries / name, text));
+  }
   hip::Options options = hip::SubmissionOptions(installation_, architecture_, clang, cuda_headers);
+  options.push_back("-I" + libraries.string());
   options.insert(options.end(), further_options.begin(), further_options.end());
 
-  KG_ASSIGN_OR_RETURN(Workshop workshop, Workshop::Create(sandbox_, readable, limits_));
   const std::string text = WithOwnName(source) + entry_point;
   KG_ASSIGN_OR_RETURN(Compilation compilation,
                       CompileKernels(text, options, readable, workshop.path()));

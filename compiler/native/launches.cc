@@ -51,6 +51,12 @@ worker::Plan::Launch LaunchOf(const cudaLaunchConfig_t& config) {
   return launch;
 }
 
+// For a question about a kernel, whose answer goes to `result`.
+cudaError_t CheckQuestion(const Session& session, const void* result, const void* stub) {
+  if (result == nullptr) return session.checks().NullResult();
+  return session.KernelAt(stub) == nullptr ? session.checks().NotAKernel() : cudaSuccess;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
@@ -102,6 +108,7 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
 // Launches.
 
 cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
+  if (const cudaError_t error = CheckQuestion(Session(), kernel, stub)) return error;
   return __cudaGetKernel(kernel, stub);
 }
 
@@ -109,7 +116,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* st
                                 void** arguments) {
   const Session session;
   worker::Plan::Launch launch = LaunchOf(*config);
-  launch.set_kernel(session.KernelAt(stub));
+  if (session.KernelAt(stub) == nullptr) Refuse(kNotAKernel);
+  launch.set_kernel(*session.KernelAt(stub));
   const auto kernel = session->symbols().kernels().find(launch.kernel());
   if (kernel == session->symbols().kernels().end()) {
     Refuse("solve launches a kernel that the device's pass did not compile");
@@ -142,16 +150,25 @@ cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block,
 
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
   const Session session;
-  RefuseUnlessOk(session->SetFunctionAttribute(session.KernelAt(stub), attribute, value));
+  const std::string* kernel = session.KernelAt(stub);
+  if (kernel == nullptr) return session.checks().NotAKernel();
+  if (const cudaError_t error = session.checks().FunctionAttribute(*kernel, attribute, value)) {
+    return error;
+  }
+  session->SetFunctionAttribute(*kernel, attribute, value);
   return cudaSuccess;
 }
 
-cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return cudaSuccess; }
+cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache) {
+  const Session session;
+  return session.KernelAt(stub) == nullptr ? session.checks().NotAKernel() : cudaSuccess;
+}
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
   const Session session;
+  if (const cudaError_t error = CheckQuestion(session, attributes, stub)) return error;
   const auto get = [&](CUfunction_attribute attribute) {
-    return static_cast<int>(session->FunctionAttribute(session.KernelAt(stub), attribute));
+    return static_cast<int>(session->FunctionAttribute(*session.KernelAt(stub), attribute));
   };
   *attributes = {};
   attributes->maxThreadsPerBlock = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -168,7 +185,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub,
                                                           int threads, size_t shared_bytes) {
   const Session session;
-  *blocks = session->Occupancy(session.KernelAt(stub), threads, shared_bytes);
+  if (const cudaError_t error = CheckQuestion(session, blocks, stub)) return error;
+  if (const cudaError_t error = session.checks().BlockSize(threads)) return error;
+  *blocks = session->Occupancy(*session.KernelAt(stub), threads, shared_bytes);
   return cudaSuccess;
 }
 
@@ -181,7 +200,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* stub,
                                                       int blocks, int threads) {
   const Session session;
-  const std::string& kernel = session.KernelAt(stub);
+  if (const cudaError_t error = CheckQuestion(session, shared_bytes, stub)) return error;
+  if (const cudaError_t error = session.checks().BlockSize(threads)) return error;
+  const std::string& kernel = *session.KernelAt(stub);
   constexpr size_t kGrain = 128;
   size_t bytes =
       session->FunctionAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
@@ -195,8 +216,9 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, cons
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* stub,
                                            const cudaLaunchConfig_t* config) {
   const Session session;
+  if (const cudaError_t error = CheckQuestion(session, clusters, stub)) return error;
   const worker::Plan::Launch launch = LaunchOf(*config);
-  const std::string& kernel = session.KernelAt(stub);
+  const std::string& kernel = *session.KernelAt(stub);
   const auto declared = session->symbols().kernels().find(kernel);
   uint64_t size = Volume(launch.cluster());
   if (size == 0 && declared != session->symbols().kernels().end()) {
@@ -207,8 +229,9 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* stub,
   return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void*,
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* stub,
                                                  const cudaLaunchConfig_t*) {
+  if (const cudaError_t error = CheckQuestion(Session(), size, stub)) return error;
   constexpr int kPortableSize = 8;
   *size = Session()->DeviceAttribute(cudaDevAttrClusterLaunch) != 0 ? kPortableSize : 0;
   return cudaSuccess;

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/entry_point.h"
@@ -17,11 +18,17 @@ namespace kernelgate::native {
 namespace {
 
 // Any other fault happens again once the handler is gone, and ends the process.
-void ExplainDeviceAccess(int /*signal*/, siginfo_t* info, void* /*context*/) {
+void ExplainBadAccess(int /*signal*/, siginfo_t* info, void* /*context*/) {
   const uint64_t address = AddressOf(info->si_addr);
   if (InArena(address) || address - kVariableAddress < kVariableBytes) {
     Refuse("solve touches device memory, which only kernels can read or write");
   }
+  if (!Session::FailedCalls().empty()) Refuse("solve crashed with a segmentation fault");
+}
+
+// The server reports any other exit, but does not know of the failed calls.
+void ExplainExit(int status, void* /*argument*/) {
+  if (!Session::FailedCalls().empty()) Refuse(absl::StrCat("solve called exit(", status, ")"));
 }
 
 int Record() {
@@ -39,11 +46,12 @@ int Record() {
   }
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   struct sigaction action = {};
-  action.sa_sigaction = ExplainDeviceAccess;
+  action.sa_sigaction = ExplainBadAccess;
   action.sa_flags = SA_SIGINFO | SA_RESETHAND;
   sigaction(SIGSEGV, &action, nullptr);
 
   Session::Begin(*request);
+  on_exit(ExplainExit, nullptr);
   const auto& given = request->calls(0).arguments();
   std::vector<uint64_t> arguments(given.begin(), given.end());
   arguments.push_back(Session()->stream());
@@ -60,7 +68,8 @@ int Record() {
     Refuse("solve threw an exception");
   }
   worker::RecordReply reply;
-  *reply.add_plans() = Session()->plan();
+  worker::Plan& plan = *reply.add_plans() = Session()->plan();
+  plan.set_failed_calls(Session::FailedCalls());
   Finish(reply);
 }
 

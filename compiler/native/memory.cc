@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -9,6 +10,22 @@
 #include "devices/fault.h"
 
 namespace kernelgate::native {
+namespace {
+
+cudaError_t WaitUnlessFailed(cudaError_t error) {
+  return error != cudaSuccess ? error : cudaStreamSynchronize(nullptr);
+}
+
+// Sets `address` to that of a range in the variable which the host knows by `shadow`.
+cudaError_t FindInVariable(const void* shadow, size_t offset, size_t bytes, void*& address) {
+  const Session session;
+  const worker::Plan::Variable* variable = session.VariableAt(shadow);
+  if (variable == nullptr) return session.checks().NotAVariable();
+  address = ToPointer(variable->address() + offset);
+  return session.checks().PartOfVariable(variable->bytes(), offset, bytes);
+}
+
+}  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
 extern "C" {
@@ -16,7 +33,11 @@ extern "C" {
 // Device memory is the plan's scratch, which is never reused within a call.
 
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {
-  const absl::StatusOr<uint64_t> address = Session()->Allocate(bytes);
+  const Session session;
+  if (pointer == nullptr) return session.checks().NullResult();
+  *pointer = nullptr;
+  if (const cudaError_t error = session.checks().Allocation(bytes)) return error;
+  const absl::StatusOr<uint64_t> address = session->Allocate(bytes);
   RefuseUnlessOk(address.status());
   *pointer = ToPointer(*address);
   return cudaSuccess;
@@ -28,15 +49,22 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t,
   return cudaMalloc(pointer, bytes);
 }
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-  *pitch = RoundUp(width, 512);
-  return cudaMalloc(pointer, *pitch * height);
+  if (pitch == nullptr) return Session().checks().NullResult();
+  *pitch = std::max(width, RoundUp(width, 512));
+  size_t bytes = 0;
+  return cudaMalloc(pointer, __builtin_mul_overflow(*pitch, height, &bytes) ? SIZE_MAX : bytes);
+}
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) {
+  return Session().checks().Free(AddressOf(pointer));
 }
 cudaError_t cudaFree(void* pointer) {
+  if (const cudaError_t error = cudaFreeAsync(pointer, nullptr)) return error;
   return pointer == nullptr ? cudaSuccess : cudaDeviceSynchronize();
 }
-cudaError_t cudaFreeAsync(void*, cudaStream_t) { return cudaSuccess; }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  if (pool == nullptr) return Session().checks().NullResult();
+  if (const cudaError_t error = Session().checks().Device(device)) return error;
   *pool = ToPointer<cudaMemPool_t>(1);
   return cudaSuccess;
 }
@@ -47,13 +75,13 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { ret
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   const Session session;
-  *total = session->target().memory_bytes();
-  *free = kMaxScratchBytes;
-  for (const uint64_t bytes : session->plan().scratch_bytes()) *free -= std::min(*free, bytes);
+  if (total != nullptr) *total = session->target().memory_bytes();
+  if (free != nullptr) *free = session->FreeBytes();
   return cudaSuccess;
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  if (attributes == nullptr) return Session().checks().NullResult();
   *attributes = {};
   if (Session()->IsOnDevice(AddressOf(pointer))) {
     attributes->type = cudaMemoryTypeDevice;
@@ -65,6 +93,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 // Pinned memory is ordinary memory, since a copy from it is captured when it is recorded.
 
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  if (pointer == nullptr) return Session().checks().NullResult();
+  *pointer = nullptr;
+  if (const cudaError_t error = Session().checks().HostAllocation(bytes)) return error;
   *pointer = std::aligned_alloc(kBufferAlignment, RoundUp(bytes, kBufferAlignment));
   return *pointer != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }
@@ -79,17 +110,20 @@ cudaError_t cudaFreeHost(void* pointer) {
 // Memsets and copies. Addresses say which way a copy goes.
 
 cudaError_t cudaMemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream) {
-  RefuseUnlessOk(Session()->Memset(AddressOf(address), value, bytes, AddressOf(stream)));
+  const Session session;
+  if (const cudaError_t error = session.checks().Memset(AddressOf(address), bytes)) return error;
+  RefuseUnlessOk(session->Memset(AddressOf(address), value, bytes, AddressOf(stream)));
   return cudaSuccess;
 }
 cudaError_t cudaMemset(void* address, int value, size_t bytes) {
   return cudaMemsetAsync(address, value, bytes, nullptr);
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind,
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  if (bytes == 0) return cudaSuccess;
   const Session session;
+  const cudaError_t error = session.checks().Copy(AddressOf(to), AddressOf(from), bytes, kind);
+  if (error != cudaSuccess || bytes == 0) return error;
   const bool from_device = session->IsOnDevice(AddressOf(from));
   if (!session->IsOnDevice(AddressOf(to))) {
     if (from_device) Refuse(kCopyToHostAdvice);
@@ -103,8 +137,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return cudaSuccess;
 }
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  cudaMemcpyAsync(to, from, bytes, kind, nullptr);
-  return cudaStreamSynchronize(nullptr);
+  return WaitUnlessFailed(cudaMemcpyAsync(to, from, bytes, kind, nullptr));
 }
 
 // Variables. The host knows each by the address of a shadow that nvcc makes for it.
@@ -121,32 +154,36 @@ char __cudaInitModule(void**) {
 }
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* shadow) {
-  *pointer = ToPointer(Session().VariableAt(shadow).address());
-  return cudaSuccess;
+  if (pointer == nullptr) return Session().checks().NullResult();
+  return FindInVariable(shadow, 0, 0, *pointer);
 }
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* shadow) {
-  *bytes = Session().VariableAt(shadow).bytes();
+  const Session session;
+  if (bytes == nullptr) return session.checks().NullResult();
+  const worker::Plan::Variable* variable = session.VariableAt(shadow);
+  if (variable == nullptr) return session.checks().NotAVariable();
+  *bytes = variable->bytes();
   return cudaSuccess;
 }
 cudaError_t cudaMemcpyToSymbolAsync(const void* shadow, const void* from, size_t bytes,
                                     size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
-  const uint64_t address = Session().VariableAt(shadow).address();
-  return cudaMemcpyAsync(ToPointer(address + offset), from, bytes, kind, stream);
+  void* to = nullptr;
+  if (const cudaError_t error = FindInVariable(shadow, offset, bytes, to)) return error;
+  return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 cudaError_t cudaMemcpyToSymbol(const void* shadow, const void* from, size_t bytes, size_t offset,
                                cudaMemcpyKind kind) {
-  cudaMemcpyToSymbolAsync(shadow, from, bytes, offset, kind, nullptr);
-  return cudaStreamSynchronize(nullptr);
+  return WaitUnlessFailed(cudaMemcpyToSymbolAsync(shadow, from, bytes, offset, kind, nullptr));
 }
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* shadow, size_t bytes, size_t offset,
                                       cudaMemcpyKind kind, cudaStream_t stream) {
-  const uint64_t address = Session().VariableAt(shadow).address();
-  return cudaMemcpyAsync(to, ToPointer(address + offset), bytes, kind, stream);
+  void* from = nullptr;
+  if (const cudaError_t error = FindInVariable(shadow, offset, bytes, from)) return error;
+  return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 cudaError_t cudaMemcpyFromSymbol(void* to, const void* shadow, size_t bytes, size_t offset,
                                  cudaMemcpyKind kind) {
-  cudaMemcpyFromSymbolAsync(to, shadow, bytes, offset, kind, nullptr);
-  return cudaStreamSynchronize(nullptr);
+  return WaitUnlessFailed(cudaMemcpyFromSymbolAsync(to, shadow, bytes, offset, kind, nullptr));
 }
 
 }  // extern "C"

@@ -3,36 +3,35 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include "compiler/error_names.h"
 #include "compiler/native/loader.h"
 #include "compiler/native/session.h"
 
 namespace kernelgate::native {
+namespace {
+
+cudaError_t Answer(int* result, int value) {
+  if (result == nullptr) return Session().checks().NullResult();
+  *result = value;
+  return cudaSuccess;
+}
+
+}  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's are in another style.
 extern "C" {
 
-cudaError_t cudaGetLastError() { return cudaSuccess; }
-cudaError_t cudaPeekAtLastError() { return cudaSuccess; }
-const char* cudaGetErrorString(cudaError_t error) {
-  return error == cudaSuccess ? "no error" : "an error";
-}
-const char* cudaGetErrorName(cudaError_t error) { return cudaGetErrorString(error); }
+cudaError_t cudaGetLastError() { return Session().checks().LastError(true); }
+cudaError_t cudaPeekAtLastError() { return Session().checks().LastError(false); }
+const char* cudaGetErrorString(cudaError_t error) { return RuntimeErrorString(error); }
+const char* cudaGetErrorName(cudaError_t error) { return RuntimeErrorName(error); }
 
-cudaError_t cudaRuntimeGetVersion(int* version) {
-  *version = CUDART_VERSION;
-  return cudaSuccess;
-}
+cudaError_t cudaRuntimeGetVersion(int* version) { return Answer(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 
-cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
-  return cudaSuccess;
-}
-cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
-  return cudaSuccess;
-}
-cudaError_t cudaSetDevice(int) { return cudaSuccess; }
+cudaError_t cudaGetDeviceCount(int* count) { return Answer(count, 1); }
+cudaError_t cudaGetDevice(int* device) { return Answer(device, 0); }
+cudaError_t cudaSetDevice(int device) { return Session().checks().Device(device); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t) {
@@ -42,13 +41,16 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  *value = Session()->DeviceAttribute(attribute);
-  return cudaSuccess;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  if (const cudaError_t error = Session().checks().DeviceAttribute(attribute, device)) return error;
+  const int answer = Session()->DeviceAttribute(attribute);
+  return Answer(value, answer);
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const Session session;
+  if (properties == nullptr) return session.checks().NullResult();
+  if (const cudaError_t error = session.checks().Device(device)) return error;
   cudaDeviceProp& p = *properties = {};
   const auto get = [&session](int attribute) { return session->DeviceAttribute(attribute); };
   session->target().name().copy(p.name, sizeof p.name - 1);
@@ -107,19 +109,29 @@ CUresult cuDriverGetVersion(int* version) {
   cudaDriverGetVersion(version);
   return CUDA_SUCCESS;
 }
-CUresult cuDeviceGet(CUdevice* device, int) {
-  cudaGetDevice(device);
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  if (ordinal != 0) return CUDA_ERROR_INVALID_DEVICE;
+  *device = 0;
   return CUDA_SUCCESS;
 }
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (device != 0) return CUDA_ERROR_INVALID_DEVICE;
+  if (attribute <= 0 || attribute >= CU_DEVICE_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;
   *value = Session()->DeviceAttribute(attribute);
   return CUDA_SUCCESS;
 }
+// The driver's numbers for errors are also the runtime's.
 CUresult cuGetErrorString(CUresult error, const char** text) {
-  *text = cudaGetErrorString(static_cast<cudaError_t>(error));
+  *text = RuntimeErrorString(error);
   return CUDA_SUCCESS;
 }
-CUresult cuGetErrorName(CUresult error, const char** text) { return cuGetErrorString(error, text); }
+CUresult cuGetErrorName(CUresult error, const char** text) {
+  *text = error == CUDA_SUCCESS                ? "CUDA_SUCCESS"
+          : error == CUDA_ERROR_INVALID_VALUE  ? "CUDA_ERROR_INVALID_VALUE"
+          : error == CUDA_ERROR_INVALID_DEVICE ? "CUDA_ERROR_INVALID_DEVICE"
+                                               : RuntimeErrorName(error);
+  return CUDA_SUCCESS;
+}
 
 }  // extern "C"
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -12,6 +12,7 @@ namespace kernelgate::native {
 struct Session::State {
   absl::Mutex mutex;
   PlanBuilder builder;
+  CallChecks checks{builder};
   std::map<const void*, std::string> kernels = {};
   std::map<const void*, worker::Plan::Variable> variables = {};
   uint64_t next_address = kVariableAddress;
@@ -26,6 +27,10 @@ void Session::Begin(const worker::RecordRequest& request) {
 Session::Session() : lock_(&state_->mutex) {}
 
 PlanBuilder* Session::operator->() const { return &state_->builder; }
+
+CallChecks& Session::checks() const { return state_->checks; }
+
+std::string Session::FailedCalls() { return state_->checks.Describe(); }
 
 void Session::RegisterKernel(const void* stub, const char* symbol) const {
   state_->kernels[stub] = symbol;
@@ -42,22 +47,17 @@ void Session::RegisterVariable(const void* shadow, const char* symbol) const {
   state_->next_address += RoundUp(found->second + 1, 4096);
 }
 
-const std::string& Session::KernelAt(const void* stub) const {
+const std::string* Session::KernelAt(const void* stub) const {
   const auto found = state_->kernels.find(stub);
-  if (found == state_->kernels.end()) {
-    Refuse("a pointer that should name a __global__ function does not");
-  }
-  return found->second;
+  return found == state_->kernels.end() ? nullptr : &found->second;
 }
 
-const worker::Plan::Variable& Session::VariableAt(const void* shadow) const {
+const worker::Plan::Variable* Session::VariableAt(const void* shadow) const {
   const auto found = state_->variables.find(shadow);
-  if (found == state_->variables.end()) {
-    Refuse("the symbol is not a __device__ or __constant__ variable");
-  }
+  if (found == state_->variables.end()) return nullptr;
   const worker::Plan::Variable& variable = found->second;
   state_->builder.AddVariable(variable.name(), variable.address(), variable.bytes());
-  return variable;
+  return &variable;
 }
 
 void Finish(const worker::RecordReply& reply) {
@@ -68,6 +68,7 @@ void Finish(const worker::RecordReply& reply) {
 void Stop(const worker::Fault& fault) {
   worker::RecordReply reply;
   *reply.mutable_fault() = fault;
+  reply.mutable_fault()->mutable_message()->append(Session::FailedCalls());
   Finish(reply);
 }
 

@@ -1,7 +1,7 @@
 // The state behind the recording runtime, which is the CUDA runtime as a native launcher sees it.
 //
-// The process records one call of `solve`. No function of the runtime fails: a bad request ends the
-// process with a message, where CUDA would return a code that is easily ignored.
+// The process records one call of `solve`. A call fails as CallChecks decides, but a bad launch
+// ends the process with a message, where CUDA would return a code that is easily ignored.
 
 #ifndef KERNELGATE_COMPILER_NATIVE_SESSION_H_
 #define KERNELGATE_COMPILER_NATIVE_SESSION_H_
@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "compiler/call_checks.h"
 #include "compiler/plan_builder.h"
 #include "kernelgate/worker/worker.pb.h"
 
@@ -31,12 +32,15 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   PlanBuilder* operator->() const;
+  CallChecks& checks() const;
+  // As in Plan. For the process's end, when it may or may not have a Session.
+  static std::string FailedCalls();
 
   void RegisterKernel(const void* stub, const char* symbol) const;
   void RegisterVariable(const void* shadow, const char* symbol) const;
-  // These two refuse a pointer that was not registered.
-  const std::string& KernelAt(const void* stub) const;
-  const worker::Plan::Variable& VariableAt(const void* shadow) const;
+  // These two give null for a pointer that was not registered.
+  const std::string* KernelAt(const void* stub) const;
+  const worker::Plan::Variable* VariableAt(const void* shadow) const;
 
  private:
   struct State;
@@ -44,7 +48,7 @@ class Session {
   absl::MutexLock lock_;
 };
 
-// Each sends the process's one reply.
+// Each sends the process's one reply. A fault gets the failed calls added to its message.
 [[noreturn]] void Finish(const worker::RecordReply& reply);
 [[noreturn]] void Stop(const worker::Fault& fault);
 [[noreturn]] void Refuse(std::string message);

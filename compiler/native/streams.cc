@@ -5,11 +5,18 @@
 #include "compiler/native/session.h"
 
 namespace kernelgate::native {
+namespace {
+
+cudaError_t CheckHandle(const void* handle) { return Session().checks().Handle(AddressOf(handle)); }
+
+}  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's are in another style.
 extern "C" {
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  if (stream == nullptr) return Session().checks().NullResult();
+  if (const cudaError_t error = Session().checks().StreamFlags(flags)) return error;
   const bool blocking = (flags & cudaStreamNonBlocking) == 0;
   *stream = ToPointer<cudaStream_t>(Session()->order().CreateStream(blocking));
   return cudaSuccess;
@@ -18,18 +25,21 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWith
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
   return cudaStreamCreateWithFlags(stream, flags);
 }
-cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return CheckHandle(stream); }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  if (event == nullptr) return Session().checks().NullResult();
   *event = ToPointer<cudaEvent_t>(Session()->order().CreateEvent());
   return cudaSuccess;
 }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  if (const cudaError_t error = Session().checks().EventFlags(flags)) return error;
   return cudaEventCreate(event);
 }
-cudaError_t cudaEventDestroy(cudaEvent_t) { return cudaSuccess; }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return CheckHandle(event); }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  if (const cudaError_t error = CheckHandle(event)) return error;
   Session()->order().RecordEvent(AddressOf(event), AddressOf(stream));
   return cudaSuccess;
 }
@@ -37,6 +47,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
   return cudaEventRecord(event, stream);
 }
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  if (const cudaError_t error = CheckHandle(event)) return error;
   Session()->order().WaitForEvent(AddressOf(stream), AddressOf(event));
   return cudaSuccess;
 }
@@ -46,6 +57,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  if (const cudaError_t error = CheckHandle(event)) return error;
   Session()->order().SynchronizeEvent(AddressOf(event));
   return cudaSuccess;
 }

@@ -7,14 +7,13 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "compiler/jobs.h"
+#include "compiler/library_headers.h"
 #include "compiler/nvcc/nvcc_steps.h"
-#include "compiler/refused_headers.h"
 
 namespace kernelgate {
 namespace {
 
 constexpr size_t kMaxLauncherBytes = 64 << 20;
-constexpr char kRefusedFolder[] = "refused";
 constexpr char kControlSource[] = "__global__ void k() {}\nvoid f() { k<<<1, 1>>>(); }\n";
 
 }  // namespace
@@ -56,8 +55,8 @@ absl::StatusOr<Workshop> Nvcc::Prepare(const sandbox::Sandbox& sandbox, const So
       absl::StrCat("#include <stdint.h>\n#include \"", headers_.string(),
                    "/kernelgate/entry.h\"\n#include \"", source.file_name, "\"\n", entry_point)));
   KG_RETURN_IF_ERROR(workshop.Write(kNvccEmbeddedCode, "static const int __fatDeviceText = 0;\n"));
-  for (const auto& [name, text] : RefusedHeaders(source)) {
-    KG_RETURN_IF_ERROR(workshop.Write(std::filesystem::path(kRefusedFolder) / name, text));
+  for (const auto& [name, text] : LibraryHeaders(source, headers_)) {
+    KG_RETURN_IF_ERROR(workshop.Write(std::filesystem::path(kLibraryFolder) / name, text));
   }
   return workshop;
 }
@@ -70,7 +69,7 @@ std::vector<std::string> Nvcc::Options(const std::string& architecture,
                  {absl::StrCat("-gencode=arch=", compute, ",code=", architecture), "-std=c++20",
                   "-lineinfo", "--expt-relaxed-constexpr", "--extended-lambda",
                   "-Xcompiler=-fPIC,-fvisibility=hidden,-ffunction-sections,-fdata-sections",
-                  absl::StrCat("-I", kRefusedFolder), "-I" + (headers_ / "portable").string()});
+                  absl::StrCat("-I", kLibraryFolder), "-I" + (headers_ / "portable").string()});
   if (!cutlass_.empty()) {
     options.insert(options.end(),
                    {"-isystem", cutlass_ / "include", "-isystem", cutlass_ / "tools/util/include"});

@@ -2,10 +2,6 @@
 
 #pragma once
 
-// Signatures name these whether or not the file includes their headers.
-struct __nv_bfloat16;
-struct __nv_fp8_e4m3;
-
 namespace __kg_fallback {
 struct Missing;
 void solve(Missing*);

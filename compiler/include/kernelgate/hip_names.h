@@ -8,6 +8,18 @@
 #define hipError_t cudaError_t
 #define hipSuccess cudaSuccess
 #define hipErrorInvalidValue cudaErrorInvalidValue
+#define hipErrorInvalidConfiguration cudaErrorInvalidConfiguration
+#define hipErrorInvalidDevice cudaErrorInvalidDevice
+#define hipErrorInvalidDeviceFunction cudaErrorInvalidDeviceFunction
+#define hipErrorInvalidDevicePointer cudaErrorInvalidDevicePointer
+#define hipErrorInvalidMemcpyDirection cudaErrorInvalidMemcpyDirection
+#define hipErrorInvalidResourceHandle cudaErrorInvalidResourceHandle
+#define hipErrorInvalidSymbol cudaErrorInvalidSymbol
+#define hipErrorLaunchFailure cudaErrorLaunchFailure
+#define hipErrorLaunchOutOfResources cudaErrorLaunchOutOfResources
+#define hipErrorMemoryAllocation cudaErrorMemoryAllocation
+#define hipErrorNoDevice cudaErrorNoDevice
+#define hipErrorInvalidHandle cudaErrorInvalidResourceHandle
 #define hipErrorNotReady cudaErrorNotReady
 #define hipErrorNotSupported cudaErrorNotSupported
 #define hipErrorUnknown cudaErrorUnknown
@@ -118,12 +130,12 @@ struct hipDeviceProp_t : cudaDeviceProp {
 };
 
 inline cudaError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
-  const cudaError_t error = cudaGetDeviceProperties(properties, device);
+  if (const cudaError_t error = cudaGetDeviceProperties(properties, device)) return error;
   memcpy(properties->gcnArchName, KG_ARCHITECTURE, sizeof KG_ARCHITECTURE);
   properties->maxSharedMemoryPerMultiProcessor = properties->sharedMemPerMultiprocessor;
   cudaDeviceGetAttribute(&properties->clockRate, cudaDevAttrClockRate, device);
   cudaDeviceGetAttribute(&properties->memoryClockRate, cudaDevAttrMemoryClockRate, device);
-  return error;
+  return cudaSuccess;
 }
 
 // Kernels.

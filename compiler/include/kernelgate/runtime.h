@@ -1,15 +1,29 @@
 // The CUDA runtime as a launcher sees it. Each call forwards to a hook that the recorder answers.
 //
 // NVRTC already declares many of these names, for device code and with other defaults, so macros
-// redirect them to the definitions here. No call fails: the recorder halts at a bad request.
+// redirect them to the definitions here. A call fails where CUDA's would, as the recorder's checks
+// decide. A launch never does: the recorder halts at a bad one.
 
 #pragma once
 
 extern "C" {
+cudaError_t __kg_last_error(int clear);
+const char* __kg_error_text(cudaError_t error, int name);
+cudaError_t __kg_null_result();
+cudaError_t __kg_check_device(int device);
+cudaError_t __kg_check_device_attribute(int attribute, int device);
+cudaError_t __kg_check_kernel(const void* kernel);
+cudaError_t __kg_check_block_size(int threads);
+cudaError_t __kg_check_allocation(size_t bytes);
+cudaError_t __kg_check_host_allocation(size_t bytes);
+cudaError_t __kg_check_free(const void* address);
+cudaError_t __kg_check_stream_flags(unsigned flags);
+cudaError_t __kg_check_event_flags(unsigned flags);
+cudaError_t __kg_check_handle(const void* handle);
 void* __kg_allocate(size_t bytes);
-void __kg_memset(void* address, int value, size_t bytes, cudaStream_t stream);
-void __kg_copy(void* destination, const void* source, size_t bytes, cudaStream_t stream);
-char* __kg_variable(const void* symbol);
+cudaError_t __kg_memset(void* address, int value, size_t bytes, cudaStream_t stream);
+cudaError_t __kg_copy(void* to, const void* from, size_t bytes, int kind, cudaStream_t stream);
+cudaError_t __kg_variable(const void* symbol, size_t offset, size_t bytes);
 cudaStream_t __kg_create_stream(int blocking);
 cudaEvent_t __kg_create_event();
 void __kg_record_event(cudaEvent_t event, cudaStream_t stream);
@@ -20,7 +34,7 @@ void __kg_synchronize_device();
 size_t __kg_describe_device(char* name);
 int __kg_device_attribute(int attribute);
 int __kg_function_attribute(const void* kernel, int attribute);
-void __kg_set_function_attribute(const void* kernel, int attribute, int value);
+cudaError_t __kg_set_function_attribute(const void* kernel, int attribute, int value);
 int __kg_occupancy(const void* kernel, int threads, size_t shared_bytes);
 void __kg_set_launch_attributes(int cooperative, dim3 cluster, int dependent);
 uint64_t __kg_parameter_offset(const void* kernel, int index);
@@ -36,68 +50,100 @@ cudaError_t Succeed(const Ignored&...) {
 
 // Errors.
 
-inline cudaError_t GetLastError() { return cudaSuccess; }
-inline const char* GetErrorString(cudaError_t error) {
-  return error == cudaSuccess ? "no error" : "an error";
+#define KG_TRY(call) \
+  if (const cudaError_t error = call) return error
+
+inline cudaError_t CheckResult(const void* pointer) {
+  return pointer == nullptr ? __kg_null_result() : cudaSuccess;
 }
+inline cudaError_t GetLastError() { return __kg_last_error(1); }
+inline cudaError_t PeekAtLastError() { return __kg_last_error(0); }
+inline const char* GetErrorName(cudaError_t error) { return __kg_error_text(error, 1); }
+inline const char* GetErrorString(cudaError_t error) { return __kg_error_text(error, 0); }
 
 // Memory.
 
 template <typename T>
 cudaError_t Malloc(T** pointer, size_t bytes, cudaStream_t = 0) {
+  KG_TRY(CheckResult(pointer));
+  *pointer = nullptr;
+  KG_TRY(__kg_check_allocation(bytes));
   return Succeed(*pointer = static_cast<T*>(__kg_allocate(bytes)));
 }
 template <typename T>
 cudaError_t MallocHost(T** pointer, size_t bytes, unsigned = 0) {
+  KG_TRY(CheckResult(pointer));
+  *pointer = nullptr;
+  KG_TRY(__kg_check_host_allocation(bytes));
   return Succeed(*pointer = static_cast<T*>(malloc(bytes)));
 }
 inline cudaError_t MemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream = 0) {
-  __kg_memset(address, value, bytes, stream);
-  return cudaSuccess;
+  return __kg_memset(address, value, bytes, stream);
 }
-inline cudaError_t MemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind,
+inline cudaError_t MemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                                cudaStream_t stream = 0) {
-  __kg_copy(to, from, bytes, stream);
-  return cudaSuccess;
+  return __kg_copy(to, from, bytes, kind, stream);
 }
-inline cudaError_t Memcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind) {
-  __kg_copy(to, from, bytes, 0);
+inline cudaError_t Memcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  KG_TRY(__kg_copy(to, from, bytes, kind, 0));
   __kg_synchronize_stream(0);
   return cudaSuccess;
 }
+
+// A symbol is a variable, or as in CUDA's C functions a variable's address.
+template <typename T>
+char* SymbolAddress(const T& symbol) {
+  if constexpr (Same<T, const void*>::value) {
+    return (char*)symbol;
+  } else {
+    return (char*)&symbol;
+  }
+}
 template <typename T>
 cudaError_t GetSymbolAddress(void** pointer, const T& symbol) {
-  return Succeed(*pointer = __kg_variable((const void*)&symbol));
+  KG_TRY(CheckResult(pointer));
+  KG_TRY(__kg_variable(SymbolAddress(symbol), 0, 0));
+  return Succeed(*pointer = SymbolAddress(symbol));
 }
 template <typename T>
 cudaError_t MemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
                                 cudaMemcpyKind kind = cudaMemcpyDefault, cudaStream_t stream = 0) {
-  return MemcpyAsync(__kg_variable((const void*)&symbol) + offset, from, bytes, kind, stream);
+  KG_TRY(__kg_variable(SymbolAddress(symbol), offset, bytes));
+  return MemcpyAsync(SymbolAddress(symbol) + offset, from, bytes, kind, stream);
 }
 template <typename T>
 cudaError_t MemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
                            cudaMemcpyKind kind = cudaMemcpyDefault) {
-  return Memcpy(__kg_variable((const void*)&symbol) + offset, from, bytes, kind);
+  KG_TRY(__kg_variable(SymbolAddress(symbol), offset, bytes));
+  return Memcpy(SymbolAddress(symbol) + offset, from, bytes, kind);
 }
 template <typename T>
 cudaError_t MemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
                              cudaMemcpyKind kind = cudaMemcpyDefault) {
-  return Memcpy(to, __kg_variable((const void*)&symbol) + offset, bytes, kind);
+  KG_TRY(__kg_variable(SymbolAddress(symbol), offset, bytes));
+  return Memcpy(to, SymbolAddress(symbol) + offset, bytes, kind);
 }
 
 // Streams and events.
 
 inline cudaError_t StreamCreate(cudaStream_t* stream, unsigned flags = 0, int /*priority*/ = 0) {
+  KG_TRY(CheckResult(stream));
+  KG_TRY(__kg_check_stream_flags(flags));
   return Succeed(*stream = __kg_create_stream((flags & cudaStreamNonBlocking) == 0));
 }
-inline cudaError_t EventCreate(cudaEvent_t* event, unsigned = 0) {
+inline cudaError_t EventCreate(cudaEvent_t* event, unsigned flags = 0) {
+  KG_TRY(CheckResult(event));
+  KG_TRY(__kg_check_event_flags(flags));
   return Succeed(*event = __kg_create_event());
 }
+inline cudaError_t Destroy(const void* handle) { return __kg_check_handle(handle); }
 inline cudaError_t EventRecord(cudaEvent_t event, cudaStream_t stream = 0, unsigned = 0) {
+  KG_TRY(__kg_check_handle(event));
   __kg_record_event(event, stream);
   return cudaSuccess;
 }
 inline cudaError_t StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
+  KG_TRY(__kg_check_handle(event));
   __kg_wait_for_event(stream, event);
   return cudaSuccess;
 }
@@ -106,6 +152,7 @@ inline cudaError_t StreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 inline cudaError_t EventSynchronize(cudaEvent_t event) {
+  KG_TRY(__kg_check_handle(event));
   __kg_synchronize_event(event);
   return cudaSuccess;
 }
@@ -113,18 +160,31 @@ inline cudaError_t DeviceSynchronize() {
   __kg_synchronize_device();
   return cudaSuccess;
 }
+inline cudaError_t FreeAsync(void* address, cudaStream_t) { return __kg_check_free(address); }
 inline cudaError_t Free(void* address) {
+  KG_TRY(__kg_check_free(address));
   return address == nullptr ? cudaSuccess : DeviceSynchronize();
 }
 
 // The device.
 
-inline cudaError_t GetDevice(int* device) { return Succeed(*device = 0); }
-inline cudaError_t GetDeviceCount(int* count) { return Succeed(*count = 1); }
-inline cudaError_t DeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+inline cudaError_t GetDevice(int* device) {
+  KG_TRY(CheckResult(device));
+  return Succeed(*device = 0);
+}
+inline cudaError_t SetDevice(int device) { return __kg_check_device(device); }
+inline cudaError_t GetDeviceCount(int* count) {
+  KG_TRY(CheckResult(count));
+  return Succeed(*count = 1);
+}
+inline cudaError_t DeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  KG_TRY(CheckResult(value));
+  KG_TRY(__kg_check_device_attribute(attribute, device));
   return Succeed(*value = __kg_device_attribute(attribute));
 }
-inline cudaError_t GetDeviceProperties(cudaDeviceProp* p, int) {
+inline cudaError_t GetDeviceProperties(cudaDeviceProp* p, int device) {
+  KG_TRY(CheckResult(p));
+  KG_TRY(__kg_check_device(device));
   memset(p, 0, sizeof *p);
   p->totalGlobalMem = __kg_describe_device(p->name);
   p->major = __kg_device_attribute(cudaDevAttrComputeCapabilityMajor);
@@ -165,11 +225,16 @@ enum {
 
 template <typename Kernel>
 cudaError_t FuncSetAttribute(Kernel kernel, cudaFuncAttribute attribute, int value) {
-  __kg_set_function_attribute((const void*)kernel, attribute, value);
-  return cudaSuccess;
+  return __kg_set_function_attribute((const void*)kernel, attribute, value);
+}
+template <typename Kernel>
+cudaError_t FuncSetCacheConfig(Kernel kernel, cudaFuncCache) {
+  return __kg_check_kernel((const void*)kernel);
 }
 template <typename Kernel>
 cudaError_t FuncGetAttributes(cudaFuncAttributes* a, Kernel kernel) {
+  KG_TRY(CheckResult(a));
+  KG_TRY(__kg_check_kernel((const void*)kernel));
   memset(a, 0, sizeof *a);
   a->maxThreadsPerBlock = __kg_function_attribute((const void*)kernel, kMaxThreads);
   a->sharedSizeBytes = __kg_function_attribute((const void*)kernel, kSharedBytes);
@@ -183,11 +248,17 @@ cudaError_t FuncGetAttributes(cudaFuncAttributes* a, Kernel kernel) {
 template <typename Kernel>
 cudaError_t MaxActiveBlocks(int* blocks, Kernel kernel, int threads, size_t shared_bytes,
                             unsigned = 0) {
+  KG_TRY(CheckResult(blocks));
+  KG_TRY(__kg_check_kernel((const void*)kernel));
+  KG_TRY(__kg_check_block_size(threads));
   return Succeed(*blocks = __kg_occupancy((const void*)kernel, threads, shared_bytes));
 }
 template <typename Kernel>
 cudaError_t MaxPotentialBlockSize(int* grid, int* block, Kernel kernel, size_t shared_bytes = 0,
                                   int limit = 0) {
+  KG_TRY(CheckResult(grid));
+  KG_TRY(CheckResult(block));
+  KG_TRY(__kg_check_kernel((const void*)kernel));
   int threads = __kg_function_attribute((const void*)kernel, kMaxThreads);
   if (limit > 0 && limit < threads) threads = limit;
   int best = 0;
@@ -249,6 +320,8 @@ cudaError_t Unsupported(const char* what, const Ignored&...) {
 
 }  // namespace __kg
 
+#undef KG_TRY
+
 #undef cudaEventRecord
 #undef cudaEventRecordWithFlags
 #undef cudaLaunchCooperativeKernel
@@ -259,16 +332,16 @@ cudaError_t Unsupported(const char* what, const Ignored&...) {
 #undef cudaStreamWaitEvent
 
 #define cudaGetLastError __kg::GetLastError
-#define cudaPeekAtLastError __kg::GetLastError
+#define cudaPeekAtLastError __kg::PeekAtLastError
 #define cudaGetErrorString __kg::GetErrorString
-#define cudaGetErrorName __kg::GetErrorString
+#define cudaGetErrorName __kg::GetErrorName
 
 #define cudaMalloc __kg::Malloc
 #define cudaMallocAsync __kg::Malloc
 #define cudaMallocHost __kg::MallocHost
 #define cudaHostAlloc __kg::MallocHost
 #define cudaFree __kg::Free
-#define cudaFreeAsync __kg::Succeed
+#define cudaFreeAsync __kg::FreeAsync
 #define cudaFreeHost __kg::Succeed
 #define cudaMemset __kg::MemsetAsync
 #define cudaMemsetAsync __kg::MemsetAsync
@@ -282,26 +355,26 @@ cudaError_t Unsupported(const char* what, const Ignored&...) {
 #define cudaStreamCreate __kg::StreamCreate
 #define cudaStreamCreateWithFlags __kg::StreamCreate
 #define cudaStreamCreateWithPriority __kg::StreamCreate
-#define cudaStreamDestroy __kg::Succeed
+#define cudaStreamDestroy __kg::Destroy
 #define cudaStreamWaitEvent __kg::StreamWaitEvent
 #define cudaStreamSynchronize __kg::StreamSynchronize
 #define cudaEventCreate __kg::EventCreate
 #define cudaEventCreateWithFlags __kg::EventCreate
-#define cudaEventDestroy __kg::Succeed
+#define cudaEventDestroy __kg::Destroy
 #define cudaEventRecord __kg::EventRecord
 #define cudaEventRecordWithFlags __kg::EventRecord
 #define cudaEventSynchronize __kg::EventSynchronize
 #define cudaDeviceSynchronize __kg::DeviceSynchronize
 
 #define cudaGetDevice __kg::GetDevice
-#define cudaSetDevice __kg::Succeed
+#define cudaSetDevice __kg::SetDevice
 #define cudaGetDeviceCount __kg::GetDeviceCount
 #define cudaDeviceGetAttribute __kg::DeviceGetAttribute
 #define cudaGetDeviceProperties __kg::GetDeviceProperties
 
 #define cudaFuncSetAttribute __kg::FuncSetAttribute
 #define cudaFuncGetAttributes __kg::FuncGetAttributes
-#define cudaFuncSetCacheConfig __kg::Succeed
+#define cudaFuncSetCacheConfig __kg::FuncSetCacheConfig
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessor __kg::MaxActiveBlocks
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags __kg::MaxActiveBlocks
 #define cudaOccupancyMaxPotentialBlockSize __kg::MaxPotentialBlockSize

@@ -1,5 +1,3 @@
-// hipRTC's built-in header has provided this already.
+// hipRTC's built-in header has provided this already, from ROCm 6 on.
 
-#if HIP_VERSION_MAJOR < 6
-#error "cooperative groups need the hipRTC of ROCm 6 or later"
-#endif
+namespace cooperative_groups {}

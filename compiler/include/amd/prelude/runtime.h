@@ -56,7 +56,9 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* grid, int* block, Kernel ker
                                                size_t shared_bytes = 0, int limit = 0) {
   cudaFuncAttributes attributes;
   int units = 0;
-  cudaFuncGetAttributes(&attributes, (const void*)kernel);
+  if (const cudaError_t error = cudaFuncGetAttributes(&attributes, (const void*)kernel)) {
+    return error;
+  }
   cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0);
   const int most =
       limit > 0 ? min(limit, attributes.maxThreadsPerBlock) : attributes.maxThreadsPerBlock;

@@ -21,17 +21,35 @@
 #define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
   kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
 
+// CUDA has these names too, for instructions that are gone, so macros must lead to ours. They only
+// rename, since CUDA's headers also declare things of these names, and may be included later.
+
 // As with hipcc on NVIDIA, every lane that has not exited must reach a shuffle.
-#define __shfl(...) __shfl_sync(~0u, __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(~0u, __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(~0u, __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(~0u, __VA_ARGS__)
+#define KG_SHUFFLE(name)                                          \
+  template <typename T>                                           \
+  __device__ auto __kg##name(T value, int lane, int width = 32) { \
+    return name##_sync(~0u, value, lane, width);                  \
+  }
+KG_SHUFFLE(__shfl)
+KG_SHUFFLE(__shfl_up)
+KG_SHUFFLE(__shfl_down)
+KG_SHUFFLE(__shfl_xor)
+#undef KG_SHUFFLE
+#define __shfl __kg__shfl
+#define __shfl_up __kg__shfl_up
+#define __shfl_down __kg__shfl_down
+#define __shfl_xor __kg__shfl_xor
 
 // Votes are among the active lanes, and a mask has 64 bits.
-#define __any(predicate) __any_sync(__activemask(), predicate)
-#define __all(predicate) __all_sync(__activemask(), predicate)
-#define __ballot(predicate) \
-  static_cast<unsigned long long>(__ballot_sync(__activemask(), predicate))
+__device__ inline int __kg_any(int predicate) { return __any_sync(__activemask(), predicate); }
+__device__ inline int __kg_all(int predicate) { return __all_sync(__activemask(), predicate); }
+__device__ inline unsigned long long __kg_ballot(int predicate) {
+  return __ballot_sync(__activemask(), predicate);
+}
+#define __any __kg_any  // libcu++ has a class of this name, whose constructor must keep it.
+#define __all(predicate) \
+  __kg_all(predicate)  // It has a template, which one header shares with others.
+#define __ballot(predicate) __kg_ballot(predicate)
 
 __device__ inline unsigned __lane_id() {
   return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32;

@@ -1,0 +1,1 @@
+// prelude/submission.h has provided this already.

@@ -1,0 +1,3 @@
+// A file may include this, but hipRTC has nothing of it.
+
+namespace hipcub {}

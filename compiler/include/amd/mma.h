@@ -1,0 +1,3 @@
+// A file may include this, but AMD GPUs have nothing of it.
+
+namespace nvcuda::wmma {}
