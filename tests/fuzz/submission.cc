@@ -28,7 +28,7 @@ void FuzzSource(const std::string& bytes) {
   if (!source.ok()) return;
   Require(source->file_name.find_first_of("/\\\"\n") == std::string::npos,
           "a file's name is plain");
-  for (const auto& [name, text] : LibraryHeaders(*source)) {
+  for (const auto& [name, text] : LibraryHeaders(*source, "/")) {
     Require(name[0] != '/' && !absl::StrContains(name, ".."), "a header stays in its folder");
   }
   source->HostOnlyFeature();
