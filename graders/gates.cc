@@ -33,6 +33,9 @@ absl::StatusOr<bool> AddJobs(const Compiler& compiler, const worker::Target& tar
   for (size_t i = 0; i < problems.size() && !build.finding; ++i) {
     if (i < recording.plans.size()) {
       build.finding = ValidatePlan(recording.plans[i], ArgumentMappings(task, problems[i]), target);
+      if (build.finding) {
+        build.finding->mutable_message()->append(FailedCallsNote(recording.plans[i]));
+      }
       build.jobs.push_back({problems[i], std::move(recording.plans[i])});
     } else {
       build.finding = recording.finding;

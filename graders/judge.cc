@@ -142,6 +142,7 @@ absl::Status Judge::Session::Bind(const v1::Problem& problem, const worker::Plan
   KG_RETURN_IF_ERROR(Attach(std::move(mappings), plan));
   if (task_.FindTimedCase(problem) != nullptr) buffers_->Favour();
   problem_ = problem;
+  failed_calls_ = FailedCallsNote(plan);
   reference_ = std::make_unique<Reference>(judge_.workbench_, *program_, task_, problem, *buffers_);
   return absl::OkStatus();
 }
@@ -215,7 +216,8 @@ absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled
                                                    int64_t sample_seed) {
   v1::Trial trial = NewTrial(problem_, seed, sampled_rows);
   trial.set_sample_seed(sample_seed);
-  KG_ASSIGN_OR_RETURN(const Finding finding, PlayAndCheck(trial));
+  KG_ASSIGN_OR_RETURN(Finding finding, PlayAndCheck(trial));
+  if (finding) finding->mutable_message()->append(failed_calls_);
   return Conclude(std::move(trial), finding);
 }
 

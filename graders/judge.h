@@ -137,6 +137,7 @@ class Judge::Session {
   std::string earlier_output_;
   absl::StatusOr<Finding> refusal_ = Finding();
   v1::Problem problem_;
+  std::string failed_calls_;  // The note of the bound plan.
   std::unique_ptr<Buffers> buffers_;
   std::unique_ptr<Reference> reference_;
   std::optional<int64_t> generated_seed_;

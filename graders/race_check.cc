@@ -26,7 +26,7 @@ v1::Trial CallItARace(v1::Trial trial, RunOrder order) {
   trial.set_message(absl::StrCat(
       "a race: the result is wrong when warps, blocks and streams run one at a time from ",
       order == RunOrder::kFirstToLast ? "first to last" : "last to first",
-      ", as they may, so a barrier or a wait is missing, or shared memory is read before it is "
+      ", as they may, so a barrier or a wait is missing, or a value is read that nothing has "
       "written. On the emulator, ",
       trial.message()));
   return trial;

@@ -79,10 +79,11 @@ class FixedPoint {
   __device__ FixedPoint(abi::Index count, Values value) {
     const int sample = count < 16 ? count : 16;
     for (int i = 0; i < sample; ++i) unit_ += fabsf(value(i)) * 0x1p-18f / sample;
+    if (unit_ == 0 || !isfinite(unit_)) unit_ = 0x1p-18f;
   }
 
   __device__ float Round(float x) const {
-    if (!isfinite(x) || !isfinite(unit_) || unit_ == 0) return x;
+    if (!isfinite(x)) return x;
     return rintf(fmaxf(-0x1p31f, fminf(x / unit_, 0x1p31f))) * unit_;
   }
 

@@ -3,8 +3,10 @@
 #include "blocks/quantize.cuh"
 
 __device__ float generate_a(const Args& a, Random random, int i) {
-  if (AtEdges(a)) return 1024 * EdgeRow(random, "a", i, a.K, 10);
-  return Activation(random, "a", i, a.K, -2, 3);
+  if (!AtEdges(a)) return Activation(random, "a", i, a.K, -2, 3);
+  // The other kinds of row are raised with a_scale, or their quotients would all round to zero.
+  const bool is_spike = RowKind(random, "a", i / a.K) == static_cast<int>(EdgeKind::kSpike);
+  return is_spike ? EdgeRow(random, "a", i, a.K) : 1024 * EdgeRow(random, "a", i, a.K, 10);
 }
 
 __device__ float generate_w(const Args& a, Random random, int i) {

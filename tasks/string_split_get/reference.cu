@@ -8,8 +8,11 @@ __device__ int generate_delimiter(const Args& a, Random random, int) {
 
 __device__ float DelimiterShare(const Args& a, Random random, int i) {
   constexpr float kEdgeShares[] = {0, 1.0f / 4096, 0.125f, 0.75f};
-  if (AtEdges(a)) return kEdgeShares[RowKind(random, "kind", 0, 4)];
-  return random("stretch", i / 512).Chance(1.0f / 256) ? 0 : 0.125f;
+  if (!AtEdges(a)) return random("stretch", i / 512).Chance(1.0f / 256) ? 0 : 0.125f;
+  const int kind = RowKind(random, "kind", 0, 4);
+  // Just enough of them that, in a long string, the wanted field has over 2^16 bytes.
+  if (kind == 0 && i % (1 << 17) < a.field - 1) return 1;
+  return kEdgeShares[kind];
 }
 
 __device__ int generate_chars(const Args& a, Random random, int i) {
@@ -20,7 +23,7 @@ __device__ int generate_chars(const Args& a, Random random, int i) {
 }
 
 __device__ int generate_offsets(const Args& a, Random random, int i) {
-  if (AtEdges(a)) return LopsidedStart(random, i, a.n, a.bytes, 1 << 17);
+  if (AtEdges(a)) return LopsidedStart(random, i, a.n, a.bytes, 1 << 18);
   return a.distribution == Distribution::even ? NearlyEvenStart(random, i, a.n, a.bytes)
                                               : SegmentStart(random, i, a.n, a.bytes, 0.5f);
 }
