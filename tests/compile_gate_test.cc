@@ -157,7 +157,7 @@ TEST(CompileGateTest, BadLaunchesAreExplained) {
       {", 128, 0,", ", 2048, 0,", "2048 threads"},
       {"void count", "void __launch_bounds__(64) count", "allow 64"},
       {"(n + 127) / 128", "n / 128", "`count`: its grid is (0, 1, 1)"},
-      {"(n + 127) / 128", "dim3(1, (n + 127) / 128)", "n=67108864"},
+      {"(n + 127) / 128", "dim3(1, (n + 127) / 128)", "n=83886080"},
       {", 128, 0,", ", 128, 49153,", "cudaFuncSetAttribute raises"},
       {"// SOLVE", "n = keys[0];", "only kernels can read or write (line 13)"},
       {"// SOLVE", "cudaMemcpy(&n, keys, 4, cudaMemcpyDeviceToHost);", "read the data in a kernel"},
