@@ -1,5 +1,8 @@
 #include "compiler/completion.h"
 
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+
 #include <algorithm>
 #include <optional>
 #include <vector>
@@ -10,7 +13,8 @@
 #include "absl/strings/str_split.h"
 #include "base/encoding.h"
 #include "base/status_macros.h"
-#include "compiler/source.h"
+#include "compiler/bare_code.h"
+#include "compiler/final_file.h"
 
 namespace kernelgate {
 namespace {
@@ -107,78 +111,59 @@ absl::string_view AfterThinking(absl::string_view text) {
   return text.substr(start);
 }
 
-// What can be told of a piece of code without compiling it.
-struct Outline {
-  explicit Outline(absl::string_view text) {
-    const std::string code = Source{std::string(text), ""}.Bare();
-    has_kernel = absl::StrContains(code, "__global__");
-    has_include = absl::StrContains(code, "#include");
-    balanced =
-        std::count(code.begin(), code.end(), '{') == std::count(code.begin(), code.end(), '}');
-    // "void solve(", and then a brace before any semicolon.
-    const absl::string_view all = code;
-    for (size_t at = all.find("solve"); at != kNotFound && !defines_solve;
-         at = all.find("solve", at)) {
-      const absl::string_view before = absl::StripTrailingAsciiWhitespace(all.substr(0, at));
-      const bool typed = before.size() < at && absl::EndsWith(before, "void");
-      at += 5;
-      if (!typed || !absl::StartsWith(absl::StripLeadingAsciiWhitespace(all.substr(at)), "(")) {
-        continue;
-      }
-      at = all.find_first_of("{;", at);
-      defines_solve = at != kNotFound && all[at] == '{';
-    }
-  }
-
-  bool defines_solve = false;
-  bool has_kernel = false;
-  bool has_include = false;
-  bool balanced = false;
-};
-
 std::optional<std::string> CodeAmong(const std::vector<FencedBlock>& blocks) {
-  int chosen = -1;
-  int best = 0;
-  for (int i = 0; i < std::ssize(blocks); ++i) {
-    if (!blocks[i].is_code || absl::StripAsciiWhitespace(blocks[i].text).empty()) continue;
-    const Outline outline(blocks[i].text);
-    const bool whole = blocks[i].closed || outline.balanced;
-    const int rank = outline.defines_solve ? (whole ? 4 : 3) : (outline.has_kernel ? 2 : 1);
-    if (rank < best) continue;
-    best = rank;
-    chosen = i;
+  std::vector<CodePiece> pieces;
+  for (const FencedBlock& block : blocks) {
+    if (block.is_code) pieces.push_back({block.text, block.closed});
   }
-  if (chosen < 0) return std::nullopt;
-
-  // A launcher alone continues the blocks before it.
-  int first = chosen;
-  const Outline outline(blocks[chosen].text);
-  if (outline.defines_solve && !outline.has_kernel && !outline.has_include) {
-    const auto continues = [](const FencedBlock& block) {
-      return !block.is_code || !Outline(block.text).defines_solve;
-    };
-    while (first > 0 && continues(blocks[first - 1])) --first;
-  }
-  std::string code;
-  for (int i = first; i <= chosen; ++i) {
-    if (!blocks[i].is_code) continue;
-    absl::StrAppend(&code, absl::StripTrailingAsciiWhitespace(blocks[i].text), "\n");
-  }
-  return code;
+  return FinalFileAmong(pieces);
 }
 
 std::optional<std::string> CodeIn(absl::string_view text) {
   const std::vector<FencedBlock> blocks = BlocksIn(text);
   std::optional<std::string> fenced = CodeAmong(blocks);
-  if (fenced && Outline(*fenced).defines_solve) return fenced;
+  if (fenced && CodeOutline(*fenced).defines_solve) return fenced;
   // After a prompt that ends with an opening fence, the first fence closes the code.
   if (!blocks.empty()) {
     text = text.substr(0, blocks[0].text.data() - text.data());
     text = text.substr(0, text.rfind(absl::StrContains(text, "```") ? "```" : "~~~"));
   }
-  const Outline outline(text);
+  const CodeOutline outline(text);
   if (!outline.defines_solve && (!blocks.empty() || !outline.has_kernel)) return fenced;
   return absl::StrCat(absl::StripAsciiWhitespace(text), "\n");
+}
+
+struct ToolArgument {
+  std::string value;
+  absl::string_view text_after;
+};
+
+// A call of a tool is JSON, or has its arguments between tags. Gives the last one with `solve`.
+std::optional<ToolArgument> ArgumentWithSolve(absl::string_view text) {
+  const auto after = [text](absl::string_view part) {
+    return text.substr(part.end() - text.begin());
+  };
+  absl::string_view tagged;
+  const std::vector<absl::string_view> parameters = absl::StrSplit(text, "<parameter");
+  for (size_t i = 1; i < parameters.size(); ++i) {
+    const absl::string_view all = parameters[i].substr(0, parameters[i].find("</parameter>"));
+    const absl::string_view value = all.substr(all.find('>') + 1);
+    if (CodeOutline(value).defines_solve) tagged = value;
+  }
+  if (!tagged.empty()) return ToolArgument{std::string(tagged), after(tagged)};
+
+  absl::string_view quoted;
+  for (size_t at = text.find('"'); at != kNotFound; at = text.find('"', at + 1)) {
+    if (!absl::EndsWith(absl::StripTrailingAsciiWhitespace(text.substr(0, at)), "\":")) continue;
+    const absl::string_view value = text.substr(at, QuotedLength(text.substr(at)));
+    if (absl::StrContains(value, "void solve") && absl::StrContains(value, '{')) quoted = value;
+  }
+  google::protobuf::Value json;
+  if (quoted.empty() ||
+      !google::protobuf::util::JsonStringToMessage(std::string(quoted), &json).ok()) {
+    return std::nullopt;
+  }
+  return ToolArgument{json.string_value(), after(quoted)};
 }
 
 }  // namespace
@@ -189,6 +174,11 @@ absl::StatusOr<std::string> CodeInCompletion(absl::string_view bytes) {
   const std::vector<absl::string_view> parts = absl::StrSplit(text, "<answer>");
   for (size_t i = parts.size() - 1; i > 0; --i) {
     if (auto code = CodeIn(parts[i].substr(0, parts[i].find("</answer>")))) return *code;
+  }
+  if (const auto argument = ArgumentWithSolve(text)) {
+    const auto given = CodeIn(argument->value);
+    const auto shown = CodeAmong(BlocksIn(argument->text_after));
+    if (auto code = FinalFileAmong({{given.value_or("")}, {shown.value_or("")}})) return *code;
   }
   if (auto code = CodeIn(text)) return *code;
   return absl::InvalidArgumentError(

@@ -10,10 +10,11 @@ namespace {
 std::string Spelled(const std::string& text) {
   const std::string kernel = "__global__ void k(int* x) {\n  *x = 1;\n}";
   const std::string launcher = "extern \"C\" void solve(int* x) {\n  k<<<1, 1>>>(x);\n}";
-  return absl::StrReplaceAll(text, {{"FILE", kernel + "\n" + launcher},
-                                    {"KERNEL", kernel},
-                                    {"LAUNCHER", launcher},
-                                    {"DRAFT", "__global__ void d() {}\nvoid solve() {}"}});
+  return absl::StrReplaceAll(
+      text, {{"FILE", kernel + "\n" + launcher},
+             {"KERNEL", kernel},
+             {"LAUNCHER", launcher},
+             {"DRAFT", "__global__ void d() {}\nvoid solve() { d<<<1, 1>>>(); }"}});
 }
 
 TEST(CompletionTest, FindsTheFinalFile) {
@@ -52,6 +53,61 @@ TEST(CompletionTest, FindsTheFinalFile) {
     EXPECT_EQ(CodeInCompletion(absl::StrReplaceAll(spelled, {{"\n", "\r\n"}})).value_or("none"),
               Spelled("FILE\n"))
         << text;
+  }
+}
+
+TEST(CompletionTest, RecapDoesNotReplaceTheFile) {
+  const std::string file = Spelled("#include <cstdint>\nFILE\n");
+  for (const char* recap : {
+           "LAUNCHER",
+           "// As above.\nLAUNCHER",
+           "#include <cstdint>\nLAUNCHER",
+           "FILE",
+           "KERNEL\n```\nAnd it is launched so:\n```cpp\nLAUNCHER",
+           "LAUNCHER\n```\nIt launches:\n```cpp\nKERNEL",
+           "extern \"C\" void solve(...) { k<<<1, 1>>>(x); }",
+           "__global__ void k(int* x) {\n  ...\n}\nLAUNCHER",
+           "__global__ void k(int* x) { ... }\nLAUNCHER",
+           "__global__ void k(int* x);\nvoid solve(int* x) { /* as above */ }",
+       }) {
+    const std::string reply = "```cuda\n" + file + "```\nIn short:\n```cpp\n" + Spelled(recap);
+    EXPECT_EQ(CodeInCompletion(reply + "\n```").value_or("none"), file) << recap;
+  }
+}
+
+TEST(CompletionTest, CorrectionReplacesWhatItCorrects) {
+  const auto code_in = [](const std::string& first, const std::string& second) {
+    return Must(
+        CodeInCompletion(Spelled("```\n" + first + "\n```\nNo:\n```\n" + second + "\n```")));
+  };
+  EXPECT_EQ(code_in("KERNEL\nextern \"C\" void solve(int* x) { { k<<<0, 0>>>(x); } }", "LAUNCHER"),
+            Spelled("FILE\n"));
+  // One that only takes a line out.
+  EXPECT_EQ(code_in("#include <a>\n#include <b>\nFILE", "#include <a>\nFILE"),
+            Spelled("#include <a>\nFILE\n"));
+  EXPECT_EQ(code_in("LAUNCHER", "KERNEL"), Spelled("FILE\n"));
+}
+
+TEST(CompletionTest, LiteralsHideNoCode) {
+  for (const char* line :
+       {R"(char q = '"';)", R"(char q = '\"', b = '{', s = '\\', a = '\'';)",
+        R"(auto s = "a \" /* {";)", R"(auto s = "\\"; // Say "hi)", "auto s = R\"x(\")\"\n/*)x\";",
+        "int n = 1'000'000, m = 1'0;", "#warning it's 5\" long"}) {
+    const std::string file = line + Spelled("\nFILE\n");
+    // The last block is not closed, so its braces must be seen to balance.
+    EXPECT_EQ(Must(CodeInCompletion(Spelled("```cuda\nDRAFT\n```\n```cuda\n") + file)), file);
+  }
+}
+
+TEST(CompletionTest, FindsTheFileInACallOfATool) {
+  const std::string escaped = absl::StrReplaceAll(Spelled("FILE"), {{"\n", "\\n"}, {"\"", "\\\""}});
+  for (const std::string& text : std::vector<std::string>{
+           R"(<tool_call>{"name": "submit", "arguments": {"code": ")" + escaped +
+               "\"}}</tool_call>",
+           "```cuda\nDRAFT\n```\n```json\n{\"code\":\"" + escaped + "\"}\n```",
+           "<function=submit>\n<parameter=code>\nFILE\n</parameter>\n</function>",
+           "<parameter name=\"code\">DRAFT</parameter> It failed.\n```cuda\nFILE\n```"}) {
+    EXPECT_EQ(CodeInCompletion(Spelled(text)).value_or("none"), Spelled("FILE\n")) << text;
   }
 }
 

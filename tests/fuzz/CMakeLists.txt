@@ -14,7 +14,8 @@ find_package(Protobuf REQUIRED)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB emulator CONFIGURE_DEPENDS ${root}/devices/emulator/*.cc)
 list(FILTER emulator EXCLUDE REGEX "emulator_(device|player)\\.cc$")
-set(parsers base/encoding base/text compiler/completion compiler/cubin
+set(parsers base/encoding base/text compiler/bare_code compiler/completion compiler/final_file
+    compiler/cubin
     compiler/device_code compiler/diagnostics
     compiler/elf compiler/hip/code_object compiler/refused_headers compiler/source
     devices/cuda/nvidia_targets devices/plan devices/tensor_map tasks/definition tasks/expression
