@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "tasks/definition.h"
+#include "tasks/shared_code.h"
 
 namespace kernelgate {
 namespace {
@@ -29,27 +30,12 @@ absl::StatusOr<std::set<fs::path>> List(const fs::path& folder) {
   return paths;
 }
 
-absl::StatusOr<std::string> HashSharedCode(const fs::path& references) {
-  KG_ASSIGN_OR_RETURN(const std::set<fs::path> files, List(references));
-  std::string hashes;
-  for (const fs::path& file : files) {
-    std::error_code ignored;
-    const bool is_folder = fs::is_directory(file, ignored);
-    const bool is_code =
-        file.extension() == ".cu" || file.extension() == ".cuh" || file.extension() == ".h";
-    if (!is_folder && !is_code) continue;
-    KG_ASSIGN_OR_RETURN(const std::string text, is_folder ? HashSharedCode(file) : ReadFile(file));
-    hashes += Sha256(text);
-  }
-  return hashes;
-}
-
 absl::StatusOr<std::string> ReadText(const fs::path& file) {
   KG_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file));
   return DecodeText(bytes, file);
 }
 
-absl::StatusOr<Task> LoadTask(const fs::path& folder, const std::string& shared_hash) {
+absl::StatusOr<Task> LoadTask(const fs::path& folder, const SharedCode& shared) {
   Task task;
   task.name = Printable(folder.filename().native());
   task.folder = folder;
@@ -67,7 +53,8 @@ absl::StatusOr<Task> LoadTask(const fs::path& folder, const std::string& shared_
     KG_ASSIGN_OR_RETURN(task.pytorch_source, ReadText(folder / "pytorch.py"));
   }
   task.version =
-      Sha256(Sha256(text) + Sha256(task.reference_source) + shared_hash).substr(0, kVersionDigits);
+      Sha256(Sha256(text) + Sha256(task.reference_source) + shared.HashFor(task.reference_source))
+          .substr(0, kVersionDigits);
   return task;
 }
 
@@ -87,7 +74,7 @@ size_t EditDistance(absl::string_view a, absl::string_view b) {
 }  // namespace
 
 absl::StatusOr<Catalog> Catalog::Load(const fs::path& folder, const fs::path& references) {
-  KG_ASSIGN_OR_RETURN(const std::string shared_hash, HashSharedCode(references));
+  KG_ASSIGN_OR_RETURN(const SharedCode shared, SharedCode::Read(references));
   KG_ASSIGN_OR_RETURN(std::set<fs::path> entries, List(folder));
   if (Exists(folder / kDefinitionFile)) {
     // Its name may hide behind a dot or a last slash.
@@ -97,7 +84,7 @@ absl::StatusOr<Catalog> Catalog::Load(const fs::path& folder, const fs::path& re
   Catalog catalog;
   for (const fs::path& entry : entries) {
     if (!Exists(entry / kDefinitionFile)) continue;
-    KG_ASSIGN_OR_RETURN(Task task, LoadTask(entry, shared_hash));
+    KG_ASSIGN_OR_RETURN(Task task, LoadTask(entry, shared));
     const std::string name = task.name;
     catalog.tasks_[name] = std::move(task);
   }

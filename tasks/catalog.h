@@ -16,8 +16,8 @@ namespace kernelgate {
 class Catalog {
  public:
   // Loads each subfolder that has a task.textproto, or the folder itself if it has one.
-  // `references` holds the code that references share, which is part of every version. One bad task
-  // fails the whole load.
+  // `references` holds the code that references share, and what a task uses of it is part of its
+  // version. One bad task fails the whole load.
   static absl::StatusOr<Catalog> Load(const std::filesystem::path& folder,
                                       const std::filesystem::path& references);
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/text.h"
 #include "tasks/expression.h"
 
 namespace kernelgate {
@@ -150,6 +151,10 @@ std::vector<std::string> Task::ParameterTypes() const {
   std::vector<std::string> types;
   for (const auto& [type, parameter] : Parameters(definition)) types.push_back(type);
   return types;
+}
+
+std::string Task::BaselineVersion() const {
+  return Sha256(Sha256(naive_source) + Sha256(pytorch_source)).substr(0, 16);
 }
 
 std::string Task::Declaration() const {

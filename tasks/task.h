@@ -64,6 +64,8 @@ struct Task {
 
   std::vector<std::string> ParameterTypes() const;
   std::string Declaration() const;
+  // A hash of the baselines' sources. They decide speedups and no verdict, so `version` lacks them.
+  std::string BaselineVersion() const;
 
   std::string name;
   std::string version;
