@@ -78,8 +78,8 @@ class Duel {
     const Contender& side = is_base ? base_ : head_;
     // A base that is fast by being wrong must not fail the change that corrects it.
     const auto secret = is_base && base_times_.empty() ? side.secret : absl::Span<const Job>();
-    KG_ASSIGN_OR_RETURN(Examination timed,
-                        Examine(rig_, task_, side.code, secret, side.timed, false, nullptr));
+    KG_ASSIGN_OR_RETURN(Examination timed, Examine(rig_, task_, side.code, secret, side.timed,
+                                                   examination_.thorough, nullptr));
     examination_.device_wait += timed.device_wait;
     examination_.device_time += timed.device_time;
     examination_.timing_time += timed.device_time;

@@ -18,7 +18,8 @@ struct Contender {
 };
 
 // `examination` is the head's, which has passed. Its further trials are added to it, and one that
-// fails is as final as any: `measured` is then cleared, and the result means nothing.
+// fails is as final as any: `measured` is then cleared, and the result means nothing. If it was
+// thorough, so is every round of both sides.
 absl::StatusOr<v1::Comparison> RunDuel(Rig& rig, const Task& task, const Contender& base,
                                        const Contender& head, double threshold,
                                        const ProgressCallback& progress, Examination& examination);

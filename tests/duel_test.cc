@@ -56,6 +56,32 @@ TEST_F(DuelTest, BaseThatIsWrongOnlyOffTheTimedShapesIsNotComparedWith) {
   EXPECT_EQ(grade.comparison().base_message(), "");
 }
 
+// Its floors are low even for a task that is costly to check.
+class SwiftNamedTimeDevice : public NamedTimeDevice {
+ public:
+  std::optional<Peaks> peaks() const override { return Peaks{1e10, 1e18, 1 << 14}; }
+};
+
+TEST_F(DuelTest, RoundsAreAsThoroughAsTheGrade) {
+  grader_ = Must(Grader::Create(TestInstallation(), std::make_unique<SwiftNamedTimeDevice>()));
+  // With many rows and a costly reference, so that rows are sampled.
+  const TaskCopy copy("tests/data/tasks_v1/scale");
+  copy.Edit("task.textproto", {{"timed_cases { shape: [4000] }\n", ""},
+                               {"operations: \"n\"", "operations: \"n * 100000000\""},
+                               {"rows: \"1\"", "rows: \"n\""},
+                               {"width: \"n\"", "width: \"1\""}});
+  copy.Edit("reference.cu", {{"const Row&, int i) { return Real(a.x[i])",
+                              "const Row& row, int) { return Real(a.x[row.index])"}});
+  const Task task = Must(copy.Load());
+  for (const bool thorough : {false, true}) {
+    const v1::Grade grade = Must(
+        grader_->GradeWith(task, {KernelTaking(10), "a.cu"},
+                           {.thorough = thorough, .base = Source{KernelTaking(10), "a.cu"}}, {}));
+    ASSERT_FALSE(grade.comparison().series().empty()) << grade.message();
+    EXPECT_EQ(grade.trials().rbegin()->sampled_rows() == 0, thorough);
+  }
+}
+
 // Of 2,000 comparisons with this much noise in a round's ratio, those that end as slower.
 int Alarms(double ratio, double noise) {
   std::mt19937_64 random(7);
