@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "db/records.h"
 #include "db/timestamps.h"
+#include "proto/baseline_names.h"
 
 namespace kernelgate::db {
 namespace {
@@ -103,8 +104,11 @@ absl::Status Decide(Connection& connection, const v1::Grade& grade) {
 
 absl::Status SetMarks(Connection& connection, int64_t board, const v1::Timing& timing) {
   const double time = timing.time().median_us();
-  std::vector<std::pair<std::string, double>> marks = {
-      {"floor", time * timing.floor_share()}, {timing.baseline(), time * timing.speedup()}};
+  std::vector<std::pair<std::string, double>> marks = {{"floor", time * timing.floor_share()}};
+  // The fastest of only some baselines must not replace the fastest of all.
+  if (timing.baseline() != kFastest || timing.baseline_note().empty()) {
+    marks.emplace_back(timing.baseline(), time * timing.speedup());
+  }
   for (const v1::OtherBaseline& other : timing.others()) {
     marks.emplace_back(other.name(), time * other.speedup());
   }

@@ -8,6 +8,13 @@
 namespace kernelgate::db {
 namespace {
 
+// Whether a stored grade's speedups are over the baselines that a new grade would have.
+bool SpeedupsStand(const std::string& stored, const Request& request) {
+  v1::Grade grade;
+  return grade.ParseFromString(stored) && grade.timing().baseline_note().empty() &&
+         grade.timing().baseline_version() == request.baseline_version;
+}
+
 class Intake {
  public:
   Intake(Connection& connection, int64_t server, const Terms& terms, int64_t held)
@@ -39,7 +46,7 @@ class Intake {
     KG_ASSIGN_OR_RETURN(
         const std::vector<Row> rows,
         connection_.Query(
-            "SELECT id FROM submissions "
+            "SELECT id, iif(time_us IS NULL, NULL, grade) FROM submissions "
             "LEFT JOIN pending ON pending.submission_id = id "
             "LEFT JOIN grades ON grades.submission_id = id "
             "WHERE owner = ? AND digest = ? "
@@ -47,7 +54,9 @@ class Intake {
             "ORDER BY id DESC LIMIT 1",
             {request.submission.owner, DigestOf(request.submission), server_,
              request.submission.gpu.empty() ? terms_.rig : request.rig, request.task_version}));
-    return rows.empty() ? 0 : IntegerIn(rows[0][0]);
+    if (rows.empty()) return 0;
+    const std::string& timed_grade = rows[0][1];
+    return timed_grade.empty() || SpeedupsStand(timed_grade, request) ? IntegerIn(rows[0][0]) : 0;
   }
 
   absl::Status Join(int64_t id, const Request& request) {

@@ -25,6 +25,7 @@ struct Request {
   std::optional<absl::Duration> claim = absl::InfiniteDuration();
   // As Terms::rig, in place of which it serves if the submission names a GPU.
   std::string rig = "";
+  std::string baseline_version = "";  // As in Timing.
 };
 
 struct Receipt {

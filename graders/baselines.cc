@@ -1,12 +1,13 @@
 #include "graders/baselines.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "graders/summary.h"
+#include "graders/examination.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
@@ -58,13 +59,30 @@ absl::StatusOr<std::vector<Measurement>> TimeCases(Rig& rig, const Task& task,
   return failure(DescribeFailure(*trials.rbegin()));
 }
 
+// A killed process or a disturbed GPU says nothing of the baseline.
+bool IsInterruption(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsAborted(status);
+}
+
+// Each try of a PyTorch version after one that failed has a new process.
+absl::StatusOr<std::vector<Measurement>> TimeCasesWithRetry(Rig& rig, const Task& task,
+                                                            const std::string& name, bool retry) {
+  absl::StatusOr<std::vector<Measurement>> measured = TimeCases(rig, task, name);
+  if (measured.ok() || name == kNaive) return measured;
+  rig.StopPyTorch();
+  if (!retry || IsInterruption(measured.status())) return measured;
+  return TimeCasesWithRetry(rig, task, name, false);
+}
+
 }  // namespace
 
 absl::Status CheckBaselineName(const std::string& name) {
-  if (name == kNaive || name == kPyTorchEager || name == kPyTorchCompile) return absl::OkStatus();
+  for (const char* known : {kFastest, kNaive, kPyTorchEager, kPyTorchCompile}) {
+    if (name == known) return absl::OkStatus();
+  }
   return absl::InvalidArgumentError(absl::StrCat("there is no baseline \"", Printable(name, 64),
-                                                 "\"; there are ", kNaive, ", ", kPyTorchEager,
-                                                 " and ", kPyTorchCompile));
+                                                 "\"; there are ", kFastest, ", ", kNaive, ", ",
+                                                 kPyTorchEager, " and ", kPyTorchCompile));
 }
 
 bool HasDrifted(const v1::Control& then, const Rates& now) {
@@ -78,14 +96,11 @@ bool HasDrifted(const v1::Control& then, const Rates& now) {
 Baselines::Baselines(Rig& rig, BaselineOptions options)
     : rig_(rig),
       control_lifetime_(options.control_lifetime),
+      failure_patience_(options.failure_patience),
       store_(options.store ? std::move(options.store) : std::make_shared<MemoryStore>()) {}
 
 absl::StatusOr<v1::Baseline::Key> Baselines::Choose(const Task& task, const std::string& name) {
-  if (name.empty()) {
-    const absl::Status found = rig_.PyTorchFor(task).status();
-    if (absl::IsUnavailable(found)) return found;
-    return Choose(task, found.ok() ? kPyTorchEager : kNaive);
-  }
+  if (name == kFastest) return absl::InvalidArgumentError("the fastest is not measured by itself");
   KG_RETURN_IF_ERROR(CheckBaselineName(name));
   if (!rig_.device().peaks()) return absl::FailedPreconditionError("baselines need a GPU");
   v1::Baseline::Key key;
@@ -102,6 +117,25 @@ absl::StatusOr<v1::Baseline::Key> Baselines::Choose(const Task& task, const std:
   return key;
 }
 
+absl::StatusOr<BaselineChoice> Baselines::ChooseForGrade(const Task& task, const std::string& name,
+                                                         const std::vector<std::string>& others) {
+  std::vector<std::string> contenders = {name};
+  if (name.empty() || name == kFastest) {
+    const absl::Status found = rig_.PyTorchFor(task).status();
+    if (!found.ok() && !absl::IsFailedPrecondition(found)) return found;
+    contenders = {kNaive};
+    if (found.ok()) contenders.insert(contenders.end(), {kPyTorchEager, kPyTorchCompile});
+  }
+  BaselineChoice choice;
+  for (const std::string& one : contenders) {
+    KG_ASSIGN_OR_RETURN(choice.contenders.emplace_back(), Choose(task, one));
+  }
+  for (const std::string& one : others) {
+    KG_ASSIGN_OR_RETURN(choice.others.emplace_back(), Choose(task, one));
+  }
+  return choice;
+}
+
 absl::StatusOr<Rates> Baselines::Control(const Task& task, absl::Duration max_age) {
   if (absl::Now() - control_time_ >= max_age) {
     KG_ASSIGN_OR_RETURN(control_, rig_.MeasureRates(task));
@@ -112,6 +146,10 @@ absl::StatusOr<Rates> Baselines::Control(const Task& task, absl::Duration max_ag
 
 absl::StatusOr<v1::Baseline> Baselines::Get(const Task& task, const v1::Baseline::Key& key) {
   const absl::MutexLock lock(&mutex_);
+  return GetLocked(task, key);
+}
+
+absl::StatusOr<v1::Baseline> Baselines::GetLocked(const Task& task, const v1::Baseline::Key& key) {
   absl::StatusOr<v1::Baseline> stored = store_->Get(key);
   if (absl::IsNotFound(stored.status())) return MeasureLocked(task, key);
   KG_RETURN_IF_ERROR(stored.status());
@@ -123,28 +161,46 @@ absl::StatusOr<v1::Baseline> Baselines::Get(const Task& task, const v1::Baseline
   return MeasureLocked(task, key);
 }
 
-absl::StatusOr<v1::Baseline> Baselines::GetOrNaive(const Task& task, const v1::Baseline::Key& key,
-                                                   std::string& note) {
-  if (key.name() == kNaive) return Get(task, key);
-  {
-    const absl::MutexLock lock(&mutex_);
-    note = pytorch_failures_[task.version];
-  }
-  if (note.empty()) {
-    absl::StatusOr<v1::Baseline> baseline = Get(task, key);
-    // A killed process or a disturbed GPU says nothing of the PyTorch version.
-    if (baseline.ok() || absl::IsUnavailable(baseline.status()) ||
-        absl::IsAborted(baseline.status())) {
-      return baseline;
-    }
-    note = Printable(baseline.status().message(), 1024);
-  }
-  KG_ASSIGN_OR_RETURN(const v1::Baseline::Key naive_key, Choose(task, kNaive));
-  KG_ASSIGN_OR_RETURN(v1::Baseline naive, Get(task, naive_key));
-  // Only now is it known that the fault was not the device's or the database's.
+absl::StatusOr<std::optional<v1::Baseline>> Baselines::GetOrLeaveOut(const Task& task,
+                                                                     const v1::Baseline::Key& key,
+                                                                     std::string& note) {
+  constexpr int kFailuresBeforePause = 3;
   const absl::MutexLock lock(&mutex_);
-  pytorch_failures_[task.version] = note;
-  return naive;
+  // One that has worked on this card is part of the task's baseline for good.
+  if (!absl::IsNotFound(store_->Get(key).status())) return GetLocked(task, key);
+  Failures& failures = failures_[key.SerializeAsString()];
+  if (absl::Now() >= failures.next_try) {
+    const auto measured = TimeCasesWithRetry(rig_, task, key.name(), failures.count == 0);
+    if (measured.ok()) return Keep(task, key, *measured);
+    if (IsInterruption(measured.status())) return measured.status();
+    KG_RETURN_IF_ERROR(ProbeOrLose(rig_).status());
+    const absl::Time now = absl::Now();
+    if (failures.count++ == 0) failures.first = now;
+    const absl::Duration lasted = now - failures.first;
+    if (failures.count >= kFailuresBeforePause && lasted >= failure_patience_) {
+      failures.next_try = now + std::clamp(lasted, absl::Minutes(5), absl::Hours(1));
+    }
+    failures.cause = Printable(measured.status().message(), 1024);
+  }
+  absl::StrAppend(&note, note.empty() ? "" : "\n", key.name(), " is left out: ", failures.cause);
+  return std::nullopt;
+}
+
+absl::StatusOr<GradeBaselines> Baselines::Gather(const Task& task, const BaselineChoice& choice) {
+  GradeBaselines gathered;
+  for (const v1::Baseline::Key& key : choice.others) {
+    KG_ASSIGN_OR_RETURN(gathered.others.emplace_back(), Get(task, key));
+  }
+  for (const v1::Baseline::Key& key : choice.contenders) {
+    std::optional<v1::Baseline> baseline;
+    if (gathered.contenders.empty()) {
+      KG_ASSIGN_OR_RETURN(baseline, Get(task, key));
+    } else {
+      KG_ASSIGN_OR_RETURN(baseline, GetOrLeaveOut(task, key, gathered.note));
+    }
+    if (baseline) gathered.contenders.push_back(*std::move(baseline));
+  }
+  return gathered;
 }
 
 absl::StatusOr<v1::Baseline> Baselines::Measure(const Task& task, const v1::Baseline::Key& key) {
@@ -154,7 +210,13 @@ absl::StatusOr<v1::Baseline> Baselines::Measure(const Task& task, const v1::Base
 
 absl::StatusOr<v1::Baseline> Baselines::MeasureLocked(const Task& task,
                                                       const v1::Baseline::Key& key) {
-  KG_ASSIGN_OR_RETURN(const std::vector<Measurement> measured, TimeCases(rig_, task, key.name()));
+  KG_ASSIGN_OR_RETURN(const std::vector<Measurement> measured,
+                      TimeCasesWithRetry(rig_, task, key.name(), true));
+  return Keep(task, key, measured);
+}
+
+absl::StatusOr<v1::Baseline> Baselines::Keep(const Task& task, const v1::Baseline::Key& key,
+                                             const std::vector<Measurement>& measured) {
   KG_ASSIGN_OR_RETURN(const Rates rates, Control(task, control_lifetime_));
   v1::Baseline baseline;
   *baseline.mutable_key() = key;
@@ -173,6 +235,7 @@ absl::StatusOr<v1::Baseline> Baselines::MeasureLocked(const Task& task,
     one.set_uncaptured(measurement.uncaptured);
   }
   KG_RETURN_IF_ERROR(store_->Put(baseline));
+  failures_.erase(key.SerializeAsString());
   return baseline;
 }
 

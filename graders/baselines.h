@@ -6,22 +6,22 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "graders/rig.h"
+#include "graders/summary.h"
 #include "kernelgate/v1/baseline.pb.h"
+#include "proto/baseline_names.h"
 
 namespace kernelgate {
 
-inline constexpr char kNaive[] = "naive";
-inline constexpr char kPyTorchEager[] = "pytorch-eager";
-inline constexpr char kPyTorchCompile[] = "pytorch-compile";
-
-// INVALID_ARGUMENT unless it is one of the three.
+// INVALID_ARGUMENT unless it is in proto/baseline_names.h.
 absl::Status CheckBaselineName(const std::string& name);
 
 // Whether the device's speed differs by more than the control's own noise.
@@ -38,43 +38,78 @@ class BaselineStore {
 struct BaselineOptions {
   std::shared_ptr<BaselineStore> store = nullptr;  // If null, baselines are kept in memory.
   absl::Duration control_lifetime = absl::Minutes(1);
+  // For how long every grade tries a PyTorch version that keeps failing.
+  absl::Duration failure_patience = absl::Minutes(5);
 };
 
-// Thread-safe. The rig must outlive it. Get and Measure must not be called in a session.
+// The baselines that one grade is to have.
+struct BaselineChoice {
+  // Its speedups are over the fastest of these. If there are several, the first is the naive one.
+  std::vector<v1::Baseline::Key> contenders;
+  // As in Timing.others.
+  std::vector<v1::Baseline::Key> others;
+};
+
+// Thread-safe. The rig must outlive it. Get, Gather and Measure must not be called in a session.
 class Baselines {
  public:
   Baselines(Rig& rig, BaselineOptions options);
 
-  // An empty name takes PyTorch eager where it can run, and else the naive solution.
-  // FAILED_PRECONDITION if the named one cannot run here.
+  // For one of the three that can be measured. FAILED_PRECONDITION if it cannot run here.
   absl::StatusOr<v1::Baseline::Key> Choose(const Task& task, const std::string& name);
+
+  // An empty name means kFastest, which takes all three where the task's PyTorch version can run,
+  // and else the naive solution. Measures nothing.
+  absl::StatusOr<BaselineChoice> ChooseForGrade(const Task& task, const std::string& name,
+                                                const std::vector<std::string>& others = {});
 
   // The stored one if it still holds, and otherwise what Measure gives.
   absl::StatusOr<v1::Baseline> Get(const Task& task, const v1::Baseline::Key& key)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // The same, but if a PyTorch version fails, as when the GPU lacks one of its operators, the naive
-  // solution serves in its place from then on, and `note` says why.
-  absl::StatusOr<v1::Baseline> GetOrNaive(const Task& task, const v1::Baseline::Key& key,
-                                          std::string& note) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Gets all that were chosen. Of several contenders, a PyTorch version that fails and has never
+  // been measured on this card is left out with a note, since the GPU may lack an operator or the
+  // host a compiler. Later calls try it again: each one, until it has failed in three and for
+  // `failure_patience`, and then after pauses that grow to an hour. Any other failure is an error.
+  absl::StatusOr<GradeBaselines> Gather(const Task& task, const BaselineChoice& choice)
+      ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Measures and stores it. A baseline that fails a trial is an error.
   absl::StatusOr<v1::Baseline> Measure(const Task& task, const v1::Baseline::Key& key)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
+  // A PyTorch version's failures since it last worked.
+  struct Failures {
+    int count = 0;
+    absl::Time first;
+    absl::Time next_try = absl::InfinitePast();
+    std::string cause;
+  };
+
+  // Nothing if it is left out, which `note` is then told.
+  absl::StatusOr<std::optional<v1::Baseline>> GetOrLeaveOut(const Task& task,
+                                                            const v1::Baseline::Key& key,
+                                                            std::string& note)
+      ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<v1::Baseline> GetLocked(const Task& task, const v1::Baseline::Key& key)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<v1::Baseline> MeasureLocked(const Task& task, const v1::Baseline::Key& key)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<v1::Baseline> Keep(const Task& task, const v1::Baseline::Key& key,
+                                    const std::vector<Measurement>& measured)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<Rates> Control(const Task& task, absl::Duration max_age)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Rig& rig_;
   const absl::Duration control_lifetime_;
+  const absl::Duration failure_patience_;
 
   absl::Mutex mutex_;
   const std::shared_ptr<BaselineStore> store_ ABSL_PT_GUARDED_BY(mutex_);
-  // By task version.
-  std::map<std::string, std::string> pytorch_failures_ ABSL_GUARDED_BY(mutex_);
+  // By serialized key.
+  std::map<std::string, Failures> failures_ ABSL_GUARDED_BY(mutex_);
   Rates control_ ABSL_GUARDED_BY(mutex_);
   absl::Time control_time_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };

@@ -99,6 +99,7 @@ v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environmen
                              const std::string& why) {
   v1::Grade grade = NewGrade(task, {}, environment);
   grade.clear_language();
+  grade.set_no_code(true);
   Build build;
   build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, why);
   Scorecard card(grade);
@@ -136,12 +137,8 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
   const auto& [baseline, route, thorough, others, base, threshold] = options;
   const std::optional<Peaks> peaks = rig_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
-  KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key,
-                      peaks ? baselines_.Choose(task, baseline) : v1::Baseline::Key());
-  std::vector<v1::Baseline::Key> other_keys;
-  for (size_t i = 0; peaks && i < others.size(); ++i) {
-    KG_ASSIGN_OR_RETURN(other_keys.emplace_back(), baselines_.Choose(task, others[i]));
-  }
+  KG_ASSIGN_OR_RETURN(const BaselineChoice choice,
+                      peaks ? baselines_.ChooseForGrade(task, baseline, others) : BaselineChoice());
   v1::Grade grade = NewGrade(task, source, environment());
   Scorecard card(grade);
 
@@ -167,26 +164,12 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
   if (!examination.measured || !peaks) return grade;
 
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
-                              "getting the baseline, " + key.name()));
+                              "getting the baselines"));
   const absl::Cleanup stop = [this] { rig_->StopPyTorch(); };
-  const auto against = [&](const v1::Baseline& stored) {
-    return SummarizeTiming(task, timed_jobs, *examination.measured, Baseline::From(stored), *peaks);
-  };
   const absl::Time asked = absl::Now();
-  std::string note;
-  KG_ASSIGN_OR_RETURN(const v1::Baseline stored, baseline.empty()
-                                                     ? baselines_.GetOrNaive(task, key, note)
-                                                     : baselines_.Get(task, key));
-  v1::Timing& timing = *grade.mutable_timing() = against(stored);
-  timing.set_baseline_note(note);
-  for (const v1::Baseline::Key& other_key : other_keys) {
-    if (other_key.name() == timing.baseline()) continue;
-    KG_ASSIGN_OR_RETURN(const v1::Baseline measured, baselines_.Get(task, other_key));
-    v1::OtherBaseline& other = *timing.add_others();
-    other.set_name(other_key.name());
-    other.set_library(other_key.library());
-    other.set_speedup(against(measured).speedup());
-  }
+  KG_ASSIGN_OR_RETURN(const GradeBaselines gathered, baselines_.Gather(task, choice));
+  *grade.mutable_timing() =
+      SummarizeTiming(task, timed_jobs, *examination.measured, gathered, *peaks);
   grade.mutable_phases()->set_baseline(absl::ToDoubleSeconds(absl::Now() - asked));
   return grade;
 }

@@ -1,12 +1,49 @@
 #include "graders/summary.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "proto/baseline_names.h"
 
 namespace kernelgate {
+namespace {
+
+const v1::Baseline& FastestIn(const std::vector<v1::Baseline>& baselines, int timed_case) {
+  return *std::min_element(baselines.begin(), baselines.end(), [&](const auto& a, const auto& b) {
+    return a.cases(timed_case).time().median_us() < b.cases(timed_case).time().median_us();
+  });
+}
+
+std::string LibrariesOf(const std::vector<v1::Baseline>& baselines) {
+  std::set<std::string> libraries;
+  for (const v1::Baseline& baseline : baselines) libraries.insert(baseline.key().library());
+  return absl::StrJoin(libraries, " and ");
+}
+
+// Unless `timing` has a speedup over it already.
+void AddOther(const v1::Baseline& baseline, v1::Timing& timing) {
+  const std::string& name = baseline.key().name();
+  if (name == timing.baseline() ||
+      std::any_of(timing.others().begin(), timing.others().end(),
+                  [&name](const v1::OtherBaseline& other) { return other.name() == name; })) {
+    return;
+  }
+  std::vector<double> speedups;
+  speedups.reserve(timing.cases_size());
+  for (int i = 0; i < timing.cases_size(); ++i) {
+    speedups.push_back(baseline.cases(i).time().median_us() / timing.cases(i).time().median_us());
+  }
+  v1::OtherBaseline& other = *timing.add_others();
+  other.set_name(name);
+  other.set_library(baseline.key().library());
+  other.set_speedup(GeometricMean(speedups));
+}
+
+}  // namespace
 
 v1::Estimate ToEstimate(const Interval& interval) {
   v1::Estimate estimate;
@@ -16,26 +53,17 @@ v1::Estimate ToEstimate(const Interval& interval) {
   return estimate;
 }
 
-Baseline Baseline::From(const v1::Baseline& stored) {
-  const v1::Control& control = stored.control();
-  Baseline baseline = {{},
-                       {control.empty_launch_us(), control.bytes_per_second(), control.spin_us()},
-                       stored.key().name(),
-                       stored.key().library()};
-  for (const v1::Baseline::Case& one : stored.cases()) {
-    const v1::Estimate& time = one.time();
-    baseline.naive.push_back(
-        {{time.median_us(), time.low_us(), time.high_us()}, one.trials(), one.uncaptured()});
-  }
-  return baseline;
-}
-
 v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
-                           const std::vector<Measurement>& measured, const Baseline& baseline,
-                           const Peaks& peaks) {
+                           const std::vector<Measurement>& measured,
+                           const GradeBaselines& baselines, const Peaks& peaks) {
   v1::Timing timing;
-  timing.set_baseline(baseline.name);
-  timing.set_baseline_library(baseline.library);
+  const std::vector<v1::Baseline>& contenders = baselines.contenders;
+  const v1::Control& control = contenders.front().control();
+  const Rates rates = {control.empty_launch_us(), control.bytes_per_second(), control.spin_us()};
+  timing.set_baseline(contenders.size() > 1 ? kFastest : contenders.front().key().name());
+  timing.set_baseline_library(LibrariesOf(contenders));
+  timing.set_baseline_note(baselines.note);
+  timing.set_baseline_version(task.BaselineVersion());
   timing.set_method("median of checked graph launches, each on new inputs with a cold L2");
   for (size_t i = 0; i < jobs.size(); ++i) {
     const double median = measured[i].time_us.median;
@@ -43,11 +71,13 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
     *one.mutable_problem() = jobs[i].problem;
     one.set_trials(measured[i].trials);
     *one.mutable_time() = ToEstimate(measured[i].time_us);
-    *one.mutable_baseline_time() = ToEstimate(baseline.naive[i].time_us);
-    one.set_baseline_uncaptured(baseline.naive[i].uncaptured);
+    const v1::Baseline& fastest = FastestIn(contenders, i);
+    one.set_baseline(fastest.key().name());
+    *one.mutable_baseline_time() = fastest.cases(i).time();
+    one.set_baseline_uncaptured(fastest.cases(i).uncaptured());
     one.set_below_floor(measured[i].below_floor);
-    one.set_speedup(baseline.naive[i].time_us.median / median);
-    one.set_floor_us(ReportedFloorUs(task.WorkOf(jobs[i].problem), peaks, baseline.rates));
+    one.set_speedup(one.baseline_time().median_us() / median);
+    one.set_floor_us(ReportedFloorUs(task.WorkOf(jobs[i].problem), peaks, rates));
     one.set_floor_share(one.floor_us() / median);
   }
   const auto mean = [&timing](double (*value)(const v1::CaseTiming&)) {
@@ -62,6 +92,8 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
   *timing.mutable_standing_time() = timing.time();
   timing.set_speedup(mean([](const auto& one) { return one.speedup(); }));
   timing.set_floor_share(mean([](const auto& one) { return one.floor_share(); }));
+  for (const v1::Baseline& baseline : contenders) AddOther(baseline, timing);
+  for (const v1::Baseline& baseline : baselines.others) AddOther(baseline, timing);
   return timing;
 }
 

@@ -13,20 +13,18 @@
 namespace kernelgate {
 
 // What a submission's times are set against.
-struct Baseline {
-  static Baseline From(const v1::Baseline& stored);
-
-  std::vector<Measurement> naive;  // The times of the baseline that `name` names, by timed case.
-  Rates rates;
-  std::string name = "naive";
-  std::string library = "";
+struct GradeBaselines {
+  // At least one. Each case's speedup is over the fastest of them in that case.
+  std::vector<v1::Baseline> contenders;
+  std::vector<v1::Baseline> others;  // As in Timing. They may be contenders too.
+  std::string note;                  // As Timing.baseline_note.
 };
 
 v1::Estimate ToEstimate(const Interval& interval);
 
 v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
-                           const std::vector<Measurement>& measured, const Baseline& baseline,
-                           const Peaks& peaks);
+                           const std::vector<Measurement>& measured,
+                           const GradeBaselines& baselines, const Peaks& peaks);
 
 // One line for a gate that passed: "17 secret problems, 3,145,728 elements checked, ...".
 std::string SummarizeTrials(const Trials& trials, v1::Gate gate);

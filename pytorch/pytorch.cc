@@ -43,8 +43,9 @@ absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
   // Its last line is the version and "cuda" or "cpu", or else the reason.
   const std::string output = Printable(absl::StripAsciiWhitespace(result.output));
   const std::string last_line = output.substr(output.rfind('\n') + 1);
-  if (result.ending == sandbox::Ending::kKilledByOther) {
-    return absl::UnavailableError("Python was killed from outside");
+  // Only its own answer says that there is no PyTorch. Anything else may pass.
+  if (result.ending != sandbox::Ending::kExited) {
+    return absl::UnavailableError("Python " + sandbox::Describe(result, child->limits()));
   }
   if (!result.succeeded()) {
     return absl::FailedPreconditionError(

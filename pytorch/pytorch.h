@@ -20,7 +20,7 @@ namespace kernelgate {
 class PyTorch {
  public:
   // Asks $KERNELGATE_PYTHON, or else python3, without importing torch. FAILED_PRECONDITION says why
-  // there is none.
+  // there is none, and UNAVAILABLE means that Python gave no answer.
   static absl::StatusOr<PyTorch> Find(const Installation& installation);
 
   // "PyTorch 2.11.0+cu130"

@@ -79,6 +79,7 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
   submission.thorough = request.thorough();
   submission.other_baselines = absl::StrJoin(reward->baselines, ",");
   admitted.task_version = task->version;
+  admitted.baseline_version = task->BaselineVersion();
   admitted.fresh = request.fresh();
   if (request.priority() != v1::PRIORITY_UNSPECIFIED) admitted.priority = request.priority();
   if (lifetime == Lifetime::kCall && request.request_id().empty()) admitted.claim.reset();

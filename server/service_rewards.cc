@@ -18,6 +18,7 @@ absl::StatusOr<v1::ScoreGradesResponse> Service::Score(const Context& context,
   KG_RETURN_IF_ERROR(CheckIdCount(count));
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
 
+  const ScoreOptions options = {request.allow_emulator(), request.skip_unsupported()};
   v1::ScoreGradesResponse response;
   for (const auto& group : request.groups()) {
     std::vector<v1::Grade> grades;
@@ -26,7 +27,7 @@ absl::StatusOr<v1::ScoreGradesResponse> Service::Score(const Context& context,
       KG_ASSIGN_OR_RETURN(grades.emplace_back(), store->GetGradeWithoutTrials(id));
     }
     KG_ASSIGN_OR_RETURN(const std::vector<v1::Reward> rewards,
-                        ScoreGroup(grades, *function, request.allow_emulator()));
+                        ScoreGroup(grades, *function, options));
     response.mutable_rewards()->Add(rewards.begin(), rewards.end());
   }
   return response;

@@ -44,7 +44,7 @@ v1::Grade Untimed(v1::Verdict verdict, v1::DeviceKind kind = v1::DEVICE_KIND_CUD
 
 std::vector<double> RewardsOf(const std::vector<v1::Grade>& grades, const std::string& name = "") {
   std::vector<double> values;
-  for (const v1::Reward& reward : Must(ScoreGroup(grades, *Must(FindReward(name)), false))) {
+  for (const v1::Reward& reward : Must(ScoreGroup(grades, *Must(FindReward(name))))) {
     EXPECT_TRUE(reward.has_value());
     values.push_back(reward.value());
   }
@@ -64,11 +64,14 @@ TEST(RewardsTest, VersionOneOfEach) {
            {"speedup@1", {0, 0.8, 1.34167, 2.11818, 4.3, 12.8}},
            {"capped-speedup@1", {0, 0.37, 0.44583, 0.55455, 0.86, 1}},
            {"tiers@1", {-1, 1, 1, 2, 3, 3}},
-           {"headroom@1", {0, 0.3, 0.33111, 0.65, 0.88333, 1}}}) {
+           {"headroom@1", {0, 0.3, 0.33111, 0.65, 0.88333, 1}},
+           {"log-speedup@1", {0, 0.62, 0.65177, 0.67587, 0.71, 0.75932}}}) {
     EXPECT_THAT(RewardsOf(grades, name), testing::Pointwise(testing::DoubleNear(1e-5), values))
         << name;
   }
-  EXPECT_EQ(Must(FindReward(""))->FullName(), "capped-speedup@1");
+  EXPECT_THAT(RewardsOf({TimedAt(100 * 0x1p20), TimedAt(100 / 0x1p15)}, "log-speedup@1"),
+              testing::Pointwise(testing::DoubleNear(1e-9), {0.1625, 0.9875}));
+  EXPECT_EQ(Must(FindReward(""))->FullName(), "log-speedup@1");
   EXPECT_EQ(Must(FindReward("tiers"))->FullName(), "tiers@1");
   EXPECT_THAT(FindReward("tiers@2").status().ToString(),
               testing::HasSubstr("there are correctness@1"));
@@ -78,7 +81,7 @@ TEST(RewardsTest, EveryRightKernelIsWithinTheBoundsAndAboveEveryWrongOne) {
   std::mt19937 random(1);
   const v1::ListRewardsResponse list = DescribeRewards();
   for (const v1::RewardFunction& function : list.functions()) {
-    for (int verdict = v1::VERDICT_COMPILE_ERROR; verdict < v1::VERDICT_UNSUPPORTED; ++verdict) {
+    for (int verdict = v1::VERDICT_COMPILE_ERROR; verdict <= v1::VERDICT_UNSUPPORTED; ++verdict) {
       EXPECT_EQ(RewardsOf({Untimed(static_cast<v1::Verdict>(verdict))}, function.name())[0],
                 function.least());
     }
@@ -93,22 +96,23 @@ TEST(RewardsTest, EveryRightKernelIsWithinTheBoundsAndAboveEveryWrongOne) {
   }
 }
 
-TEST(RewardsTest, UnsupportedAndEmulatedGradesHaveNone) {
+TEST(RewardsTest, EmulatedAndSkippedGradesHaveNone) {
   const std::vector<v1::Grade> grades = {
       Untimed(v1::VERDICT_UNSUPPORTED), Untimed(v1::VERDICT_PASSED, v1::DEVICE_KIND_EMULATOR),
       Untimed(v1::VERDICT_TIMEOUT, v1::DEVICE_KIND_EMULATOR),
       Untimed(v1::VERDICT_UNSUPPORTED, v1::DEVICE_KIND_EMULATOR)};
   const RewardFunction& tiers = *Must(FindReward("tiers"));
-  const std::vector<v1::Reward> unasked = Must(ScoreGroup(grades, tiers, false));
+  const std::vector<v1::Reward> unasked =
+      Must(ScoreGroup(grades, tiers, {.skip_unsupported = true}));
   for (const v1::Reward& reward : unasked) EXPECT_FALSE(reward.has_value());
   EXPECT_EQ(unasked[0].absence(), v1::Reward::ABSENCE_UNSUPPORTED);
   EXPECT_EQ(unasked[1].absence(), v1::Reward::ABSENCE_EMULATOR);
 
-  const std::vector<v1::Reward> asked = Must(ScoreGroup(grades, tiers, true));
+  const std::vector<v1::Reward> asked = Must(ScoreGroup(grades, tiers, {.allow_emulator = true}));
   EXPECT_EQ(asked[1].value(), 1);
   EXPECT_EQ(asked[1].function(), "correctness@1");
   EXPECT_TRUE(asked[2].has_value() && asked[2].value() == 0);
-  EXPECT_EQ(asked[3].absence(), v1::Reward::ABSENCE_UNSUPPORTED);
+  EXPECT_TRUE(asked[3].has_value() && asked[3].value() == 0);
 }
 
 TEST(RewardsTest, MissingBaselineIsAnErrorAndNoLowerTier) {
@@ -121,7 +125,7 @@ TEST(RewardsTest, MissingBaselineIsAnErrorAndNoLowerTier) {
 TEST(RewardsTest, LuckySecondTimeEarnsNothing) {
   v1::Grade lucky = TimedAt(40);
   *lucky.mutable_timing()->mutable_standing_time() = TimedAt(50).timing().time();
-  for (const char* name : {"speedup", "capped-speedup", "tiers", "headroom"}) {
+  for (const char* name : {"speedup", "capped-speedup", "tiers", "headroom", "log-speedup"}) {
     EXPECT_DOUBLE_EQ(RewardsOf({lucky}, name)[0], RewardsOf({TimedAt(50)}, name)[0]) << name;
   }
 }
@@ -129,15 +133,44 @@ TEST(RewardsTest, LuckySecondTimeEarnsNothing) {
 TEST(RewardsTest, KernelsThatCannotBeToldApartShareOneReward) {
   v1::Grade other_task = TimedAt(50.5);
   other_task.set_task("u");
-  const double tie = 0.3 + 100 / 51.5;
+  const double tie = 0.3 + 100 / 51.0;
   EXPECT_THAT(
-      RewardsOf({TimedAt(50), TimedAt(53), TimedAt(51.5), TimedAt(40), other_task,
+      RewardsOf({TimedAt(50), TimedAt(51.8), TimedAt(51), TimedAt(40), other_task,
                  Untimed(v1::VERDICT_WRONG_ANSWER), TimedAt(80, "same"), TimedAt(100, "same")},
                 "speedup"),
       ElementsAre(DoubleEq(tie), DoubleEq(tie), DoubleEq(tie), DoubleEq(2.8),
                   DoubleEq(0.3 + 100 / 50.5), 0, DoubleEq(1.3), DoubleEq(1.3)));
   // On either side of a tier's margin.
   EXPECT_THAT(RewardsOf({TimedAt(94.5), TimedAt(96)}, "tiers"), ElementsAre(1, 1));
+}
+
+TEST(RewardsTest, TiesDoNotChain) {
+  // From 8 to 16 µs, each overlapping the next.
+  std::vector<v1::Grade> grades;
+  for (int i = 0; i <= 10; ++i) {
+    grades.push_back(TimedAt(8 + 0.8 * i));
+    v1::Estimate& time = *grades.back().mutable_timing()->mutable_time();
+    time.set_low_us(time.median_us() - 0.5);
+    time.set_high_us(time.median_us() + 0.5);
+  }
+  const std::vector<double> values = RewardsOf(grades);
+  for (size_t i = 2; i < values.size(); ++i) EXPECT_GT(values[i - 2], values[i]);
+}
+
+TEST(RewardsTest, GroupIsCutWhereItsTimesAreFurthestApart) {
+  const std::vector<double> values = RewardsOf({TimedAt(50), TimedAt(51.9), TimedAt(52.2)});
+  EXPECT_GT(values[0], values[1]);
+  EXPECT_EQ(values[1], values[2]);
+}
+
+TEST(RewardsTest, ErraticTimesJoinNoFasterKernel) {
+  v1::Grade erratic = TimedAt(100);
+  erratic.mutable_timing()->mutable_time()->set_low_us(40);
+  std::vector<double> values = RewardsOf({TimedAt(50), TimedAt(50.1), erratic});
+  EXPECT_EQ(values[2], RewardsOf({erratic})[0]);
+  // Nor does one machine code with two times take in all that lie between them.
+  values = RewardsOf({TimedAt(50, "same"), TimedAt(100, "same"), TimedAt(70)});
+  EXPECT_EQ(values[2], RewardsOf({TimedAt(70)})[0]);
 }
 
 TEST(RewardsTest, TiesIgnoreOrderAndNeverPutASlowerKernelFirst) {
@@ -153,7 +186,7 @@ TEST(RewardsTest, TiesIgnoreOrderAndNeverPutASlowerKernelFirst) {
         const v1::Estimate& second = grades[b].timing().time();
         if (first.median_us() > second.median_us()) continue;
         EXPECT_GE(values[a], values[b]);
-        EXPECT_TRUE(first.high_us() < second.low_us() || values[a] == values[b]);
+        EXPECT_TRUE(values[a] != values[b] || first.high_us() >= second.low_us());
       }
     }
     std::reverse(grades.begin(), grades.end());
@@ -177,16 +210,37 @@ TEST(EvaluationTest, PassAtKIsTheShareOfAllDraws) {
   }
 }
 
+v1::Grade ForTask(const std::string& task, v1::Grade grade) {
+  grade.set_task(task);
+  return grade;
+}
+
+TEST(EvaluationTest, ComparesModelsOnlyOnTheTasksThatAllHave) {
+  const v1::Grade wrong = Untimed(v1::VERDICT_WRONG_ANSWER);
+  const v1::Evaluation evaluation = Evaluate(
+      {{"a", "f", wrong}, {"a", "f", ForTask("easy", TimedAt(50))}, {"b", "f", wrong}}, {1}, {1});
+  const v1::Evaluation::Model& a = evaluation.models(0);
+  EXPECT_EQ(a.all().DebugString(), evaluation.models(1).all().DebugString());
+  EXPECT_EQ(a.families(0).tasks(), 1);
+  EXPECT_THAT(a.unshared_tasks(), ElementsAre("easy"));
+  EXPECT_EQ(a.unshared().pass_at_k(0).rate(), 1);
+  EXPECT_FALSE(evaluation.models(1).has_unshared());
+  EXPECT_FALSE(
+      Evaluate({{"a", "f", wrong}, {"b", "f", ForTask("u", wrong)}}, {1}, {1}).models(0).has_all());
+}
+
 TEST(EvaluationTest, CountsEachTaskOnceAndKeepsModelsApart) {
   v1::Grade other_task = TimedAt(25);
   other_task.set_task("u");
-  const v1::Evaluation evaluation = Evaluate({{"z", "norm", TimedAt(50)},
-                                              {"z", "norm", TimedAt(200)},
-                                              {"z", "norm", Untimed(v1::VERDICT_WRONG_ANSWER)},
-                                              {"z", "norm", Untimed(v1::VERDICT_UNSUPPORTED)},
-                                              {"a", "norm", Untimed(v1::VERDICT_TIMEOUT)},
-                                              {"z", "gemm", other_task}},
-                                             {1, 2}, {1, 2});
+  const v1::Evaluation evaluation =
+      Evaluate({{"z", "norm", TimedAt(50)},
+                {"z", "norm", TimedAt(200)},
+                {"z", "norm", Untimed(v1::VERDICT_WRONG_ANSWER)},
+                {"z", "norm", Untimed(v1::VERDICT_UNSUPPORTED)},
+                {"a", "norm", Untimed(v1::VERDICT_TIMEOUT)},
+                {"a", "gemm", ForTask("u", Untimed(v1::VERDICT_TIMEOUT))},
+                {"z", "gemm", other_task}},
+               {1, 2}, {1, 2});
   ASSERT_EQ(evaluation.models_size(), 2);
   const v1::Metrics& all = evaluation.models(0).all();
   EXPECT_EQ(all.unsupported(), 1);

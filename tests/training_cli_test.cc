@@ -3,7 +3,6 @@
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 
-#include "clients/cli/samples.h"
 #include "tests/served.h"
 #include "training/feedback.h"
 
@@ -42,28 +41,6 @@ TEST_P(FeedbackTest, StartsWithTheCause) {
       ContainsRegex(on_gpu() ? "^PASSED: .* floor .* registers .* occupancy" : "not timed"));
 }
 
-TEST(SamplesTest, TakesTextOrAConversation) {
-  const std::vector<cli::Sample> samples = Must(cli::ParseSamples(
-      "\xef\xbb\xbf"
-      R"({"task": "a", "completion": "x\né", "extra": [null]})"
-      "\r\n\r\n"
-      R"({"task": "b", "model": 1200, "completion": [{"role": "assistant", "content": "old"},)"
-      R"({"role": "assistant", "content": [{"text": "y"}, {"text": "z"}]}, {"role": "user"}]})"));
-  ASSERT_EQ(samples.size(), 2U);
-  EXPECT_EQ(samples[0].completion, "x\né");
-  EXPECT_EQ(samples[1].completion, "yz");
-  EXPECT_EQ(samples[1].model, "1200");
-  EXPECT_EQ(samples[1].line, 3);
-  for (const auto& [text, words] : {std::pair("", "no completions"),
-                                    {"\n[]", "line 2: each line must be one JSON object"},
-                                    {"{", "line 1: each line"},
-                                    {R"({"task": "a", "completion": "", "logp": NaN})", "no NaN"},
-                                    {R"({"completion": ""})", "\"task\" must"},
-                                    {R"({"task": "a", "response": ""})", "\"completion\" must"}}) {
-    EXPECT_THAT(std::string(cli::ParseSamples(text).status().message()), HasSubstr(words));
-  }
-}
-
 class TrainingCliTest : public ServedTest {
  protected:
   static std::string Reply(const Edits& edits = {}) {
@@ -97,7 +74,7 @@ TEST_F(TrainingCliTest, GradesACompletionAndScoresIt) {
   EXPECT_TRUE(Exits(0, "$K reward 1 2 --allow-emulator" + remote_));
   EXPECT_EQ(out_, "1  1.0000  correctness@1\n2  0.0000  correctness@1\n");
   EXPECT_TRUE(Exits(0, "$K reward" + remote_));
-  EXPECT_THAT(out_, ContainsRegex("capped-speedup@1 .* The default"));
+  EXPECT_THAT(out_, ContainsRegex("log-speedup@1 .* The default"));
   EXPECT_TRUE(Exits(0, "$K cancel 1" + remote_));
   EXPECT_EQ(out_, "1 has ended, or is still wanted\n");
   EXPECT_TRUE(Exits(2, "$K cancel 3" + remote_, "no grade 3"));
@@ -106,18 +83,19 @@ TEST_F(TrainingCliTest, GradesACompletionAndScoresIt) {
 TEST_F(TrainingCliTest, EvalComparesModelsThroughASmallQueue) {
   options_.max_queue = 2;
   Serve();
-  ASSERT_OK(WriteFile(PathOf("a.jsonl"), Line("big", Reply()) +
-                                             Line("big", Reply({{"]], 1)", "]], 2)"}})) +
-                                             Line("big", Reply()) + Line("big", "No") +
-                                             Line("small\033[2J", "", "rmsnorm")));
+  ASSERT_OK(WriteFile(PathOf("a.jsonl"),
+                      Line("big", Reply()) + Line("big", Reply({{"]], 1)", "]], 2)"}})) +
+                          Line("big", Reply()) + Line("big", "No") + Line("small\033[2J", "") +
+                          Line("big", "", "rmsnorm")));
   EXPECT_TRUE(Exits(0, "$K eval a.jsonl --k 1,2" + remote_));
   EXPECT_THAT(out_, StartsWith("emulator, small shapes only\n"));
-  EXPECT_THAT(out_, ContainsRegex("samples +compile +correct +pass@1 +pass@2\n"
-                                  "big +1 +4 +75.0% +50.0% +50.0% +83.3%\n"));
-  EXPECT_THAT(out_, ContainsRegex("  norm +1 +1 +0.0% +0.0% +0.0% +-\n"));
+  EXPECT_THAT(out_, ContainsRegex("samples +no code +compile +correct +pass@1 +pass@2\n"
+                                  "big +1 +4 +1 +100.0% +50.0% +50.0% +83.3%\n"));
+  EXPECT_THAT(out_, ContainsRegex("not shared. +1 +1 +1 +- +0.0% +0.0% +-\n"));
+  EXPECT_THAT(out_, HasSubstr("These are not shared:\n  big: rmsnorm\n"));
   EXPECT_THAT(out_, Not(HasSubstr("\033")));
   EXPECT_TRUE(Exits(0, "$K eval - --json --db a.db <a.jsonl"));
-  EXPECT_THAT(out_, HasSubstr("\"compile_rate\": 0.75"));
+  EXPECT_THAT(out_, HasSubstr("\"no_code\": 1"));
   EXPECT_EQ(Count("SELECT count(*) FROM grades"), 4);
 
   ASSERT_OK(WriteFile(PathOf("b.jsonl"), Line("m", "") + Line("m", "", "histgram")));

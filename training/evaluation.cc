@@ -38,6 +38,7 @@ v1::Metrics MetricsOf(const GradesByTask& tasks, const std::vector<int>& ks,
   std::vector<double> speedups;
   size_t fewest = SIZE_MAX;
   bool on_gpu = false;
+  GradesByTask with_code;
   for (const auto& [task, grades] : tasks) {
     fewest = std::min(fewest, grades.size());
     metrics.set_completions(metrics.completions() + grades.size());
@@ -45,11 +46,16 @@ v1::Metrics MetricsOf(const GradesByTask& tasks, const std::vector<int>& ks,
       on_gpu |= grade->environment().device_kind() != v1::DEVICE_KIND_EMULATOR;
       if (grade->verdict() == v1::VERDICT_UNSUPPORTED)
         metrics.set_unsupported(metrics.unsupported() + 1);
+      if (grade->no_code()) {
+        metrics.set_no_code(metrics.no_code() + 1);
+      } else {
+        with_code[task].push_back(grade);
+      }
       if (HasPassed(*grade) && grade->has_timing()) speedups.push_back(grade->timing().speedup());
     }
   }
   metrics.set_tasks(tasks.size());
-  metrics.set_compile_rate(Rate(tasks, PassesGate(v1::GATE_COMPILE)));
+  if (!with_code.empty()) metrics.set_compile_rate(Rate(with_code, PassesGate(v1::GATE_COMPILE)));
   metrics.set_correctness_rate(Rate(tasks, PassesGate(v1::GATE_CORRECTNESS)));
   for (const int k : ks) {
     if (static_cast<size_t>(k) > fewest) continue;
@@ -91,22 +97,34 @@ v1::Evaluation Evaluate(const std::vector<GradedSample>& samples, const std::vec
   struct Results {
     GradesByTask all;
     std::map<std::string, GradesByTask> families;
+    GradesByTask unshared;
   };
   v1::Evaluation evaluation;
   std::map<std::string, Results> models;
+  std::map<std::string, std::set<std::string>> models_by_task;
+  for (const GradedSample& sample : samples) {
+    if (models.try_emplace(sample.model).second) evaluation.add_models()->set_name(sample.model);
+    models_by_task[sample.grade.task()].insert(sample.model);
+  }
   std::set<std::string> devices;
   std::set<std::string> baselines;
   for (const GradedSample& sample : samples) {
     const v1::Grade& grade = sample.grade;
-    if (!models.contains(sample.model)) evaluation.add_models()->set_name(sample.model);
-    models[sample.model].all[grade.task()].push_back(&grade);
-    models[sample.model].families[sample.family][grade.task()].push_back(&grade);
+    Results& results = models[sample.model];
+    if (models_by_task[grade.task()].size() == models.size()) {
+      results.all[grade.task()].push_back(&grade);
+      results.families[sample.family][grade.task()].push_back(&grade);
+    } else {
+      results.unshared[grade.task()].push_back(&grade);
+    }
     devices.insert(grade.environment().device());
     if (grade.has_timing()) baselines.insert(grade.timing().baseline());
   }
   for (v1::Evaluation::Model& model : *evaluation.mutable_models()) {
     const Results& results = models[model.name()];
-    *model.mutable_all() = MetricsOf(results.all, ks, ps);
+    if (!results.all.empty()) *model.mutable_all() = MetricsOf(results.all, ks, ps);
+    if (!results.unshared.empty()) *model.mutable_unshared() = MetricsOf(results.unshared, ks, ps);
+    for (const auto& [task, grades] : results.unshared) model.add_unshared_tasks(task);
     for (const auto& [family, tasks] : results.families) {
       v1::Metrics& metrics = *model.add_families() = MetricsOf(tasks, ks, ps);
       metrics.set_family(family);

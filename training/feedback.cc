@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "proto/baseline_names.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
@@ -74,7 +75,7 @@ std::string Speed(const v1::Grade& grade) {
       "%s against a floor of %s, %.2fx the speed of %s, with up to %d registers and at least "
       "%.0f%% occupancy.",
       FormatMicroseconds(time_us), FormatMicroseconds(time_us * timing.floor_share()),
-      timing.speedup(), timing.baseline(), registers, 100 * occupancy);
+      timing.speedup(), DescribeBaseline(timing.baseline()), registers, 100 * occupancy);
   if (timing.repeat()) {
     absl::StrAppend(&text, " This machine code was timed before, and that time stands: ",
                     FormatMicroseconds(timing.standing_time().median_us()), ".");
@@ -83,6 +84,7 @@ std::string Speed(const v1::Grade& grade) {
     absl::StrAppendFormat(&text, "\n%s %s: %s, floor %s, %.2fx", DescribeShape(one.problem()),
                           one.problem().distribution(), FormatMicroseconds(one.time().median_us()),
                           FormatMicroseconds(one.floor_us()), one.speedup());
+    if (timing.baseline() == kFastest) absl::StrAppend(&text, " ", one.baseline());
   }
   return text;
 }

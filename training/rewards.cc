@@ -1,17 +1,17 @@
 #include "training/rewards.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "proto/baseline_names.h"
 
 namespace kernelgate {
 namespace {
 
-constexpr char kDefaultReward[] = "capped-speedup@1";
-constexpr char kEagerName[] = "pytorch-eager";
-constexpr char kCompileName[] = "pytorch-compile";
+constexpr char kDefaultReward[] = "log-speedup@1";
 
 // What a speedup or a floor share of this grade would be at the standing time.
 double AtStandingTime(const v1::Timing& timing, double ratio) {
@@ -36,8 +36,8 @@ double CappedSpeedup(const v1::Timing& timing) {
 
 double Tier(const v1::Timing& timing) {
   constexpr double kMargin = 1.05;
-  if (SpeedupOver(timing, kEagerName) <= kMargin) return 1;
-  return SpeedupOver(timing, kCompileName) <= kMargin ? 2 : 3;
+  if (SpeedupOver(timing, kPyTorchEager) <= kMargin) return 1;
+  return SpeedupOver(timing, kPyTorchCompile) <= kMargin ? 2 : 3;
 }
 
 double Headroom(const v1::Timing& timing) {
@@ -46,6 +46,16 @@ double Headroom(const v1::Timing& timing) {
   const double floor = AtStandingTime(timing, timing.floor_share());
   if (baseline <= 1) return 0.3;
   return floor >= 1 ? 1 : 0.3 + 0.7 * (baseline - 1) / (baseline - floor);
+}
+
+double LogSpeedup(const v1::Timing& timing) {
+  // Straight from 2^-15 to 2^10 times the baseline's speed. Past either end it bends, without a
+  // corner, toward a bound that is one tail away.
+  constexpr double kTail = 0.05;
+  const double line = 0.65 + 0.03 * std::log2(AtStandingTime(timing, timing.speedup()));
+  const double straight = std::clamp(line, 0.2, 0.95);
+  const double beyond = line - straight;
+  return straight + kTail * beyond / (kTail + std::abs(beyond));
 }
 
 // A name's versions are in order.
@@ -60,8 +70,10 @@ const std::vector<RewardFunction>& AllRewards() {
        -1,
        3,
        Tier,
-       {kEagerName, kCompileName}},
-      {"headroom", 1, "From 0.3 at the baseline's time to 1 at the floor", 0, 1, Headroom}};
+       {kPyTorchEager, kPyTorchCompile}},
+      {"headroom", 1, "From 0.3 at the baseline's time to 1 at the floor", 0, 1, Headroom},
+      {"log-speedup", 1, "0.65 at the baseline's speed, and 0.03 more for each doubling", 0, 1,
+       LogSpeedup}};
   return *kAll;
 }
 

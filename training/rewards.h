@@ -17,7 +17,7 @@ struct RewardFunction {
   // NAME@VERSION
   std::string FullName() const;
 
-  // For a grade with any verdict but UNSUPPORTED. FAILED_PRECONDITION if it passed, and lacks a
+  // `least` for every verdict but PASSED. FAILED_PRECONDITION if the grade passed, and lacks a
   // time or a baseline that is needed.
   absl::StatusOr<double> Of(const v1::Grade& grade) const;
 

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "proto/baseline_names.h"
 #include "proto/describe.h"
 #include "proto/wording.h"
 #include "web/axis.h"
@@ -61,7 +62,8 @@ View CaseView(const v1::Grade& grade, const v1::CaseTiming& one) {
   return Fields{{"problem", problem},
                 {"time", FormatMicroseconds(one.time().median_us())},
                 {"spread", DescribeSpread(one.time())},
-                {"speedup", absl::StrFormat("%.2f×", one.speedup())},
+                {"speedup", absl::StrFormat("%.2f×%s%s", one.speedup(),
+                                            one.baseline().empty() ? "" : " ", one.baseline())},
                 {"share", DescribeShare(one.floor_share())},
                 {"median", axis.Place(one.time().median_us())},
                 {"low", axis.Place(one.time().low_us())},
@@ -78,7 +80,7 @@ View TimingView(const v1::Grade& grade) {
   return Fields{{"time", FormatMicroseconds(timing.time().median_us())},
                 {"spread", DescribeSpread(timing.time())},
                 {"speedup", absl::StrFormat("%.2f×", timing.speedup())},
-                {"baseline", timing.baseline()},
+                {"baseline", DescribeBaseline(timing.baseline())},
                 {"share", DescribeShare(timing.floor_share())},
                 {"method", timing.method()},
                 {"cases", cases}};

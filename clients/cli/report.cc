@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "proto/baseline_names.h"
 #include "proto/describe.h"
 #include "proto/wording.h"
 
@@ -51,8 +52,10 @@ std::string Cases(const v1::Timing& timing, const Style& style) {
       std::all_of(timing.cases().begin(), timing.cases().end(), [&timing](const auto& one) {
         return one.problem().distribution() == timing.cases(0).problem().distribution();
       });
+  const bool by_case = timing.baseline() == kFastest;
   Table table = {
       Heading({"case", "median", "95%", timing.baseline(), "speedup", "floor", "share"}, style)};
+  if (by_case) table[0].push_back(style.Paint(Tone::kFaint, "fastest is"));
   for (const v1::CaseTiming& one : timing.cases()) {
     table.push_back({DescribeShape(one.problem()) +
                          (one_distribution ? "" : " " + one.problem().distribution()),
@@ -61,10 +64,12 @@ std::string Cases(const v1::Timing& timing, const Style& style) {
                      FormatBaselineTime(one.baseline_time(), one.baseline_uncaptured()),
                      Times(one.speedup()), FormatMicroseconds(one.floor_us()),
                      Percent(one.floor_share())});
+    if (by_case) table.back().push_back(one.baseline());
   }
   const bool uncaptured = std::any_of(timing.cases().begin(), timing.cases().end(),
                                       [](const auto& one) { return one.baseline_uncaptured(); });
-  return Tabulate(table, "lrrrrrr") + (uncaptured ? Indented(kUncapturedNote) : "") +
+  return Tabulate(table, by_case ? "lrrrrrrl" : "lrrrrrr") +
+         (uncaptured ? Indented(kUncapturedNote) : "") +
          (timing.baseline_note().empty() ? "" : Indented(timing.baseline_note()));
 }
 
@@ -123,8 +128,8 @@ std::string Outcome(const v1::Grade& grade, const Style& style) {
   if (grade.has_timing()) {
     return absl::StrCat(text, "  ", FormatMicroseconds(timing.time().median_us()), " ",
                         DescribeSpread(timing.time()), ", ", Times(timing.speedup()),
-                        " the speed of ", timing.baseline(), ", ", Percent(timing.floor_share()),
-                        " floor share (geometric means)\n");
+                        " the speed of ", DescribeBaseline(timing.baseline()), ", ",
+                        Percent(timing.floor_share()), " floor share (geometric means)\n");
   }
   if (grade.redacted() && grade.verdict() != v1::VERDICT_PASSED) return text + "\n";
   if (grade.message().empty()) {

@@ -15,10 +15,11 @@ struct Sample {
   int line = 0;
   std::string task;
   std::string model;
-  std::string completion;
+  std::string completion;  // Empty for null.
 };
 
-// There is at least one. INVALID_ARGUMENT names the line that is at fault.
+// There is at least one, and one for each of a list. INVALID_ARGUMENT names the line that is at
+// fault.
 absl::StatusOr<std::vector<Sample>> ParseSamples(absl::string_view bytes);
 
 }  // namespace kernelgate::cli

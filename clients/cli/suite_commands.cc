@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <iostream>
+#include <iterator>
+#include <set>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -50,11 +52,10 @@ double Done(const Suite& suite, const Task& task) {
 }
 
 absl::StatusOr<v1::Baseline> GetBaseline(const Suite& suite, const Task& task,
-                                         const std::string& name, bool fresh) {
+                                         const v1::Baseline::Key& key, bool fresh) {
   const ProgressLine line;
-  line.Show(Done(suite, task), task.name + ": " + name);
+  line.Show(Done(suite, task), task.name + ": " + key.name());
   Baselines& baselines = suite.grader->baselines();
-  KG_ASSIGN_OR_RETURN(const v1::Baseline::Key key, baselines.Choose(task, name));
   return fresh ? baselines.Measure(task, key) : baselines.Get(task, key);
 }
 
@@ -114,16 +115,22 @@ ExitCode Baseline(const Arguments& arguments) {
   }
 
   Say(arguments, Where(rig.environment()) + "\n\n");
+  std::vector<std::string> names = arguments.baselines;
+  if (names.empty()) names = {kFastest};
   v1::BaselineList all;
   ExitCode code = kSuccess;
   for (const Task& task : suite->tasks) {
-    std::vector<std::string> names = arguments.baselines;
-    if (names.empty()) names = {kNaive};
-    if (arguments.baselines.empty() && rig.PyTorchFor(task).ok()) names.emplace_back(kPyTorchEager);
-    v1::BaselineList list;
+    std::vector<v1::Baseline::Key> keys;
     for (const std::string& name : names) {
-      const absl::StatusOr<v1::Baseline> baseline =
-          GetBaseline(*suite, task, name, arguments.fresh);
+      const auto choice = suite->grader->baselines().ChooseForGrade(task, name);
+      if (!choice.ok()) code = FailTask(task, choice.status());
+      if (choice.ok()) absl::c_copy(choice->contenders, std::back_inserter(keys));
+    }
+    v1::BaselineList list;
+    std::set<std::string> taken;
+    for (const v1::Baseline::Key& key : keys) {
+      if (!taken.insert(key.name()).second) continue;
+      const absl::StatusOr<v1::Baseline> baseline = GetBaseline(*suite, task, key, arguments.fresh);
       if (baseline.ok()) *list.add_baselines() = *baseline;
       if (!baseline.ok()) code = FailTask(task, baseline.status());
     }

@@ -20,13 +20,23 @@
 namespace kernelgate::cli {
 namespace {
 
-absl::StatusOr<std::map<std::string, std::string>> FamiliesByTask(Link& link) {
-  v1::ListTasksResponse list;
-  KG_RETURN_IF_ERROR(link.Call([&](Stub& stub, grpc::ClientContext* context) {
-    return stub.ListTasks(context, {}, &list);
-  }));
+absl::StatusOr<std::map<std::string, std::string>> FamiliesByTask(
+    Link& link, const std::vector<Sample>& samples) {
   std::map<std::string, std::string> families;
-  for (const v1::Task& task : list.tasks()) families[task.name()] = task.definition().family();
+  for (const Sample& sample : samples) {
+    if (families.contains(sample.task)) continue;
+    v1::GetTaskRequest request;
+    request.set_name(Printable(sample.task));
+    v1::Task task;
+    const absl::Status found = link.Call([&](Stub& stub, grpc::ClientContext* context) {
+      return stub.GetTask(context, request, &task);
+    });
+    if (absl::IsNotFound(found)) {
+      return absl::NotFoundError(absl::StrCat("line ", sample.line, ": ", found.message()));
+    }
+    KG_RETURN_IF_ERROR(found);
+    families[sample.task] = task.definition().family();
+  }
   return families;
 }
 
@@ -36,14 +46,9 @@ absl::StatusOr<v1::Evaluation> RunEvaluation(const Arguments& arguments) {
   if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
   KG_ASSIGN_OR_RETURN(std::vector<Sample> samples, ParseSamples(*bytes));
   KG_ASSIGN_OR_RETURN(Link link, Link::Open(arguments));
-  KG_ASSIGN_OR_RETURN(const auto families, FamiliesByTask(link));
+  KG_ASSIGN_OR_RETURN(const auto families, FamiliesByTask(link, samples));
   std::vector<v1::GradeSourceRequest> requests;
   for (Sample& sample : samples) {
-    if (!families.contains(sample.task)) {
-      return absl::NotFoundError(absl::StrCat("line ", sample.line, ": there is no task \"",
-                                              Printable(sample.task, 64),
-                                              "\"; `kernelgate tasks` lists them"));
-    }
     v1::GradeSourceRequest& request = requests.emplace_back(RequestWithOptions(arguments));
     request.set_task(sample.task);
     request.set_source(std::move(sample.completion));

@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/text.h"
 #include "clients/cli/report.h"
+#include "proto/baseline_names.h"
 
 namespace kernelgate::cli {
 namespace {
@@ -22,9 +23,11 @@ Cells CellsOf(const v1::Metrics& metrics) {
   const auto times = [](double speedup) { return absl::StrFormat("%.2f×", speedup); };
   Cells cells;
   cells[{0, 0}] = {"tasks", absl::StrCat(metrics.tasks())};
+  if (metrics.tasks() == 0) return cells;
   cells[{0, 1}] = {"samples", WithCommas(metrics.completions())};
   if (metrics.unsupported() > 0) cells[{0, 2}] = {"unsupported", WithCommas(metrics.unsupported())};
-  cells[{1, 0}] = {"compile", share(metrics.compile_rate())};
+  if (metrics.no_code() > 0) cells[{0, 3}] = {"no code", WithCommas(metrics.no_code())};
+  if (metrics.has_compile_rate()) cells[{1, 0}] = {"compile", share(metrics.compile_rate())};
   cells[{1, 1}] = {"correct", share(metrics.correctness_rate())};
   if (metrics.has_timing_rate()) cells[{1, 2}] = {"timed", share(metrics.timing_rate())};
   for (const auto& pass : metrics.pass_at_k()) {
@@ -73,6 +76,7 @@ std::string FormatRewards(const v1::ScoreGradesResponse& scores) {
 std::string FormatEvaluation(const v1::Evaluation& evaluation, const Style& style) {
   if (evaluation.models().empty()) return "";
   std::vector<std::pair<std::string, Cells>> rows;
+  std::string unshared;
   for (const v1::Evaluation::Model& model : evaluation.models()) {
     const std::string name =
         absl::StrReplaceAll(Printable(model.name(), 80), {{"\n", " "}, {"\t", " "}});
@@ -80,6 +84,10 @@ std::string FormatEvaluation(const v1::Evaluation& evaluation, const Style& styl
     for (const v1::Metrics& family : model.families()) {
       rows.emplace_back("  " + Printable(family.family()), CellsOf(family));
     }
+    if (!model.has_unshared()) continue;
+    rows.emplace_back("  (not shared)", CellsOf(model.unshared()));
+    absl::StrAppend(&unshared, "  ", name.empty() ? "(no name)" : name, ": ",
+                    Printable(absl::StrJoin(model.unshared_tasks(), ", ")), "\n");
   }
   Cells columns;
   for (const auto& [name, cells] : rows) columns.insert(cells.begin(), cells.end());
@@ -94,10 +102,19 @@ std::string FormatEvaluation(const v1::Evaluation& evaluation, const Style& styl
   }
   std::string text = absl::StrJoin(evaluation.devices(), " and ");
   if (!evaluation.baselines().empty()) {
-    absl::StrAppend(&text, " · speedups over ", absl::StrJoin(evaluation.baselines(), " and "));
+    const auto append = [](std::string* out, const std::string& name) {
+      *out += DescribeBaseline(name);
+    };
+    absl::StrAppend(&text, " · speedups over ",
+                    absl::StrJoin(evaluation.baselines(), " and ", append));
+  }
+  if (!unshared.empty()) {
+    unshared.insert(0,
+                    "\nModels are compared only on the tasks that all of them have. These are not "
+                    "shared:\n");
   }
   return absl::StrCat(Printable(text), "\n\n",
-                      Tabulate(table, "l" + std::string(columns.size(), 'r'), ""));
+                      Tabulate(table, "l" + std::string(columns.size(), 'r'), ""), unshared);
 }
 
 }  // namespace kernelgate::cli

@@ -57,9 +57,11 @@ def fill_with_means(scores: Sequence[Score], groups: Sequence[Hashable]) -> list
 
 def indicators(score: Score) -> dict[str, float]:
     """Ones and zeros, whose means over a batch are shares."""
+    no_code = score.grade is not None and score.grade.no_code
     return {
         "passed": float(score.verdict == "PASSED"),
-        "compile_error": float(score.verdict == "COMPILE_ERROR"),
+        "compile_error": float(score.verdict == "COMPILE_ERROR" and not no_code),
+        "no_code": float(no_code),
         "unsupported": float(score.verdict == "UNSUPPORTED"),
         "grader_failed": float(score.error is not None),
     }

@@ -72,9 +72,10 @@ class AsyncClient(BaseClient):
         *,
         reward: str = "",
         allow_emulator: bool = False,
+        skip_unsupported: bool = False,
         timeout: float | None = None,
     ) -> list[list[Reward]]:
-        operation = _operations.score_grades(groups, reward, allow_emulator)
+        operation = _operations.score_grades(groups, reward, allow_emulator, skip_unsupported)
         return await run_async(self._settings, timeout, operation)
 
     async def list_rewards(self, *, timeout: float | None = None) -> list[RewardFunction]:

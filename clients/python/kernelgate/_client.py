@@ -82,10 +82,11 @@ class Client(BaseClient):
         *,
         reward: str = "",
         allow_emulator: bool = False,
+        skip_unsupported: bool = False,
         timeout: float | None = None,
     ) -> list[list[Reward]]:
         """The rewards of groups of grades' ids. An absent `value` reads 0, so use HasField."""
-        operation = _operations.score_grades(groups, reward, allow_emulator)
+        operation = _operations.score_grades(groups, reward, allow_emulator, skip_unsupported)
         return run(self._settings, timeout, operation)
 
     def list_rewards(self, *, timeout: float | None = None) -> list[RewardFunction]:

@@ -67,7 +67,7 @@ def cancel(ids: Iterable[int]) -> Callable[[Call], list[int]]:
 
 
 def score_grades(
-    groups: Iterable[Iterable[int]], reward: str, allow_emulator: bool
+    groups: Iterable[Iterable[int]], reward: str, allow_emulator: bool, skip_unsupported: bool
 ) -> Callable[[Call], list[list[Reward]]]:
     listed = [_ids(group) for group in groups]
     requests: list[reward_pb2.ScoreGradesRequest] = []
@@ -75,7 +75,9 @@ def score_grades(
     for group in filter(None, listed):
         if len(group) > room:
             requests.append(
-                reward_pb2.ScoreGradesRequest(reward=reward, allow_emulator=allow_emulator)
+                reward_pb2.ScoreGradesRequest(
+                    reward=reward, allow_emulator=allow_emulator, skip_unsupported=skip_unsupported
+                )
             )
             room = MAX_IDS
         requests[-1].groups.add(ids=group)

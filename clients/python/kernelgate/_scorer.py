@@ -23,7 +23,7 @@ from kernelgate.v1.service_pb2 import GradeSourceRequest
 class Score:
     """One completion's result. It has either a `grade` or an `error`."""
 
-    # None if the verdict is UNSUPPORTED or the grader failed. That is not zero.
+    # None if the grader failed, or for UNSUPPORTED if that was asked for. That is not zero.
     reward: float | None
     # The function that gives it, with its bounds.
     function: RewardFunction
@@ -52,7 +52,7 @@ class Scorer:
         priority: Priority = "normal",
         thorough: bool = False,
         allow_emulator: bool = False,
-        unsupported_as_wrong: bool = False,
+        unsupported_as_wrong: bool = True,
         timeout: float | None = None,
         progress: bool = False,
         run: str = "",
@@ -68,7 +68,8 @@ class Scorer:
             baseline, priority, thorough, run, model, gpu: As for `Client.grade`.
             allow_emulator: Gives the emulator's grades the reward `correctness`. Without it they
                 raise NoRewardError.
-            unsupported_as_wrong: Gives UNSUPPORTED a wrong kernel's reward, in place of None.
+            unsupported_as_wrong: Gives UNSUPPORTED a wrong kernel's reward. If false it gets None,
+                and a policy can then choose that verdict to escape the penalty.
             timeout: Seconds for each call.
             progress: Shows a bar on standard error.
         """
@@ -143,7 +144,8 @@ class Scorer:
             else:
                 groups.setdefault(keys[place], {})[place] = outcome
         ids = [[grade.id for grade in group.values()] for group in groups.values()]
-        answers = _operations.score_grades(ids, rewards.name, self._allow_emulator)(call)
+        skip = not self._unsupported_as_wrong
+        answers = _operations.score_grades(ids, rewards.name, self._allow_emulator, skip)(call)
         for group, answer in zip(groups.values(), answers, strict=True):
             for (place, grade), reward in zip(group.items(), answer, strict=True):
                 scores[place] = self._interpret(grade, reward, rewards)
@@ -162,6 +164,7 @@ class Scorer:
         function = rewards.find(reward.function or ("correctness" if emulated else rewards.name))
         if reward.HasField("value"):
             return Score(reward.value, function, grade)
+        # The package is upgraded apart from the server, and earlier servers always leave these out.
         if reward.absence == Reward.ABSENCE_UNSUPPORTED and self._unsupported_as_wrong:
             return Score(function.least, function, grade)
         return Score(None, function, grade)

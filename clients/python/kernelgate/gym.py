@@ -42,8 +42,8 @@ class KernelEnv(gymnasium.Env[str, str]):
     an episode's return is its best kernel's reward, and repeating a kernel earns nothing.
 
     An episode terminates at the greatest reward that there is, and is truncated after `max_turns`.
-    A kernel without a reward truncates it too, with `info["scored"]` false: leave that turn out. If
-    the grader fails, `step` raises GraderError and can be called again.
+    With `unsupported_as_wrong=False`, UNSUPPORTED truncates it too, with `info["scored"]` false.
+    If the grader fails, `step` raises GraderError and can be called again.
     """
 
     def __init__(

@@ -2,11 +2,12 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
 from kernelgate._adapting import fill_with_means, indicators
+from kernelgate._conversations import reply_text
 from kernelgate._errors import RequestError
 from kernelgate._scorer import Scorer
 
@@ -38,7 +39,7 @@ class KernelReward:
                 "remove_unused_columns must be off"
             )
         groups = [(repr(task), repr(prompt)) for task, prompt in zip(tasks, prompts, strict=True)]
-        scores = self._scorer.score(zip(tasks, map(_text, completions), strict=True), groups)
+        scores = self._scorer.score(zip(tasks, map(reply_text, completions), strict=True), groups)
         log_metric = columns.get("log_metric")
         if log_metric and scores:
             rows = [indicators(score) for score in scores]
@@ -57,16 +58,3 @@ def _counts_none_as_zero(trainer: object) -> bool:
     if version and (int(version[1]), int(version[2])) < (1, 6):
         return True
     return len(getattr(trainer, "reward_funcs", ())) > 1
-
-
-def _text(completion: object) -> str:
-    """A plain completion, or the last thing that the assistant said in a conversational one."""
-    if isinstance(completion, str):
-        return completion
-    if not isinstance(completion, Sequence) or not all(isinstance(m, Mapping) for m in completion):
-        raise RequestError(f"a completion must be text or a list of messages: {completion!r:.80}")
-    said = [m.get("content") for m in completion if m.get("role", "assistant") == "assistant"]
-    content = next(filter(None, reversed(said)), "")
-    if isinstance(content, str):
-        return content
-    return "".join(part.get("text") or "" for part in content)

@@ -135,7 +135,7 @@ def test_lists_tasks_and_rewards(connect):
     client = connect()
     assert TASK in [task.name for task in client.list_tasks()]
     assert "solve(" in client.get_task(TASK).prompt
-    assert [f.name for f in client.list_rewards() if f.is_default] == ["capped-speedup"]
+    assert [f.name for f in client.list_rewards() if f.is_default] == ["log-speedup"]
 
 
 @pytest.mark.parametrize(

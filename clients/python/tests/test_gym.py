@@ -5,7 +5,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from support import NO_CODE, RIGHT, TASK, TYPO, UNSUPPORTED, WRONG, reply
 
-from kernelgate import GraderError, RequestError
+from kernelgate import GraderError, RequestError, Scorer
 from kernelgate.gym import KernelEnv
 
 
@@ -42,8 +42,15 @@ def test_the_return_is_the_best_reward(scorer, relay):
     assert [step[2:4] for step in steps] == [(False, False)] * 3 + [(False, True)]
 
 
-def test_no_reward_truncates(scorer):
+def test_unsupported_is_a_turn_like_any_wrong_one(scorer):
     env = KernelEnv(scorer, tasks=[TASK])
+    env.reset()
+    _, *outcome, info = env.step(reply(UNSUPPORTED))
+    assert (outcome, info["score"]) == ([0, False, False], 0)
+
+
+def test_no_reward_truncates():
+    env = KernelEnv(Scorer(allow_emulator=True, unsupported_as_wrong=False), tasks=[TASK])
     env.reset()
     _, _, terminated, truncated, info = env.step(reply(UNSUPPORTED))
     assert (terminated, truncated, info["scored"]) == (False, True, False)

@@ -15,27 +15,46 @@ def test_labels_reach_the_grade():
     assert (grade.run, grade.model) == ("run 1", "small")
 
 
-def test_scores_completions(scorer, caplog):
+def test_scores_completions(scorer):
     scores = scorer.score(MIXED)
     assert [(score.verdict, score.reward) for score in scores] == [
         ("PASSED", 1),
         ("WRONG_ANSWER", 0),
         ("COMPILE_ERROR", 0),
-        ("UNSUPPORTED", None),
+        ("UNSUPPORTED", 0),
     ]
-    assert "1 of 4 completions are UNSUPPORTED" in caplog.text
+
+
+def test_unsupported_has_no_reward_only_on_request(caplog):
+    (score,) = Scorer(allow_emulator=True, unsupported_as_wrong=False).score(MIXED[3:])
+    assert score.reward is None
+    assert "1 of 1 completions are UNSUPPORTED" in caplog.text
+    for skip in (False, True):
+        ((reward,),) = Client().score_grades(
+            [[score.grade.id]], allow_emulator=True, skip_unsupported=skip
+        )
+        assert reward.HasField("value") != skip
+
+
+def test_unsupported_is_wrong_even_if_the_server_leaves_it_out(scorer, relay):
+    def leave_out(request, answer, context):
+        answer.rewards[0].ClearField("value")
+        answer.rewards[0].absence = answer.rewards[0].ABSENCE_UNSUPPORTED
+
+    relay.hooks["ScoreGrades"] = leave_out
+    assert scorer.score(MIXED[3:])[0].reward == 0
 
 
 def test_unsupported_as_wrong_uses_the_function_that_scored_the_others():
-    scorer = Scorer(AsyncClient(), reward="tiers", allow_emulator=True, unsupported_as_wrong=True)
+    scorer = Scorer(AsyncClient(), reward="tiers", allow_emulator=True)
     scores = asyncio.run(scorer.score_async(MIXED))
     assert [score.reward for score in scores] == [1, 0, 0, 0]
     assert {score.function.name for score in scores} == {"correctness"}
 
 
-def test_a_grader_failure_has_no_reward_even_then(relay, caplog):
+def test_a_grader_failure_has_no_reward(relay, caplog):
     relay.fail_source("rather not", times=99)
-    scorer = Scorer(Client(relay.address), allow_emulator=True, unsupported_as_wrong=True)
+    scorer = Scorer(Client(relay.address), allow_emulator=True)
     scores = scorer.score(MIXED)
     assert [score.reward for score in scores] == [1, 0, None, 0]
     assert (scores[2].verdict, str(scores[2].error)) == ("GRADER_FAILED", "the judge tripped")
@@ -55,14 +74,14 @@ def test_groups_reach_the_server(scorer, relay):
 
 def test_an_upgrade_does_not_change_a_running_jobs_reward(scorer, relay):
     def upgrade(request, answer, context):
-        answer.functions.add(name="capped-speedup", version=2, is_default=True)
+        answer.functions.add(name="log-speedup", version=2, is_default=True)
 
-    assert scorer.resolve_reward() == "capped-speedup@1"
+    assert scorer.resolve_reward() == "log-speedup@1"
     relay.hooks["ListRewards"] = upgrade
-    assert Scorer(Client(relay.address)).resolve_reward() == "capped-speedup@2"
+    assert Scorer(Client(relay.address)).resolve_reward() == "log-speedup@2"
     pickle.loads(pickle.dumps(scorer)).score(MIXED[:1])
-    assert relay.requests["GradeBatch"][0].sources[0].reward == "capped-speedup@1"
-    assert relay.requests["ScoreGrades"][0].reward == "capped-speedup@1"
+    assert relay.requests["GradeBatch"][0].sources[0].reward == "log-speedup@1"
+    assert relay.requests["ScoreGrades"][0].reward == "log-speedup@1"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import pickle
 import sys
 from argparse import Namespace
@@ -9,9 +10,9 @@ from types import SimpleNamespace
 
 import numpy
 import pytest
-from support import NO_CODE, RIGHT, TASK, UNSUPPORTED, WRONG, reply
+from support import NO_CODE, RIGHT, TASK, TYPO, UNSUPPORTED, WRONG, reply
 
-from kernelgate import GraderError, NoRewardError, RequestError, slime, verl
+from kernelgate import GraderError, NoRewardError, RequestError, Scorer, slime, verl
 from kernelgate.trl import KernelReward
 
 TEXTS = [reply(RIGHT), reply(WRONG), reply(UNSUPPORTED), NO_CODE]
@@ -45,10 +46,11 @@ def options(relay):
 def test_trl_with_text(scorer, relay):
     relay.fail_source("rather not", times=99)
     trainer = Trainer(pickle.loads(pickle.dumps(KernelReward(scorer))))
-    assert trainer.rewards(TEXTS) == [1, 0, None, None]
+    assert trainer.rewards(TEXTS) == [1, 0, 0, None]
     assert trainer.logged == {
         "kernelgate/passed": 0.25,
         "kernelgate/compile_error": 0,
+        "kernelgate/no_code": 0,
         "kernelgate/unsupported": 0.25,
         "kernelgate/grader_failed": 0.25,
         "verdict": ["PASSED", "WRONG_ANSWER", "UNSUPPORTED", "GRADER_FAILED"],
@@ -70,8 +72,23 @@ def test_trl_with_messages(scorer):
     assert Trainer(KernelReward(scorer)).rewards(completions, prompts) == [1, 1, 0, 0]
 
 
-def test_trl_gets_the_groups_mean_where_none_would_count_as_zero(scorer, monkeypatch):
-    reward = KernelReward(scorer)
+def test_trl_finds_an_agents_last_file(scorer):
+    def called(arguments):
+        call = {"function": {"name": "submit", "arguments": arguments}}
+        return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+    done = {"role": "assistant", "content": f"<think>{WRONG}</think>Done."}
+    completions = [
+        [{"role": "assistant", "content": TEXTS[0]}, {"role": "user", "content": "PASSED"}, done],
+        [called({"code": WRONG}), called(json.dumps({"code": RIGHT, "path": "a.cu"})), done],
+        [{"role": "assistant", "content": [{"type": "tool_use", "input": {"code": RIGHT}}]}],
+        [called({"code": RIGHT}), called({"code": WRONG}), called("{broken")],
+    ]
+    assert Trainer(KernelReward(scorer)).rewards(completions) == [1, 1, 1, 0]
+
+
+def test_trl_gets_the_groups_mean_where_none_would_count_as_zero(monkeypatch):
+    reward = KernelReward(Scorer(allow_emulator=True, unsupported_as_wrong=False))
     assert Trainer(reward, len).rewards(TEXTS, "pppq") == [1, 0, 0.5, 0]
     with pytest.raises(NoRewardError, match="unsupported_as_wrong"):
         Trainer(reward, len).rewards([TEXTS[2]], "p")
@@ -107,17 +124,20 @@ def verl_score(request, options):
 
 
 def test_verl_one_sample(verl_score, relay):
-    zeros = dict.fromkeys(("score", "acc", "compile_error", "unsupported", "grader_failed"), 0)
+    zeros = dict.fromkeys(
+        ("score", "acc", "compile_error", "no_code", "unsupported", "grader_failed"), 0
+    )
     assert verl_score(TEXTS[0], reward_router_address=None) == zeros | {"score": 1, "acc": 1}
     assert verl_score(TEXTS[1]) == zeros
-    assert verl_score(NO_CODE) == zeros | {"compile_error": 1}
+    assert verl_score(NO_CODE) == zeros | {"no_code": 1}
+    assert verl_score(reply(TYPO)) == zeros | {"compile_error": 1}
     assert len(relay.requests["ListRewards"]) == 1
-    assert verl_score(TEXTS[2], unsupported_as_wrong=True) == zeros | {"unsupported": 1}
+    assert verl_score(TEXTS[2]) == zeros | {"unsupported": 1}
 
 
 def test_verl_raises_where_there_is_no_reward(verl_score, relay):
     with pytest.raises(NoRewardError, match="UNSUPPORTED.*unsupported_as_wrong"):
-        verl_score(TEXTS[2])
+        verl_score(TEXTS[2], unsupported_as_wrong=False)
     relay.fail_source("rather not", times=99)
     with pytest.raises(GraderError, match="the judge tripped"):
         verl_score(NO_CODE)
@@ -134,7 +154,7 @@ def test_verl_batch(options, relay):
         extra_infos=numpy.array([{}] * 4),
         **options,
     )
-    assert [result["score"] for result in results] == [1, 0, 0.5, 0.5]
+    assert [result["score"] for result in results] == [1, 0, 0, 1 / 3]
     assert [result["grader_failed"] for result in results] == [0, 0, 0, 1]
     assert len({tuple(result) for result in results}) == 1
 
@@ -149,7 +169,7 @@ def test_slime_one_sample(options):
     args = Namespace(kernelgate=options, reward_key=None)
     samples = [sample(text) for text in TEXTS]
     assert [asyncio.run(slime.reward(args, one)) for one in samples] == [1, 0, 0, 0]
-    assert [one.remove_sample for one in samples] == [False, False, True, False]
+    assert [one.remove_sample for one in samples] == [False] * 4
     args.reward_key = "score"
     assert asyncio.run(slime.reward(args, samples[0])) == {"score": 1}
 
@@ -158,8 +178,8 @@ def test_slime_list(options, relay):
     relay.fail_source("rather not", times=99)
     shared = {"mine": 1}
     samples = [sample(text, shared) for text in TEXTS]
-    assert asyncio.run(slime.reward(Namespace(kernelgate=options), samples)) == [1, 0, 0.5, 0.5]
-    assert [one.remove_sample for one in samples] == [False, False, True, True]
+    assert asyncio.run(slime.reward(Namespace(kernelgate=options), samples)) == [1, 0, 0, 1 / 3]
+    assert [one.remove_sample for one in samples] == [False, False, False, True]
     verdicts = [one.metadata["kernelgate"]["verdict"] for one in samples]
     assert verdicts == ["PASSED", "WRONG_ANSWER", "UNSUPPORTED", "GRADER_FAILED"]
     assert samples[0].metadata["mine"] == 1
@@ -167,7 +187,7 @@ def test_slime_list(options, relay):
 
 
 def test_slime_bad_input(options):
-    args = Namespace(kernelgate=options)
+    args = Namespace(kernelgate=options | {"unsupported_as_wrong": False})
     with pytest.raises(RequestError, match="--label-key task"):
         asyncio.run(slime.reward(args, sample(NO_CODE, label=None)))
     cannot_be_removed = sample(TEXTS[2])

@@ -30,7 +30,8 @@ VERDICT_UNSUPPORTED: Verdict
 VERDICT_WRONG_ANSWER: Verdict
 
 class CaseTiming(_message.Message):
-    __slots__ = ["baseline_time", "baseline_uncaptured", "below_floor", "floor_share", "floor_us", "problem", "speedup", "time", "trials"]
+    __slots__ = ["baseline", "baseline_time", "baseline_uncaptured", "below_floor", "floor_share", "floor_us", "problem", "speedup", "time", "trials"]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
     BASELINE_TIME_FIELD_NUMBER: _ClassVar[int]
     BASELINE_UNCAPTURED_FIELD_NUMBER: _ClassVar[int]
     BELOW_FLOOR_FIELD_NUMBER: _ClassVar[int]
@@ -40,6 +41,7 @@ class CaseTiming(_message.Message):
     SPEEDUP_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
+    baseline: str
     baseline_time: Estimate
     baseline_uncaptured: bool
     below_floor: bool
@@ -49,7 +51,7 @@ class CaseTiming(_message.Message):
     speedup: float
     time: Estimate
     trials: int
-    def __init__(self, problem: _Optional[_Union[Problem, _Mapping]] = ..., trials: _Optional[int] = ..., time: _Optional[_Union[Estimate, _Mapping]] = ..., baseline_time: _Optional[_Union[Estimate, _Mapping]] = ..., speedup: _Optional[float] = ..., floor_us: _Optional[float] = ..., floor_share: _Optional[float] = ..., baseline_uncaptured: bool = ..., below_floor: bool = ...) -> None: ...
+    def __init__(self, problem: _Optional[_Union[Problem, _Mapping]] = ..., trials: _Optional[int] = ..., time: _Optional[_Union[Estimate, _Mapping]] = ..., baseline_time: _Optional[_Union[Estimate, _Mapping]] = ..., speedup: _Optional[float] = ..., floor_us: _Optional[float] = ..., floor_share: _Optional[float] = ..., baseline_uncaptured: bool = ..., below_floor: bool = ..., baseline: _Optional[str] = ...) -> None: ...
 
 class Comparison(_message.Message):
     __slots__ = ["base_message", "cases", "outcome", "series", "threshold"]
@@ -167,7 +169,7 @@ class GateResult(_message.Message):
     def __init__(self, gate: _Optional[_Union[Gate, str]] = ..., state: _Optional[_Union[GateResult.State, str]] = ..., summary: _Optional[str] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class Grade(_message.Message):
-    __slots__ = ["code_sha256", "comparison", "confirms", "coverage", "create_time", "diagnostics", "environment", "feedback", "file_name", "gates", "id", "kernels", "language", "message", "model", "notes", "output", "owner", "phases", "pruned_trials", "redacted", "reused", "run", "seconds", "source_sha256", "task", "task_version", "timing", "trials", "verdict", "worker"]
+    __slots__ = ["code_sha256", "comparison", "confirms", "coverage", "create_time", "diagnostics", "environment", "feedback", "file_name", "gates", "id", "kernels", "language", "message", "model", "no_code", "notes", "output", "owner", "phases", "pruned_trials", "redacted", "reused", "run", "seconds", "source_sha256", "task", "task_version", "timing", "trials", "verdict", "worker"]
     CODE_SHA256_FIELD_NUMBER: _ClassVar[int]
     COMPARISON_FIELD_NUMBER: _ClassVar[int]
     CONFIRMS_FIELD_NUMBER: _ClassVar[int]
@@ -184,6 +186,7 @@ class Grade(_message.Message):
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    NO_CODE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     PHASES_FIELD_NUMBER: _ClassVar[int]
@@ -214,6 +217,7 @@ class Grade(_message.Message):
     language: Language
     message: str
     model: str
+    no_code: bool
     notes: _containers.RepeatedScalarFieldContainer[str]
     output: str
     owner: str
@@ -230,7 +234,7 @@ class Grade(_message.Message):
     trials: _containers.RepeatedCompositeFieldContainer[Trial]
     verdict: Verdict
     worker: str
-    def __init__(self, id: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., task: _Optional[str] = ..., task_version: _Optional[str] = ..., file_name: _Optional[str] = ..., source_sha256: _Optional[str] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., message: _Optional[str] = ..., gates: _Optional[_Iterable[_Union[GateResult, _Mapping]]] = ..., diagnostics: _Optional[str] = ..., output: _Optional[str] = ..., timing: _Optional[_Union[Timing, _Mapping]] = ..., trials: _Optional[_Iterable[_Union[Trial, _Mapping]]] = ..., seconds: _Optional[float] = ..., language: _Optional[_Union[Language, str]] = ..., kernels: _Optional[_Iterable[_Union[KernelReport, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., owner: _Optional[str] = ..., code_sha256: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., redacted: bool = ..., pruned_trials: _Optional[int] = ..., feedback: _Optional[str] = ..., reused: bool = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., run: _Optional[str] = ..., model: _Optional[str] = ..., confirms: _Optional[int] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., worker: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., task: _Optional[str] = ..., task_version: _Optional[str] = ..., file_name: _Optional[str] = ..., source_sha256: _Optional[str] = ..., environment: _Optional[_Union[Environment, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., message: _Optional[str] = ..., gates: _Optional[_Iterable[_Union[GateResult, _Mapping]]] = ..., diagnostics: _Optional[str] = ..., output: _Optional[str] = ..., timing: _Optional[_Union[Timing, _Mapping]] = ..., trials: _Optional[_Iterable[_Union[Trial, _Mapping]]] = ..., seconds: _Optional[float] = ..., language: _Optional[_Union[Language, str]] = ..., kernels: _Optional[_Iterable[_Union[KernelReport, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., owner: _Optional[str] = ..., code_sha256: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., redacted: bool = ..., pruned_trials: _Optional[int] = ..., feedback: _Optional[str] = ..., reused: bool = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., run: _Optional[str] = ..., model: _Optional[str] = ..., confirms: _Optional[int] = ..., phases: _Optional[_Union[Phases, _Mapping]] = ..., worker: _Optional[str] = ..., no_code: bool = ...) -> None: ...
 
 class KernelReport(_message.Message):
     __slots__ = ["blocks_per_multiprocessor", "dynamic_shared_bytes", "local_bytes", "name", "occupancy", "registers", "spill_bytes", "static_shared_bytes", "threads_per_block"]
@@ -333,10 +337,11 @@ class Problem(_message.Message):
     def __init__(self, dimensions: _Optional[_Iterable[_Union[Problem.Dimension, _Mapping]]] = ..., scalars: _Optional[_Iterable[_Union[Problem.Scalar, _Mapping]]] = ..., distribution: _Optional[str] = ...) -> None: ...
 
 class Timing(_message.Message):
-    __slots__ = ["baseline", "baseline_library", "baseline_note", "cases", "floor_share", "method", "others", "repeat", "speedup", "standing_time", "time"]
+    __slots__ = ["baseline", "baseline_library", "baseline_note", "baseline_version", "cases", "floor_share", "method", "others", "repeat", "speedup", "standing_time", "time"]
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     BASELINE_LIBRARY_FIELD_NUMBER: _ClassVar[int]
     BASELINE_NOTE_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_VERSION_FIELD_NUMBER: _ClassVar[int]
     CASES_FIELD_NUMBER: _ClassVar[int]
     FLOOR_SHARE_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
@@ -348,6 +353,7 @@ class Timing(_message.Message):
     baseline: str
     baseline_library: str
     baseline_note: str
+    baseline_version: str
     cases: _containers.RepeatedCompositeFieldContainer[CaseTiming]
     floor_share: float
     method: str
@@ -356,7 +362,7 @@ class Timing(_message.Message):
     speedup: float
     standing_time: Estimate
     time: Estimate
-    def __init__(self, cases: _Optional[_Iterable[_Union[CaseTiming, _Mapping]]] = ..., time: _Optional[_Union[Estimate, _Mapping]] = ..., speedup: _Optional[float] = ..., floor_share: _Optional[float] = ..., baseline: _Optional[str] = ..., method: _Optional[str] = ..., baseline_library: _Optional[str] = ..., baseline_note: _Optional[str] = ..., standing_time: _Optional[_Union[Estimate, _Mapping]] = ..., repeat: bool = ..., others: _Optional[_Iterable[_Union[OtherBaseline, _Mapping]]] = ...) -> None: ...
+    def __init__(self, cases: _Optional[_Iterable[_Union[CaseTiming, _Mapping]]] = ..., time: _Optional[_Union[Estimate, _Mapping]] = ..., speedup: _Optional[float] = ..., floor_share: _Optional[float] = ..., baseline: _Optional[str] = ..., method: _Optional[str] = ..., baseline_library: _Optional[str] = ..., baseline_note: _Optional[str] = ..., standing_time: _Optional[_Union[Estimate, _Mapping]] = ..., repeat: bool = ..., others: _Optional[_Iterable[_Union[OtherBaseline, _Mapping]]] = ..., baseline_version: _Optional[str] = ...) -> None: ...
 
 class Trial(_message.Message):
     __slots__ = ["checked_elements", "gate", "max_error", "message", "mismatch", "number", "output_elements", "problem", "rms_error", "rows", "sample_seed", "sampled_rows", "seed", "time_us", "tolerance_share", "verdict"]

@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akernelgate/v1/reward.proto\x12\rkernelgate.v1\"\x8b\x01\n\x12ScoreGradesRequest\x12\x37\n\x06groups\x18\x01 \x03(\x0b\x32\'.kernelgate.v1.ScoreGradesRequest.Group\x12\x0e\n\x06reward\x18\x02 \x01(\t\x12\x16\n\x0e\x61llow_emulator\x18\x03 \x01(\x08\x1a\x14\n\x05Group\x12\x0b\n\x03ids\x18\x01 \x03(\x03\"\xf1\x01\n\x06Reward\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12.\n\x07\x61\x62sence\x18\x03 \x01(\x0e\x32\x1d.kernelgate.v1.Reward.Absence\x12\x10\n\x08\x66unction\x18\x04 \x01(\t\x12\x18\n\x0bvalue_alone\x18\x05 \x01(\x01H\x01\x88\x01\x01\"Q\n\x07\x41\x62sence\x12\x17\n\x13\x41\x42SENCE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41\x42SENCE_UNSUPPORTED\x10\x01\x12\x14\n\x10\x41\x42SENCE_EMULATOR\x10\x02\x42\x08\n\x06_valueB\x0e\n\x0c_value_alone\"=\n\x13ScoreGradesResponse\x12&\n\x07rewards\x18\x01 \x03(\x0b\x32\x15.kernelgate.v1.Reward\"\x14\n\x12ListRewardsRequest\"\x96\x01\n\x0eRewardFunction\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\r\n\x05least\x18\x04 \x01(\x01\x12\x11\n\x04most\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nis_default\x18\x06 \x01(\x08\x12\x11\n\tbaselines\x18\x07 \x03(\tB\x07\n\x05_most\"G\n\x13ListRewardsResponse\x12\x30\n\tfunctions\x18\x01 \x03(\x0b\x32\x1d.kernelgate.v1.RewardFunctionb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akernelgate/v1/reward.proto\x12\rkernelgate.v1\"\xa5\x01\n\x12ScoreGradesRequest\x12\x37\n\x06groups\x18\x01 \x03(\x0b\x32\'.kernelgate.v1.ScoreGradesRequest.Group\x12\x0e\n\x06reward\x18\x02 \x01(\t\x12\x16\n\x0e\x61llow_emulator\x18\x03 \x01(\x08\x12\x18\n\x10skip_unsupported\x18\x04 \x01(\x08\x1a\x14\n\x05Group\x12\x0b\n\x03ids\x18\x01 \x03(\x03\"\xf1\x01\n\x06Reward\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12.\n\x07\x61\x62sence\x18\x03 \x01(\x0e\x32\x1d.kernelgate.v1.Reward.Absence\x12\x10\n\x08\x66unction\x18\x04 \x01(\t\x12\x18\n\x0bvalue_alone\x18\x05 \x01(\x01H\x01\x88\x01\x01\"Q\n\x07\x41\x62sence\x12\x17\n\x13\x41\x42SENCE_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41\x42SENCE_UNSUPPORTED\x10\x01\x12\x14\n\x10\x41\x42SENCE_EMULATOR\x10\x02\x42\x08\n\x06_valueB\x0e\n\x0c_value_alone\"=\n\x13ScoreGradesResponse\x12&\n\x07rewards\x18\x01 \x03(\x0b\x32\x15.kernelgate.v1.Reward\"\x14\n\x12ListRewardsRequest\"\x96\x01\n\x0eRewardFunction\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\r\n\x05least\x18\x04 \x01(\x01\x12\x11\n\x04most\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nis_default\x18\x06 \x01(\x08\x12\x11\n\tbaselines\x18\x07 \x03(\tB\x07\n\x05_most\"G\n\x13ListRewardsResponse\x12\x30\n\tfunctions\x18\x01 \x03(\x0b\x32\x1d.kernelgate.v1.RewardFunctionb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kernelgate.v1.reward_pb2', globals())
@@ -21,19 +21,19 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   _SCOREGRADESREQUEST._serialized_start=46
-  _SCOREGRADESREQUEST._serialized_end=185
-  _SCOREGRADESREQUEST_GROUP._serialized_start=165
-  _SCOREGRADESREQUEST_GROUP._serialized_end=185
-  _REWARD._serialized_start=188
-  _REWARD._serialized_end=429
-  _REWARD_ABSENCE._serialized_start=322
-  _REWARD_ABSENCE._serialized_end=403
-  _SCOREGRADESRESPONSE._serialized_start=431
-  _SCOREGRADESRESPONSE._serialized_end=492
-  _LISTREWARDSREQUEST._serialized_start=494
-  _LISTREWARDSREQUEST._serialized_end=514
-  _REWARDFUNCTION._serialized_start=517
-  _REWARDFUNCTION._serialized_end=667
-  _LISTREWARDSRESPONSE._serialized_start=669
-  _LISTREWARDSRESPONSE._serialized_end=740
+  _SCOREGRADESREQUEST._serialized_end=211
+  _SCOREGRADESREQUEST_GROUP._serialized_start=191
+  _SCOREGRADESREQUEST_GROUP._serialized_end=211
+  _REWARD._serialized_start=214
+  _REWARD._serialized_end=455
+  _REWARD_ABSENCE._serialized_start=348
+  _REWARD_ABSENCE._serialized_end=429
+  _SCOREGRADESRESPONSE._serialized_start=457
+  _SCOREGRADESRESPONSE._serialized_end=518
+  _LISTREWARDSREQUEST._serialized_start=520
+  _LISTREWARDSREQUEST._serialized_end=540
+  _REWARDFUNCTION._serialized_start=543
+  _REWARDFUNCTION._serialized_end=693
+  _LISTREWARDSRESPONSE._serialized_start=695
+  _LISTREWARDSRESPONSE._serialized_end=766
 # @@protoc_insertion_point(module_scope)

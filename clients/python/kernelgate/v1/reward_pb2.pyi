@@ -55,7 +55,7 @@ class RewardFunction(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., description: _Optional[str] = ..., least: _Optional[float] = ..., most: _Optional[float] = ..., is_default: bool = ..., baselines: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ScoreGradesRequest(_message.Message):
-    __slots__ = ["allow_emulator", "groups", "reward"]
+    __slots__ = ["allow_emulator", "groups", "reward", "skip_unsupported"]
     class Group(_message.Message):
         __slots__ = ["ids"]
         IDS_FIELD_NUMBER: _ClassVar[int]
@@ -64,10 +64,12 @@ class ScoreGradesRequest(_message.Message):
     ALLOW_EMULATOR_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
+    SKIP_UNSUPPORTED_FIELD_NUMBER: _ClassVar[int]
     allow_emulator: bool
     groups: _containers.RepeatedCompositeFieldContainer[ScoreGradesRequest.Group]
     reward: str
-    def __init__(self, groups: _Optional[_Iterable[_Union[ScoreGradesRequest.Group, _Mapping]]] = ..., reward: _Optional[str] = ..., allow_emulator: bool = ...) -> None: ...
+    skip_unsupported: bool
+    def __init__(self, groups: _Optional[_Iterable[_Union[ScoreGradesRequest.Group, _Mapping]]] = ..., reward: _Optional[str] = ..., allow_emulator: bool = ..., skip_unsupported: bool = ...) -> None: ...
 
 class ScoreGradesResponse(_message.Message):
     __slots__ = ["rewards"]
