@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "graders/reference_source.h"
 
@@ -102,7 +103,12 @@ absl::StatusOr<PyTorch> Rig::PyTorchFor(const Task& task) {
     return absl::FailedPreconditionError("the PyTorch runner does not work on AMD GPUs");
   }
   const absl::MutexLock lock(&pytorch_mutex_);
-  if (!pytorch_ || absl::IsUnavailable(pytorch_->status())) pytorch_ = PyTorch::Find(installation_);
+  // PyTorch may be missing only for a moment. Asking takes a process, so not every grade does.
+  if (!pytorch_ || absl::IsUnavailable(pytorch_->status()) ||
+      (!pytorch_->ok() && absl::Now() - pytorch_asked_ >= absl::Seconds(1))) {
+    pytorch_ = PyTorch::Find(installation_);
+    pytorch_asked_ = absl::Now();
+  }
   KG_ASSIGN_OR_RETURN(PyTorch found, *pytorch_);
   if (found.has_cuda() || device_->is_emulator()) return found;
   return absl::FailedPreconditionError(found.library() + " was built without CUDA");

@@ -87,6 +87,7 @@ class Rig {
 
   absl::Mutex pytorch_mutex_;
   std::optional<absl::StatusOr<PyTorch>> pytorch_ ABSL_GUARDED_BY(pytorch_mutex_);
+  absl::Time pytorch_asked_ ABSL_GUARDED_BY(pytorch_mutex_);
   std::shared_ptr<Runner> pytorch_runner_ ABSL_GUARDED_BY(pytorch_mutex_);
 };
 

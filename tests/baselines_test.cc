@@ -1,5 +1,6 @@
 // Which baseline a grade gets, and when it is measured again.
 
+#include "absl/time/clock.h"
 #include "clients/cli/report.h"
 #include "tests/clocked_device.h"
 #include "training/feedback.h"
@@ -101,7 +102,7 @@ class DefaultBaselineTest : public BaselinesTest {
     unsetenv("PYTORCH_DOUBLE_FOLDER");
   }
 
-  // Of "eager", "compile" or "describe".
+  // Of "eager", "compile", "import" or "describe".
   void FailNext(const char* what, int times) const {
     ASSERT_OK(WriteFile(folder_.path() / what, std::string(times, 'x')));
   }
@@ -167,6 +168,13 @@ TEST_F(DefaultBaselineTest, FailureThatPassesChangesNoLaterGrade) {
 TEST_F(DefaultBaselineTest, PythonThatGivesNoAnswerIsAnError) {
   FailNext("describe", 1);
   EXPECT_TRUE(absl::IsUnavailable(GradeAgain().status()));
+  EXPECT_EQ(WinnersIn(Must(GradeAgain())), winners_);
+}
+
+TEST_F(DefaultBaselineTest, PyTorchThatWasMissingIsLookedForAgain) {
+  FailNext("import", 1);
+  EXPECT_EQ(Must(GradeAgain()).timing().baseline(), kNaive);
+  absl::SleepFor(absl::Seconds(1));
   EXPECT_EQ(WinnersIn(Must(GradeAgain())), winners_);
 }
 

@@ -60,6 +60,8 @@ def serve() -> None:
 if PROGRAM.name == "serve.py":
     with contextlib.suppress(EOFError):
         serve()
+elif fails("import"):
+    sys.exit("torch is not installed")
 elif fails("describe"):
     signal.raise_signal(signal.SIGABRT)
 else:
