@@ -87,13 +87,12 @@ absl::StatusOr<Pending> SelectPending(Connection& connection, int64_t id) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Backlog>> Backlog::Open(Store& store) {
-  // SQLite's own name for the file, which is the same by whatever link it was reached.
-  std::vector<Row> rows;
-  KG_RETURN_IF_ERROR(store.ReadAside([&](Connection& connection) -> absl::Status {
-    KG_ASSIGN_OR_RETURN(rows, connection.Query("SELECT file FROM pragma_database_list"));
+  std::string path;
+  KG_RETURN_IF_ERROR(store.ReadAside([&path](Connection& connection) {
+    path = connection.RealPath();
     return absl::OkStatus();
   }));
-  KG_ASSIGN_OR_RETURN(Presence presence, Presence::Announce(rows[0][0]));
+  KG_ASSIGN_OR_RETURN(Presence presence, Presence::Announce(path));
   return std::unique_ptr<Backlog>(new Backlog(store, std::move(presence)));
 }
 

@@ -8,6 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "db/checkpoint.h"
+#include "db/private_files.h"
 
 namespace kernelgate::db {
 namespace {
@@ -37,6 +39,8 @@ int64_t IntegerIn(const std::string& column) {
 }
 
 absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
+  CreatePrivateFile(path);
+  errno = 0;
   sqlite3* handle = nullptr;
   const int result =
       sqlite3_open_v2(path.c_str(), &handle,
@@ -44,8 +48,11 @@ absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& path) {
   Connection connection(Handle(handle, sqlite3_close_v2), path.string());
   if (result != SQLITE_OK) return connection.LastError();
   connection.SetPatience(kPatience);
+  CheckpointUnderWriteLock(handle);
   return connection;
 }
+
+std::string Connection::RealPath() const { return sqlite3_db_filename(handle_.get(), "main"); }
 
 void Connection::SetPatience(absl::Duration patience) {
   sqlite3_busy_timeout(handle_.get(), absl::ToInt64Milliseconds(patience));
@@ -61,6 +68,10 @@ absl::Status Connection::LastError() const {
   }
   if (code == SQLITE_BUSY) {
     return absl::UnavailableError(name_ + ": the database is locked by another process");
+  }
+  const int cause = sqlite3_system_errno(handle_.get());
+  if (code == SQLITE_CANTOPEN && (cause == EMFILE || cause == ENFILE)) {
+    return absl::UnavailableError(name_ + ": too many files are open");
   }
   const std::string message = absl::StrCat(name_, ": ", sqlite3_errmsg(handle_.get()));
   return code == SQLITE_IOERR ? absl::UnavailableError(message) : absl::InternalError(message);

@@ -32,14 +32,17 @@ using Row = std::vector<std::string>;
 // The number in a column, or 0 for NULL.
 int64_t IntegerIn(const std::string& column);
 
-// Not thread-safe. A full disk is RESOURCE_EXHAUSTED. A lock or an I/O error, which may also pass,
-// is UNAVAILABLE.
+// Not thread-safe. A full disk is RESOURCE_EXHAUSTED. A lock, an I/O error or a shortage of
+// descriptors, which may also pass, is UNAVAILABLE.
 class Connection {
  public:
   static constexpr absl::Duration kPatience = absl::Seconds(10);
 
-  // Creates the file if there is none.
+  // Creates the file if there is none, for its owner alone.
   static absl::StatusOr<Connection> Open(const std::filesystem::path& path);
+
+  // The same by whatever link it was reached. Empty for a database in memory.
+  std::string RealPath() const;
 
   // How long a statement waits for another connection's lock.
   void SetPatience(absl::Duration patience);

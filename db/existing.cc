@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "db/migrations.h"
+#include "db/private_files.h"
 
 namespace kernelgate::db {
 namespace {
@@ -35,6 +36,7 @@ absl::StatusOr<Connection> OpenExisting(const std::filesystem::path& path) {
 
 absl::StatusOr<ScopedFd> TakeSnapshot(const std::filesystem::path& path) {
   KG_ASSIGN_OR_RETURN(Connection connection, OpenAsItIs(path));
+  KG_RETURN_IF_ERROR(MakeFilesPrivate(connection.RealPath()));
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   const std::filesystem::path copy = folder.path() / "snapshot.db";
   const absl::Status copied = connection.Query("VACUUM INTO ?", {copy.string()}).status();

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "db/private_files.h"
 
 namespace kernelgate::db {
 namespace {
@@ -283,6 +284,8 @@ absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path) {
     return absl::FailedPreconditionError(absl::StrCat(path.string(), ": ", migrated.message()));
   }
   KG_RETURN_IF_ERROR(migrated);
+  // Not before, since a mistyped path must leave another program's file as it is.
+  KG_RETURN_IF_ERROR(MakeFilesPrivate(connection.RealPath()));
   KG_RETURN_IF_ERROR(UseWriteAheadLog(connection));
   KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
   return connection;

@@ -21,7 +21,8 @@ absl::Status Migrate(Connection& connection, const std::vector<std::string>& mig
 // FAILED_PRECONDITION if a newer release has migrated the database since it was opened.
 absl::Status CheckSchema(Connection& connection);
 
-// Creates or migrates the database. A commit on the connection is on disk when it returns.
+// Creates or migrates the database, and makes its files private. A commit on the connection is on
+// disk when it returns.
 absl::StatusOr<Connection> OpenMigrated(const std::filesystem::path& path);
 
 }  // namespace kernelgate::db

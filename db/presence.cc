@@ -2,6 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/random.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "db/private_files.h"
 
 namespace kernelgate::db {
 namespace {
@@ -23,9 +28,16 @@ absl::StatusOr<Presence> Presence::Announce(const std::string& database) {
   const auto number = static_cast<int64_t>(bits >> 2 | 1);
   if (database.empty()) return Presence(ScopedFd(), number);
 
-  // A read lock, so that a server of another user needs no right to write the file.
-  const std::string path = database + "-servers";
-  ScopedFd file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0644));
+  const std::string path = database + kPresenceSuffix;
+  ScopedFd file(open(path.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file.valid()) {
+    if (errno == EEXIST) file = ScopedFd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  } else if (struct stat owner; geteuid() == 0 && stat(database.c_str(), &owner) == 0) {
+    // As SQLite does with its logs. A file of root's would lock the database's owner out.
+    if (fchown(file.get(), owner.st_uid, owner.st_gid) != 0 && owner.st_uid != 0) {
+      return SystemError("cannot give " + path + " to the database's owner");
+    }
+  }
   struct flock lock = ByteLock(F_RDLCK, number);
   if (!file.valid() || fcntl(file.get(), F_OFD_SETLK, &lock) != 0) {
     return SystemError("cannot lock " + path);

@@ -13,10 +13,8 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& 
   KG_ASSIGN_OR_RETURN(Connection connection, OpenMigrated(path));
   // Shared commits need savepoints, whose journal would otherwise spill to a file.
   KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA temp_store = MEMORY"));
-  KG_ASSIGN_OR_RETURN(const std::vector<Row> files,
-                      connection.Query("SELECT file FROM pragma_database_list"));
   std::optional<Connection> reader;
-  if (!files[0][0].empty()) {
+  if (!connection.RealPath().empty()) {
     KG_ASSIGN_OR_RETURN(reader, Connection::Open(path));
     // SQLite opens the log at the first read, by when the disk might be full.
     KG_RETURN_IF_ERROR(CheckSchema(*reader));

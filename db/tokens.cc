@@ -125,6 +125,13 @@ absl::StatusOr<v1::Token> RevokeToken(Connection& connection, int64_t id, absl::
   return revoked.tokens(0);
 }
 
+absl::StatusOr<bool> IsTokenValid(Connection& connection, int64_t id) {
+  KG_ASSIGN_OR_RETURN(const int64_t valid,
+                      connection.QueryInteger(
+                          "SELECT count(*) FROM tokens WHERE id = ? AND revoked_at IS NULL", {id}));
+  return valid != 0;
+}
+
 absl::StatusOr<bool> EverHadToken(Connection& connection) {
   KG_ASSIGN_OR_RETURN(
       const int64_t had,

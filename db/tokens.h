@@ -29,6 +29,9 @@ absl::StatusOr<v1::ListTokensResponse> ListTokens(Connection& connection);
 absl::StatusOr<v1::Token> FindToken(Connection& connection, absl::string_view secret);
 absl::StatusOr<v1::Token> RevokeToken(Connection& connection, int64_t id, absl::Time now);
 
+// False once it is revoked, or its row deleted.
+absl::StatusOr<bool> IsTokenValid(Connection& connection, int64_t id);
+
 // Stays true when the tokens are revoked, or their rows deleted.
 absl::StatusOr<bool> EverHadToken(Connection& connection);
 
