@@ -27,11 +27,14 @@ foreach(name IN ITEMS admin leaderboard service)
 endforeach()
 
 find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
-set(health ${generated}/grpc/health/v1/health.pb)
-add_custom_command(
-  OUTPUT ${health}.cc ${health}.h
-  COMMAND protobuf::protoc -I${GRPC_PROTO_ROOT} --cpp_out=${generated} grpc/health/v1/health.proto
-  VERBATIM)
+foreach(name IN ITEMS health/v1/health reflection/v1alpha/reflection)
+  set(standard ${generated}/grpc/${name}.pb)
+  add_custom_command(
+    OUTPUT ${standard}.cc ${standard}.h
+    COMMAND protobuf::protoc -I${GRPC_PROTO_ROOT} --cpp_out=${generated} grpc/${name}.proto
+    VERBATIM)
+  list(APPEND services ${standard}.cc)
+endforeach()
 
-add_library(rpc STATIC ${services} ${health}.cc)
+add_library(rpc STATIC ${services})
 target_link_libraries(rpc PUBLIC messages PkgConfig::grpc)

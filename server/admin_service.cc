@@ -6,23 +6,18 @@
 
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 #include "db/existing.h"
 #include "db/migrations.h"
 #include "db/pruning.h"
 #include "db/tokens.h"
 #include "server/export.h"
+#include "server/respond.h"
 #include "server/server.h"
 
 namespace kernelgate {
 namespace {
 
 constexpr size_t kChunkBytes = 64 << 10;
-
-grpc::Status AdminReply(const absl::Status& status) {
-  // gRPC carries the message in a header, and clients refuse large headers.
-  return {static_cast<grpc::StatusCode>(status.code()), Printable(status.message(), 2000)};
-}
 
 // Cuts a file into messages of one size.
 class ChunkSender {
@@ -70,11 +65,11 @@ absl::Status SendExport(const std::filesystem::path& database, const Caller& cal
 
 }  // namespace
 
-grpc::Status AdminService::AsAdmin(const grpc::ServerContext& context,
+grpc::Status AdminService::AsAdmin(grpc::ServerContext& context,
                                    const std::function<absl::Status()>& body) {
   const absl::StatusOr<Caller> caller = authenticator_(context);
   const absl::Status allowed = caller.ok() ? caller->RequireAdmin() : caller.status();
-  return AdminReply(allowed.ok() ? body() : allowed);
+  return Respond(context, allowed.ok() ? body() : allowed);
 }
 
 grpc::Status AdminService::CreateToken(grpc::ServerContext* context,
@@ -82,7 +77,7 @@ grpc::Status AdminService::CreateToken(grpc::ServerContext* context,
                                        v1::CreateTokenResponse* response) {
   return AsAdmin(*context, [&]() -> absl::Status {
     KG_RETURN_IF_ERROR(db::CheckTokenRequest(*request));
-    MakeDatabaseFile(database_);
+    MakeFolderOfDefault(database_);
     KG_ASSIGN_OR_RETURN(db::Connection connection, db::OpenMigrated(database_));
     KG_ASSIGN_OR_RETURN(*response, db::AddToken(connection, *request, absl::Now()));
     return absl::OkStatus();
@@ -136,9 +131,12 @@ grpc::Status AdminService::PruneTrials(grpc::ServerContext* context,
 
 grpc::Status AdminService::Export(grpc::ServerContext* context, const v1::ExportRequest* request,
                                   grpc::ServerWriter<v1::FileChunk>* writer) {
-  const absl::StatusOr<Caller> caller = authenticator_(*context);
-  return AdminReply(caller.ok() ? SendExport(database_, *caller, *request, ChunkSender(*writer))
-                                : caller.status());
+  const auto send = [&]() -> absl::Status {
+    KG_ASSIGN_OR_RETURN(const Caller caller, authenticator_(*context));
+    KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, exports_.Enter(caller.Holder()));
+    return SendExport(database_, caller, *request, ChunkSender(*writer));
+  };
+  return Respond(*context, send());
 }
 
 }  // namespace kernelgate

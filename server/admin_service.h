@@ -9,7 +9,9 @@
 
 #include "absl/status/status.h"
 #include "kernelgate/v1/admin.grpc.pb.h"
+#include "server/call_limit.h"
 #include "server/caller.h"
+#include "server/limits.h"
 
 namespace kernelgate {
 
@@ -35,11 +37,11 @@ class AdminService final : public v1::AdminService::Service {
 
  private:
   // Runs `body` if the caller is an admin.
-  grpc::Status AsAdmin(const grpc::ServerContext& context,
-                       const std::function<absl::Status()>& body);
+  grpc::Status AsAdmin(grpc::ServerContext& context, const std::function<absl::Status()>& body);
 
   const std::filesystem::path database_;
   const Authenticator authenticator_;
+  CallLimit exports_{kMaxExports, "exports"};
 };
 
 }  // namespace kernelgate

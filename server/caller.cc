@@ -12,6 +12,8 @@ absl::Status RequireRole(bool has, const char* role) {
 
 }  // namespace
 
+std::string Caller::Holder() const { return token == 0 ? name : absl::StrCat("token ", token); }
+
 absl::Status Caller::RequireSubmit() const { return RequireRole(submit || admin, "submit"); }
 
 absl::Status Caller::RequireAdmin() const { return RequireRole(admin, "admin"); }
@@ -25,6 +27,11 @@ absl::Status Caller::RequireReadAll() const { return RequireRole(read || admin, 
 absl::Status Caller::RequireName() const {
   if (name != Anonymous().name) return absl::OkStatus();
   return absl::UnauthenticatedError("this needs a token");
+}
+
+absl::Status Caller::RequireUnrevoked() const {
+  if (revoked == nullptr || !*revoked) return absl::OkStatus();
+  return absl::UnauthenticatedError("the token was revoked during the call");
 }
 
 void Redact(v1::Grade& grade) {

@@ -3,7 +3,10 @@
 #ifndef KERNELGATE_SERVER_CALLER_H_
 #define KERNELGATE_SERVER_CALLER_H_
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -20,11 +23,17 @@ struct Caller {
   bool submit = false;  // May have sources compiled and run, and read its own grades.
   bool read = false;    // May read everyone's grades, without their private parts.
   bool admin = false;   // May do and see everything.
+  // Its token's id, or 0. With a token, `revoked` is set soon after that is revoked.
+  int64_t token = 0;
+  std::shared_ptr<const std::atomic<bool>> revoked = nullptr;
 
   // The caller of a private server, or of one on loopback that has no tokens.
   static Caller Anyone() { return {"", true, true, true}; }
   // One without a token, where those may read. No owner can have this name.
   static Caller Anonymous() { return {"(anonymous)", false, true, false}; }
+
+  // What it is known by where callers share a limit: its token. Empty for Anyone.
+  std::string Holder() const;
 
   bool MaySeeSecretsOf(const std::string& owner) const { return admin || owner == name; }
 
@@ -35,6 +44,8 @@ struct Caller {
   absl::Status RequireReadAll() const;
   // UNAUTHENTICATED if it is Anonymous, who must not hold a thread by waiting.
   absl::Status RequireName() const;
+  // UNAUTHENTICATED if its token has been revoked since the call began.
+  absl::Status RequireUnrevoked() const;
 };
 
 // UNAUTHENTICATED for a call that needs a token and has no valid one. Thread-safe.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -220,6 +221,11 @@ void Crew::Attempt(const db::Pending& pending) {
   }
   if (failure.ok() || !IsWanted(pending.id)) return;
 
+  // A shortage is not the submission's doing, and uses up none of its attempts.
+  if (const absl::Status spare = CheckSpareDescriptors(); !spare.ok()) {
+    health_.SetDescriptors(spare);
+    return board_.PostChangeToAll();
+  }
   if (absl::IsUnavailable(failure)) failure = CountCutShort(pending, failure);
   if (failure.ok()) return;
   // That code would invite the client to repeat a request whose outcome is final.

@@ -15,6 +15,12 @@ void Health::Watch(std::function<void(bool)> report) {
 
 absl::Status Health::Trouble() const {
   const absl::MutexLock lock(&mutex_);
+  return FirstTrouble();
+}
+
+const absl::Status& Health::FirstTrouble() const {
+  // A shortage of descriptors may be the cause of the others.
+  if (!descriptors_.ok()) return descriptors_;
   return store_.ok() ? grading_ : store_;
 }
 
@@ -38,17 +44,23 @@ void Health::SetStore(const absl::Status& status) {
   Report();
 }
 
+void Health::SetDescriptors(const absl::Status& status) {
+  const absl::MutexLock lock(&mutex_);
+  descriptors_ = status;
+  Report();
+}
+
 void Health::AddUnstored(int grades) {
   const absl::MutexLock lock(&mutex_);
   unstored_ += grades;
 }
 
 void Health::Report() {
-  const bool serving = grading_.ok() && store_.ok();
+  const absl::Status& trouble = FirstTrouble();
+  const bool serving = trouble.ok();
   if (std::exchange(serving_, serving) == serving) return;
   if (report_) report_(serving);
   if (!log_) return;
-  const absl::Status& trouble = store_.ok() ? grading_ : store_;
   Log(serving ? Severity::kNotice : Severity::kWarning, serving ? "serving" : "not_serving",
       absl::StrCat(serving ? "serving again" : "not serving: ", trouble.message()));
 }

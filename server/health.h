@@ -27,11 +27,13 @@ class Health {
   // Each replaces the last word on its part.
   void SetGrading(const absl::Status& status);
   void SetStore(const absl::Status& status);
+  void SetDescriptors(const absl::Status& status);
   // Counts the grades that wait in memory for the store. While there is one, the store has not
   // recovered, although smaller writes may succeed.
   void AddUnstored(int grades);
 
  private:
+  const absl::Status& FirstTrouble() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   void Report() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const bool log_;
@@ -41,6 +43,7 @@ class Health {
   bool serving_ ABSL_GUARDED_BY(mutex_) = true;
   absl::Status grading_ ABSL_GUARDED_BY(mutex_);
   absl::Status store_ ABSL_GUARDED_BY(mutex_);
+  absl::Status descriptors_ ABSL_GUARDED_BY(mutex_);
   int unstored_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

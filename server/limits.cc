@@ -62,12 +62,4 @@ std::optional<absl::Duration> PauseIn(const absl::Status& status) {
   return pause;
 }
 
-absl::StatusOr<CallLimit::Pass> CallLimit::Enter() {
-  const int inside = ++inside_;
-  Pass pass(this, [](CallLimit* limit) { --limit->inside_; });
-  if (inside <= limit_) return pass;
-  return TryLater(absl::StrCat("the server is at its limit of ", WithCommas(limit_), " ", calls_),
-                  absl::Seconds(1));
-}
-
 }  // namespace kernelgate

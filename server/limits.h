@@ -3,12 +3,9 @@
 #ifndef KERNELGATE_SERVER_LIMITS_H_
 #define KERNELGATE_SERVER_LIMITS_H_
 
-#include <atomic>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -21,6 +18,14 @@ inline constexpr size_t kMaxBatchBytes = 15 << 20;
 inline constexpr int kMaxIds = 10'000;
 inline constexpr size_t kMaxRequestIdBytes = 128;
 inline constexpr size_t kMaxLabelBytes = 128;
+// Fields and entries of lists in one request. The largest that is valid has under a third of these.
+inline constexpr int kMaxRequestFields = 100'000;
+
+// At once. Those on the calls that wait, compile or replay are in QueueOptions.
+inline constexpr int kMaxCalls = 8192;
+inline constexpr int kMaxAnonymousCalls = 512;
+inline constexpr int kMaxExports = 32;
+inline constexpr int kMaxReflectionCalls = 64;
 
 // What counts towards kMaxBatchBytes.
 inline size_t SourceBytesIn(const v1::GradeSourceRequest& request) {
@@ -41,23 +46,6 @@ void SetPause(absl::Status& status, absl::Duration pause);
 std::optional<absl::Duration> PauseIn(const absl::Status& status);
 // The trailer that carries it, in milliseconds.
 inline constexpr char kPauseTrailer[] = "grpc-retry-pushback-ms";
-
-// Bounds calls of one kind, each of which holds a thread. Thread-safe.
-class CallLimit {
- public:
-  // A call counts while its pass lives, which must not be longer than the limit does.
-  using Pass = std::unique_ptr<CallLimit, void (*)(CallLimit*)>;
-
-  CallLimit(int limit, std::string calls) : limit_(limit), calls_(std::move(calls)) {}
-
-  // RESOURCE_EXHAUSTED at the limit.
-  absl::StatusOr<Pass> Enter();
-
- private:
-  const int limit_;
-  const std::string calls_;
-  std::atomic<int> inside_ = 0;
-};
 
 }  // namespace kernelgate
 

@@ -94,10 +94,8 @@ absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options) {
 }
 
 absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options) {
-  const std::filesystem::path& path = options.database;
-  std::error_code ignored;  // Opening says what is wrong.
-  if (path == DefaultDatabase()) std::filesystem::create_directories(path.parent_path(), ignored);
-  return db::Store::Open(path);
+  MakeFolderOfDefault(options.database);
+  return db::Store::Open(options.database);
 }
 
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options) {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "server/confirmations.h"
@@ -102,6 +103,7 @@ absl::Status Queue::Start() {
 void Queue::Tend() {
   db::Backlog& backlog = **backlog_.Get();
   while (!stopped_.WaitForNotificationWithTimeout(options_.interval)) {
+    health_.SetDescriptors(CheckSpareDescriptors());
     health_.SetGrading(grading_.Prepare());
     if (health_.StoreIsTroubled()) health_.SetStore(backlog.Probe());
     if (const absl::Status looked = Inherit(backlog); !looked.ok()) health_.SetStore(looked);
@@ -237,7 +239,9 @@ absl::Status Queue::AcceptAndWait(std::vector<db::Request> requests, const Waite
   // The sources are on disk now. malloc would keep their memory for this thread, which only waits.
   if (receipts.size() >= 100) malloc_trim(0);
   absl::Status status = Follow(receipts, waiter);
-  if (absl::IsCancelled(status)) demand_.GiveUp(ids, ClientCancelled()).IgnoreError();
+  if (absl::IsCancelled(status) || absl::IsUnauthenticated(status)) {
+    demand_.GiveUp(ids, ClientCancelled()).IgnoreError();
+  }
   demand_.Leave(ids);
   return status;
 }
@@ -331,7 +335,7 @@ absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waite
     if (!obstacle.ok() || open.empty()) return obstacle;
     news = reader.Await(kWaiterInterval);
     if (news.step && waiter.show) waiter.show(*news.step);
-    if (waiter.has_left()) return absl::CancelledError("the call was cancelled");
+    KG_RETURN_IF_ERROR(waiter.check());
   }
 }
 

@@ -42,7 +42,8 @@ struct QueueOptions {
 class Queue {
  public:
   struct Waiter {
-    std::function<bool()> has_left;
+    // CANCELLED once it has left, and UNAUTHENTICATED once it may no longer wait.
+    std::function<absl::Status()> check;
     // For each place in the call's list, once its submission is no longer pending on any server.
     std::function<absl::Status(int index, const db::Receipt&, const db::Fate&)> end;
     std::function<void(const v1::Progress&)> show = nullptr;
@@ -62,11 +63,11 @@ class Queue {
   // Starts, and stores all or none. Repeated requests get their ids even when others are refused.
   absl::StatusOr<std::vector<db::Receipt>> Accept(std::vector<db::Request> requests);
 
-  // Until the submissions, which must exist, have ended. CANCELLED if the waiter leaves, and
-  // UNAVAILABLE if one cannot be graded now.
+  // Until the submissions, which must exist, have ended. Gives the error of the waiter's `check`,
+  // or UNAVAILABLE if one cannot be graded now.
   absl::Status Wait(const std::vector<int64_t>& ids, const Waiter& waiter);
 
-  // Both of these. A waiter that leaves gives its submissions up.
+  // Both of these. A waiter that leaves, or may no longer wait, gives its submissions up.
   absl::Status AcceptAndWait(std::vector<db::Request> requests, const Waiter& waiter);
 
   // As CancelSubmissions.

@@ -1,20 +1,20 @@
 #include "server/server.h"
 
 #include <grpc/grpc.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "base/acceptor.h"
+#include "base/descriptors.h"
 #include "base/status_macros.h"
-#include "grpc/health/v1/health.pb.h"
 #include "server/address.h"
 #include "server/admin_service.h"
+#include "server/checked_service.h"
 #include "server/leaderboard_service.h"
 #include "server/parts.h"
+#include "server/reflection.h"
 #include "server/service.h"
 #include "server/tls.h"
 #include "server/token_check.h"
@@ -25,6 +25,15 @@ namespace {
 
 // Far above the limit on a source, so that an oversized one gets our message and not gRPC's.
 constexpr int kMaxRequestBytes = 16 << 20;
+
+// gRPC looks at a request's size only once it has all of it. Past this much in all, it ends calls.
+constexpr size_t kMaxBufferedBytes = 512 << 20;
+
+// With few descriptors, gRPC's connections get half of them, and those for the pages an eighth.
+constexpr int kMaxGrpcConnections = 8192;
+constexpr int kMaxPageConnections = 512;
+
+constexpr int kHandshakeMs = 20'000;
 
 // For the calls that outlast the drain. A health watcher's stream never ends by itself.
 constexpr std::chrono::seconds kShutdownGrace(3);
@@ -37,6 +46,16 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(
   return ReadServerCredentials(options.tls_certificate, options.tls_key);
 }
 
+void LimitRequests(grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kMaxBufferedBytes));
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMs);
+  // gRPC would inflate a request in full, to a thousand times its size, before it applied the
+  // limit.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+}
+
 }  // namespace
 
 std::filesystem::path DefaultDatabase() {
@@ -47,13 +66,11 @@ std::filesystem::path DefaultDatabase() {
   return std::filesystem::path(home != nullptr ? home : ".") / ".local/state" / file;
 }
 
-void MakeDatabaseFile(const std::filesystem::path& path) {
-  // To SQLite these are not the names of files.
-  if (path == ":memory:" || absl::StartsWith(path.string(), "file:")) return;
+void MakeFolderOfDefault(const std::filesystem::path& database) {
   std::error_code ignored;
-  if (path == DefaultDatabase()) std::filesystem::create_directories(path.parent_path(), ignored);
-  // Not open(): closing a descriptor would drop the locks of this process's other connections.
-  mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  if (database == DefaultDatabase()) {
+    std::filesystem::create_directories(database.parent_path(), ignored);
+  }
 }
 
 void KeepGrpcRunning() { grpc_init(); }
@@ -84,43 +101,65 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   server->leaderboard_ = std::make_unique<LeaderboardService>(
       server->service_->catalog(), [options] { return OpenStore(options); }, authenticator);
 
-  grpc::EnableDefaultHealthCheckService(true);
-  // gRPC's health service has no descriptors. Using ours links them in, for reflection to find.
-  grpc::health::v1::HealthCheckRequest::descriptor();
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  builder.RegisterService(server->service_.get());
-  builder.RegisterService(server->admin_.get());
-  builder.RegisterService(server->leaderboard_.get());
-  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  // Otherwise a second server on the same port would silently take half of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  int port = 0;
   if (!options.listen.empty()) {
     KG_ASSIGN_OR_RETURN(server->environment_, server->service_->OpenEverything());
-    builder.AddListeningPort(options.listen, credentials, &port);
   }
-  server->server_ = builder.BuildAndStart();
-  if (server->server_ == nullptr) {
-    return absl::UnavailableError("cannot listen on " + options.listen +
-                                  "; is the port taken, or the host not this machine?");
-  }
-  server->service_->WatchHealth([health = server->server_->GetHealthCheckService()](bool serving) {
-    health->SetServingStatus(v1::GraderService::service_full_name(), serving);
-    health->SetServingStatus("", serving);
-  });
-  server->address_ = options.listen;
-  if (absl::EndsWith(options.listen, ":0")) {
-    server->address_.replace(server->address_.size() - 1, 1, absl::StrCat(port));
-  }
+  KG_RETURN_IF_ERROR(server->StartGrpc(options, credentials));
   if (server->web_tokens_ != nullptr) KG_RETURN_IF_ERROR(server->OpenSite(options));
   return server;
 }
 
+absl::Status Server::StartGrpc(const ServerOptions& options,
+                               std::shared_ptr<grpc::ServerCredentials> credentials) {
+  connections_ =
+      std::make_unique<ConnectionLimit>(std::min(kMaxGrpcConnections, DescriptorLimit() / 2));
+  calls_ = std::make_unique<OpenCalls>(tokens_.get(), *connections_);
+  std::vector<std::string> names;
+  const auto add = [&](auto& service, const char* name) {
+    registered_.push_back(std::make_unique<CheckedService>(service, name, *calls_));
+    names.emplace_back(name);
+  };
+  add(*service_, v1::GraderService::service_full_name());
+  add(*admin_, v1::AdminService::service_full_name());
+  add(*leaderboard_, v1::LeaderboardService::service_full_name());
+  registered_.push_back(std::make_unique<ReflectionService>(std::move(names)));
+
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::ServerBuilder builder;
+  for (const auto& service : registered_) builder.RegisterService(service.get());
+  LimitRequests(builder);
+  std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> intake;
+  if (!options.listen.empty()) {
+    KG_ASSIGN_OR_RETURN(acceptor_,
+                        Acceptor::Bind(options.listen, Acceptor::Wildcard::kBothFamilies));
+    address_ = acceptor_->address();
+    intake = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        std::move(credentials));
+  }
+  server_ = builder.BuildAndStart();
+  if (server_ == nullptr) return absl::InternalError("gRPC's server cannot start");
+  service_->WatchHealth([this, health = server_->GetHealthCheckService()](bool serving) {
+    health->SetServingStatus(v1::GraderService::service_full_name(), serving);
+    health->SetServingStatus("", serving);
+    serving_ = serving;
+  });
+  if (acceptor_ == nullptr) return absl::OkStatus();
+  acceptor_->Start([this, intake](int socket) {
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.fd = socket;
+    connections_->Add(socket);
+    intake->HandleNewConnection(&connection);
+  });
+  return absl::OkStatus();
+}
+
 absl::Status Server::OpenSite(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
-  web::SiteOptions site = {options.web, installation.pages(), LocalChannel(),
-                           options.tls_certificate, options.tls_key};
+  const web::HttpOptions http = {options.web, options.tls_certificate, options.tls_key,
+                                 std::min(kMaxPageConnections, DescriptorLimit() / 8)};
+  web::SiteOptions site = {http, installation.pages(), LocalChannel()};
+  site.serving = [this] { return serving_.load(); };
   // Without tokens, being on this machine is all that keeps others out.
   site.answers_to = [this, open = !IsLoopback(options.web)](const std::string& host) {
     return open || web_tokens_->required() || IsLoopback(host) || IsLoopback(host + ":80");
@@ -136,9 +175,12 @@ absl::Status Server::OpenSite(const ServerOptions& options) {
 
 Server::~Server() {
   if (server_ == nullptr) return;
+  service_->WatchHealth(nullptr);
+  serving_ = false;
   server_->GetHealthCheckService()->Shutdown();
   service_->Drain();
   site_.reset();
+  acceptor_.reset();
   server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_SERVER_SERVER_H_
 #define KERNELGATE_SERVER_SERVER_H_
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -16,6 +17,8 @@
 namespace grpc {
 class Channel;
 class Server;
+class ServerCredentials;
+class Service;
 }  // namespace grpc
 
 namespace kernelgate {
@@ -24,8 +27,11 @@ namespace web {
 class Site;
 }  // namespace web
 
+class Acceptor;
 class AdminService;
+class ConnectionLimit;
 class LeaderboardService;
+class OpenCalls;
 class Service;
 class TokenCheck;
 
@@ -34,9 +40,8 @@ inline constexpr char kDefaultAddress[] = "127.0.0.1:50551";
 // $XDG_STATE_HOME/kernelgate/kernelgate.db, or the same under ~/.local/state.
 std::filesystem::path DefaultDatabase();
 
-// If there is no file, makes an empty one that only its user can read, and the default's folder.
-// SQLite gives its logs the same mode. Errors are left for opening to report.
-void MakeDatabaseFile(const std::filesystem::path& path);
+// If `database` is the default one, makes its folder. Errors are left for opening to report.
+void MakeFolderOfDefault(const std::filesystem::path& database);
 
 // Keeps the gRPC library from shutting down with its last server or channel, which can block for
 // ten seconds after a large message.
@@ -61,7 +66,7 @@ struct ServerOptions {
   bool refuse_open_network = false;
   // Takes tokens beyond loopback without TLS.
   bool allow_cleartext_tokens = false;
-  // Gives the role read to a caller without a token.
+  // Gives the role read to every caller, even one without a token.
   bool allow_anonymous_read = false;
 
   // HOST:PORT for the pages and the metrics, or empty. The rules for `listen` hold for it too.
@@ -101,13 +106,20 @@ class Server {
 
  private:
   Server();
+  absl::Status StartGrpc(const ServerOptions& options,
+                         std::shared_ptr<grpc::ServerCredentials> credentials);
   absl::Status OpenSite(const ServerOptions& options);
 
+  std::atomic<bool> serving_ = false;
   std::unique_ptr<TokenCheck> tokens_;  // Null in a private server.
   std::unique_ptr<Service> service_;
   std::unique_ptr<AdminService> admin_;
   std::unique_ptr<LeaderboardService> leaderboard_;
+  std::unique_ptr<ConnectionLimit> connections_;
+  std::unique_ptr<OpenCalls> calls_;
+  std::vector<std::unique_ptr<grpc::Service>> registered_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Acceptor> acceptor_;  // Null in a private server.
   std::unique_ptr<TokenCheck> web_tokens_;
   std::unique_ptr<web::Site> site_;
   std::string web_address_;

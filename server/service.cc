@@ -1,5 +1,7 @@
 #include "server/service.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
@@ -11,6 +13,9 @@
 
 namespace kernelgate {
 namespace {
+
+constexpr int kMaxTasksOnPage = 1000;
+constexpr size_t kMaxTaskPageBytes = 1 << 20;
 
 v1::Task ToMessage(const Task& task) {
   v1::Task message;
@@ -79,8 +84,9 @@ absl::StatusOr<Caller> Service::IdentifySubmitter(const Context& context) const 
   return caller;
 }
 
-absl::StatusOr<worker::JudgeResult> Service::RunUnqueued(const Task& task, worker::JudgeCall call) {
-  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, unqueued_.Enter());
+absl::StatusOr<worker::JudgeResult> Service::RunUnqueued(const Caller& caller, const Task& task,
+                                                         worker::JudgeCall call) {
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, unqueued_.Enter(caller.Holder()));
   KG_RETURN_IF_ERROR(grading_->Prepare());
   call.mutable_request()->set_task(task.name);
   call.set_task_version(task.version);
@@ -102,7 +108,7 @@ absl::StatusOr<v1::Grade> Service::CompileOnly(const Context& context,
   call.set_target(request.target());
   KG_RETURN_IF_ERROR(grading_->Describe().status());  // Making the grader is not part of the time.
   const absl::Time accepted = absl::Now();
-  KG_ASSIGN_OR_RETURN(worker::JudgeResult result, RunUnqueued(*task, std::move(call)));
+  KG_ASSIGN_OR_RETURN(worker::JudgeResult result, RunUnqueued(caller, *task, std::move(call)));
   result.mutable_grade()->set_owner(caller.name);
   Stamp(request.source(), accepted, *result.mutable_grade());
   result.mutable_grade()->set_feedback(WriteFeedback(result.grade()));
@@ -137,17 +143,39 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
     call.mutable_request()->set_gpu(gpu);
   }
   *call.mutable_trial() = response.original();
-  KG_ASSIGN_OR_RETURN(const worker::JudgeResult result, RunUnqueued(*task, std::move(call)));
+  KG_ASSIGN_OR_RETURN(const worker::JudgeResult result,
+                      RunUnqueued(caller, *task, std::move(call)));
   *response.mutable_replayed() = result.trial();
   *response.mutable_environment() = result.environment();
   return response;
 }
 
-absl::StatusOr<v1::ListTasksResponse> Service::AllTasks(const Context& context) const {
+absl::StatusOr<v1::ListTasksResponse> Service::PageOfTasks(
+    const Context& context, const v1::ListTasksRequest& request) const {
   KG_RETURN_IF_ERROR(Identify(context).status());
-  v1::ListTasksResponse response;
-  for (const auto& [name, task] : catalog_.tasks()) *response.add_tasks() = ToMessage(task);
-  return response;
+  if (request.page_size() < 0) return absl::InvalidArgumentError("the page size is negative");
+  const auto& tasks = catalog_.tasks();
+  // A token is the name of its page's first task.
+  const std::string& token = request.page_token();
+  auto next = token.empty() ? tasks.begin() : tasks.find(token);
+  if (!token.empty() && next == tasks.end()) {
+    return absl::InvalidArgumentError("the page token is not one that this server gave");
+  }
+  const bool paged = request.page_size() > 0 || !token.empty();
+  const int size =
+      request.page_size() == 0 ? kMaxTasksOnPage : std::min(request.page_size(), kMaxTasksOnPage);
+  v1::ListTasksResponse page;
+  for (size_t bytes = 0; next != tasks.end(); ++next) {
+    v1::Task task = ToMessage(next->second);
+    bytes += task.ByteSizeLong();
+    if (paged && !page.tasks().empty() &&
+        (page.tasks_size() == size || bytes > kMaxTaskPageBytes)) {
+      page.set_next_page_token(next->first);
+      break;
+    }
+    *page.add_tasks() = std::move(task);
+  }
+  return page;
 }
 
 absl::StatusOr<v1::Task> Service::TaskWithPrompt(const Context& context, const std::string& name) {
@@ -184,10 +212,9 @@ grpc::Status Service::ReplayTrial(grpc::ServerContext* context,
   return Respond(*context, Replay(*context, *request), response);
 }
 
-grpc::Status Service::ListTasks(grpc::ServerContext* context,
-                                const v1::ListTasksRequest* /*request*/,
+grpc::Status Service::ListTasks(grpc::ServerContext* context, const v1::ListTasksRequest* request,
                                 v1::ListTasksResponse* response) {
-  return Respond(*context, AllTasks(*context), response);
+  return Respond(*context, PageOfTasks(*context, *request), response);
 }
 
 grpc::Status Service::GetTask(grpc::ServerContext* context, const v1::GetTaskRequest* request,

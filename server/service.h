@@ -13,6 +13,7 @@
 #include "db/store.h"
 #include "graders/grader.h"
 #include "kernelgate/v1/service.grpc.pb.h"
+#include "server/call_limit.h"
 #include "server/caller.h"
 #include "server/limits.h"
 #include "server/queue.h"
@@ -96,7 +97,8 @@ class Service final : public v1::GraderService::Service {
   // These refer to all of their arguments.
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade);
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, Results& results);
-  absl::StatusOr<worker::JudgeResult> RunUnqueued(const Task& task, worker::JudgeCall call);
+  absl::StatusOr<worker::JudgeResult> RunUnqueued(const Caller& caller, const Task& task,
+                                                  worker::JudgeCall call);
 
   absl::StatusOr<v1::Grade> Grade(const Context& context, const v1::GradeSourceRequest& request,
                                   std::function<void(const v1::Progress&)> show);
@@ -116,7 +118,8 @@ class Service final : public v1::GraderService::Service {
   absl::StatusOr<v1::Grade> StoredGrade(const Context& context, int64_t id);
   absl::StatusOr<v1::ReplayTrialResponse> Replay(const Context& context,
                                                  const v1::ReplayTrialRequest& request);
-  absl::StatusOr<v1::ListTasksResponse> AllTasks(const Context& context) const;
+  absl::StatusOr<v1::ListTasksResponse> PageOfTasks(const Context& context,
+                                                    const v1::ListTasksRequest& request) const;
   absl::StatusOr<v1::ServerStatus> Report(const Context& context);
   absl::StatusOr<v1::Task> TaskWithPrompt(const Context& context, const std::string& name);
 

@@ -18,6 +18,11 @@ absl::Status FailureAsSeenBy(const Caller& caller, const db::Fate& fate) {
   return {fate.failure.code(), "the grader failed, and only the submission's owner may see how"};
 }
 
+absl::Status CheckStillThere(const grpc::ServerContext& context, const Caller& caller) {
+  KG_RETURN_IF_ERROR(caller.RequireUnrevoked());
+  return context.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<db::Fate> Service::FateFor(const Caller& caller, int64_t id) {
@@ -47,7 +52,7 @@ absl::StatusOr<v1::Grade> Service::Disclose(const Caller& caller, const db::Rece
 }
 
 Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade) {
-  return {[&] { return context.IsCancelled(); },
+  return {[&] { return CheckStillThere(context, caller); },
           [&, this](int, const db::Receipt& receipt, const db::Fate& fate) -> absl::Status {
             KG_ASSIGN_OR_RETURN(grade, Disclose(caller, receipt, fate));
             return absl::OkStatus();
@@ -56,6 +61,7 @@ Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, 
 
 Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, Results& results) {
   const auto write = [&, this](int index, const db::Receipt& receipt, const db::Fate& fate) {
+    if (absl::Status valid = caller.RequireUnrevoked(); !valid.ok()) return valid;
     v1::BatchResult result;
     result.set_index(index);
     result.set_id(receipt.id);
@@ -69,7 +75,7 @@ Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, 
     }
     return results.Write(result) ? absl::OkStatus() : absl::CancelledError("the client has left");
   };
-  return {[&] { return context.IsCancelled(); }, write};
+  return {[&] { return CheckStillThere(context, caller); }, write};
 }
 
 absl::StatusOr<v1::Grade> Service::Grade(const Context& context,
@@ -78,7 +84,7 @@ absl::StatusOr<v1::Grade> Service::Grade(const Context& context,
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   std::vector<db::Request> requests(1);
   KG_ASSIGN_OR_RETURN(requests[0], Admit(catalog_, caller.name, request, Lifetime::kCall));
-  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   v1::Grade grade;
   Queue::Waiter waiter = WaiterInto(context, caller, grade);
   waiter.show = std::move(show);
@@ -93,7 +99,7 @@ absl::Status Service::GradeMany(const Context& context, const v1::SubmitSourcesR
                       AdmitBatch(catalog_, caller.name, batch, Lifetime::kCall));
   // gRPC's own message is no constant, and would hold the sources until the last has been graded.
   v1::SubmitSourcesRequest().Swap(const_cast<v1::SubmitSourcesRequest*>(&batch));
-  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   return queue_.AcceptAndWait(std::move(requests), WaiterInto(context, caller, results));
 }
 
@@ -112,7 +118,7 @@ absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
   KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(FateFor(caller, id).status());
-  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   v1::Grade grade;
   KG_RETURN_IF_ERROR(queue_.Wait({id}, WaiterInto(context, caller, grade)));
   return grade;
@@ -124,7 +130,7 @@ absl::Status Service::WaitForMany(const Context& context, const v1::SubmissionId
   KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
   for (const int64_t id : request.ids()) KG_RETURN_IF_ERROR(FateFor(caller, id).status());
-  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter());
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   return queue_.Wait({request.ids().begin(), request.ids().end()},
                      WaiterInto(context, caller, results));
 }

@@ -45,13 +45,6 @@ absl::Status CannotCheckTokens(const absl::Status& cause) {
   return absl::UnavailableError(absl::StrCat("cannot check tokens: ", cause.message()));
 }
 
-Caller HolderOf(const v1::Token& token) {
-  const auto has = [&token](const char* role) {
-    return absl::c_linear_search(token.roles(), role);
-  };
-  return {token.owner(), has("submit"), has("read"), has("admin")};
-}
-
 }  // namespace
 
 TokenCheck::TokenCheck(db::Connection connection, const ServerOptions& options, bool required)
@@ -64,11 +57,32 @@ TokenCheck::TokenCheck(db::Connection connection, const ServerOptions& options, 
 absl::StatusOr<std::unique_ptr<TokenCheck>> TokenCheck::Open(const ServerOptions& options) {
   // First, so that a refusal leaves no new file.
   if (!Exists(options.database)) KG_RETURN_IF_ERROR(CheckExposure(options, false));
-  MakeDatabaseFile(options.database);
+  MakeFolderOfDefault(options.database);
   KG_ASSIGN_OR_RETURN(db::Connection connection, db::OpenMigrated(options.database));
   KG_ASSIGN_OR_RETURN(const bool required, db::EverHadToken(connection));
   KG_RETURN_IF_ERROR(CheckExposure(options, required));
   return std::unique_ptr<TokenCheck>(new TokenCheck(std::move(connection), options, required));
+}
+
+Caller TokenCheck::HolderOf(const v1::Token& token) {
+  const auto has = [&token](const char* role) {
+    return absl::c_linear_search(token.roles(), role);
+  };
+  std::shared_ptr<std::atomic<bool>> revoked = revoked_[token.id()].lock();
+  if (revoked == nullptr) revoked_[token.id()] = revoked = std::make_shared<std::atomic<bool>>();
+  // Showing a token takes away nothing that could be seen without one.
+  const bool read = has("read") || anonymous_read_;
+  return {token.owner(), has("submit"), read, has("admin"), token.id(), std::move(revoked)};
+}
+
+void TokenCheck::NoticeRevocations() {
+  const absl::MutexLock lock(&mutex_);
+  std::erase_if(revoked_, [](const auto& entry) { return entry.second.expired(); });
+  for (const auto& [id, flag] : revoked_) {
+    const std::shared_ptr<std::atomic<bool>> revoked = flag.lock();
+    // Trouble with the database ends no call that was let in.
+    if (revoked != nullptr && !db::IsTokenValid(connection_, id).value_or(true)) *revoked = true;
+  }
 }
 
 bool TokenCheck::required() {

@@ -3,6 +3,9 @@
 #ifndef KERNELGATE_SERVER_TOKEN_CHECK_H_
 #define KERNELGATE_SERVER_TOKEN_CHECK_H_
 
+#include <atomic>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "db/connection.h"
+#include "kernelgate/v1/admin.pb.h"
 #include "server/caller.h"
 #include "server/server.h"
 
@@ -29,11 +33,16 @@ class TokenCheck {
   // The same for the value of an authorization header, if there is one.
   absl::StatusOr<Caller> LookUp(const std::optional<std::string>& header);
 
+  // Sets `revoked` in the callers that it has given out, if their tokens are no longer valid.
+  void NoticeRevocations();
+
   // Whether the database had tokens when it was last asked. Once true, it stays so.
   bool required();
 
  private:
   TokenCheck(db::Connection connection, const ServerOptions& options, bool required);
+
+  Caller HolderOf(const v1::Token& token) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const bool loopback_;
   const bool may_take_tokens_;
@@ -41,6 +50,8 @@ class TokenCheck {
   absl::Mutex mutex_;
   db::Connection connection_ ABSL_GUARDED_BY(mutex_);
   bool required_ ABSL_GUARDED_BY(mutex_);
+  // By token: the flag that its callers share.
+  std::map<int64_t, std::weak_ptr<std::atomic<bool>>> revoked_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace kernelgate

@@ -17,13 +17,14 @@ class ShellTest : public testing::Test {
  protected:
   // Runs a shell script in which $K is the program, and $T a folder that also holds its state.
   int Run(const std::string& script) {
-    const int status =
-        std::system(absl::StrCat("K='", TestInstallation().root().string(), "/bin/kernelgate' T='",
-                                 folder_.path().string(),
-                                 "'; export XDG_STATE_HOME=\"$T\" CUDA_VISIBLE_DEVICES=; "
-                                 "unset KERNELGATE_TOKEN grpc_proxy http_proxy https_proxy; { ",
-                                 script, "\n} >\"$T/out\" 2>\"$T/err\"")
-                        .c_str());
+    const int status = std::system(
+        absl::StrCat(
+            "K='", TestInstallation().root().string(), "/bin/kernelgate' T='",
+            folder_.path().string(),
+            "'; export XDG_STATE_HOME=\"$T\" CUDA_VISIBLE_DEVICES=; "
+            "unset KERNELGATE_SERVER KERNELGATE_TOKEN grpc_proxy http_proxy https_proxy; { ",
+            script, "\n} >\"$T/out\" 2>\"$T/err\"")
+            .c_str());
     out_ = Edited(folder_.path() / "out");
     err_ = Edited(folder_.path() / "err");
     return WEXITSTATUS(status);

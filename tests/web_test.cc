@@ -47,7 +47,15 @@ TEST_F(WebTest, PagesNeedWhatTheirCallsNeed) {
 
   options_.allow_anonymous_read = true;
   Serve();
+  for (const std::string path : {"/", "/tasks/rmsnorm", "/status", "/metrics", "/grades/1", "/runs",
+                                 "/runs/1", "/entrant?owner=ann"}) {
+    EXPECT_EQ(Get(path), 200) << path;
+    EXPECT_EQ(Get(path, bob), 200) << path;
+  }
   EXPECT_TRUE(Get("/grades/1") == 200 && !Has(seed));
+  EXPECT_TRUE(Get("/grades/1", bob) == 200 && !Has(seed));
+  EXPECT_TRUE(Get("/runs", bob) == 200 && Has("a run"));
+  EXPECT_TRUE(Exits(0, "$K leaderboard --token-file bob" + remote_));
   EXPECT_TRUE(Exits(0, "$K leaderboard" + remote_));
   EXPECT_TRUE(Exits(3, "$K wait 1" + remote_, "needs a token"));
   EXPECT_TRUE(Exits(3, "echo x | $K grade rmsnorm -" + remote_, "role submit"));

@@ -2,16 +2,14 @@
 
 #include <httplib.h>
 
-#include <thread>
+#include <atomic>
 
 #include "absl/algorithm/container.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "web/pages.h"
@@ -20,7 +18,8 @@
 namespace kernelgate::web {
 namespace {
 
-constexpr size_t kSiteThreads = 32;
+// Fewer than the connections, so that some are always left for /healthz.
+constexpr int kMaxPagesAtOnce = 64;
 
 struct PageRoute {
   const char* path;  // One that ends in a slash is followed by a subject, but for "/".
@@ -46,6 +45,8 @@ int HttpCodeOf(const absl::Status& status) {
       return 404;
     case absl::StatusCode::kFailedPrecondition:
       return 409;
+    case absl::StatusCode::kResourceExhausted:
+      return 429;
     case absl::StatusCode::kUnavailable:
     case absl::StatusCode::kDeadlineExceeded:
       return 503;
@@ -70,87 +71,44 @@ absl::StatusOr<std::optional<std::string>> AuthorizationOf(const httplib::Reques
   return header;
 }
 
-std::unique_ptr<httplib::Server> MakeHttpServer(const SiteOptions& options) {
-  if (options.tls_key.empty()) return std::make_unique<httplib::Server>();
-  return std::make_unique<httplib::SSLServer>(options.tls_certificate.c_str(),
-                                              options.tls_key.c_str());
-}
-
 }  // namespace
 
-class Site::Listener {
+class Site::Router {
  public:
-  Listener(SiteOptions options, Templates templates)
-      : options_(std::move(options)),
-        templates_(std::move(templates)),
-        server_(MakeHttpServer(options_)) {
-    server_->new_task_queue = [] { return new httplib::ThreadPool(kSiteThreads); };
-    server_->set_keep_alive_timeout(1);
-    server_->set_payload_max_length(0);
-    // The default would let a second server take half of the requests.
-    server_->set_socket_options([](int socket) {
-      const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    });
-    server_->set_default_headers(
-        {{"Content-Security-Policy",
-          "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
-          "base-uri 'none'; frame-ancestors 'none'"},
-         {"X-Content-Type-Options", "nosniff"},
-         {"Referrer-Policy", "no-referrer"},
-         {"Cache-Control", "no-store"}});
-    // The library's own routing uses std::regex, which a long path can overflow the stack with.
-    server_->set_pre_routing_handler(
-        [this](const httplib::Request& request, httplib::Response& response) {
-          if (const absl::Status status = Answer(request, response); !status.ok())
-            Refuse(status, response);
-          return httplib::Server::HandlerResponse::Handled;
-        });
-  }
+  Router(SiteOptions options, Templates templates)
+      : options_(std::move(options)), templates_(std::move(templates)) {}
 
-  ~Listener() {
-    server_->stop();
-    if (thread_.joinable()) thread_.join();
-  }
-
-  // Gives the address with its real port.
-  absl::StatusOr<std::string> Listen() {
-    const size_t colon = options_.address.rfind(':');
-    const std::string named = options_.address.substr(0, colon);
-    const std::string host(absl::StripSuffix(absl::StripPrefix(named, "["), "]"));
-    int port = 0;
-    if (!absl::SimpleAtoi(options_.address.substr(colon + 1), &port)) {
-      return absl::InvalidArgumentError("the pages need HOST:PORT");
+  void Handle(const httplib::Request& request, httplib::Response& response) {
+    response.headers = {{"Content-Security-Policy",
+                         "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
+                         "base-uri 'none'; frame-ancestors 'none'"},
+                        {"X-Content-Type-Options", "nosniff"},
+                        {"Referrer-Policy", "no-referrer"},
+                        {"Cache-Control", "no-store"}};
+    if (const absl::Status status = Answer(request, response); !status.ok()) {
+      Refuse(status, response);
     }
-    if (port == 0) {
-      port = server_->bind_to_any_port(host);
-    } else if (!server_->bind_to_port(host, port)) {
-      port = -1;
-    }
-    if (port < 0) {
-      return absl::UnavailableError("cannot listen on " + options_.address +
-                                    "; is the port taken, or the host not this machine?");
-    }
-    thread_ = std::thread([this] { server_->listen_after_bind(); });
-    // Until then, stop() would do nothing.
-    while (!server_->is_running()) absl::SleepFor(absl::Milliseconds(1));
-    return absl::StrCat(named, ":", port);
   }
 
  private:
-  absl::Status Answer(const httplib::Request& request, httplib::Response& response) const {
+  absl::Status Answer(const httplib::Request& request, httplib::Response& response) {
     response.status = 200;
     if (request.method != "GET" && request.method != "HEAD") {
       response.status = 405;
       response.set_header("Allow", "GET, HEAD");
     } else if (request.path == "/healthz") {
-      response.set_content("ok\n", "text/plain");
+      const bool serving = options_.serving();
+      if (!serving) response.status = 503;
+      response.set_content(serving ? "ok\n" : "not serving\n", "text/plain");
     } else if (request.path == "/style.css") {
       response.set_content(templates_.style_sheet(), "text/css");
     } else if (!options_.answers_to(request.get_header_value("Host"))) {
       return absl::PermissionDeniedError("without tokens, these pages are only for localhost");
     } else {
-      return AnswerReader(request, response);
+      const absl::Cleanup leave = [this] { --pages_; };
+      if (++pages_ <= kMaxPagesAtOnce) return AnswerReader(request, response);
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the server is at its limit of ", kMaxPagesAtOnce, " pages at once"));
     }
     return absl::OkStatus();
   }
@@ -196,8 +154,7 @@ class Site::Listener {
 
   const SiteOptions options_;
   const Templates templates_;
-  const std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
+  std::atomic<int> pages_ = 0;
 };
 
 Site::Site() = default;
@@ -206,8 +163,11 @@ Site::~Site() = default;
 absl::StatusOr<std::unique_ptr<Site>> Site::Start(SiteOptions options) {
   KG_ASSIGN_OR_RETURN(Templates templates, Templates::Read(options.pages));
   std::unique_ptr<Site> site(new Site());
-  site->listener_ = std::make_unique<Listener>(std::move(options), std::move(templates));
-  KG_ASSIGN_OR_RETURN(site->address_, site->listener_->Listen());
+  HttpOptions http = options.http;
+  site->router_ = std::make_unique<Router>(std::move(options), std::move(templates));
+  KG_ASSIGN_OR_RETURN(
+      site->http_,
+      HttpServer::Start(std::move(http), std::bind_front(&Router::Handle, site->router_.get())));
   return site;
 }
 

@@ -14,6 +14,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/v1/service.pb.h"
+#include "web/http_server.h"
 
 namespace grpc {
 class Channel;
@@ -22,13 +23,12 @@ class Channel;
 namespace kernelgate::web {
 
 struct SiteOptions {
-  std::string address;          // HOST:PORT, where port 0 picks a free one.
+  HttpOptions http;
   std::filesystem::path pages;  // The templates and the style sheet.
   std::shared_ptr<grpc::Channel> channel;
-  // With them it speaks only TLS.
-  std::filesystem::path tls_certificate = {};
-  std::filesystem::path tls_key = {};
 
+  // Whether submissions are taken now.
+  std::function<bool()> serving = nullptr;
   // Whether a request with this authorization header may come in at this address.
   std::function<absl::Status(const std::optional<std::string>&)> admit = nullptr;
   // Whether a request for this HOST:PORT may. Another site can make its own name lead to loopback.
@@ -43,15 +43,15 @@ class Site {
   ~Site();
 
   // With the real port.
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return http_->address(); }
 
  private:
-  class Listener;
+  class Router;
 
   Site();
 
-  std::unique_ptr<Listener> listener_;
-  std::string address_;
+  std::unique_ptr<Router> router_;
+  std::unique_ptr<HttpServer> http_;
 };
 
 }  // namespace kernelgate::web

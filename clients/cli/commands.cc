@@ -81,12 +81,9 @@ ExitCode Compile(const Arguments& arguments) {
 }
 
 ExitCode Tasks(const Arguments& arguments) {
-  v1::ListTasksResponse list;
-  const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
-    return stub.ListTasks(context, {}, &list);
-  });
-  if (!status.ok()) return Fail(status);
-  return Print(arguments, list, FormatTasks(list));
+  absl::StatusOr<Link> link = Link::Open(arguments);
+  const absl::StatusOr<v1::ListTasksResponse> list = link.ok() ? link->ListTasks() : link.status();
+  return list.ok() ? Print(arguments, *list, FormatTasks(*list)) : Fail(list.status());
 }
 
 ExitCode Show(const Arguments& arguments) {

@@ -41,6 +41,7 @@ struct Arguments {
   std::vector<std::string> files = {};
 
   // How `server` is reached.
+  bool server_is_from_environment = false;
   bool tls = false;
   std::string tls_ca = "";
   std::string token_file = "";

@@ -67,6 +67,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Arguments& arguments) 
   }
   grpc::ChannelArguments settings;
   settings.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // A page has at least one task, and nothing limits a task's size.
+  settings.SetMaxReceiveMessageSize(-1);
   // Otherwise $http_proxy would take a call to loopback, and its token, off this machine.
   if (IsLoopback(arguments.server)) settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(
@@ -114,8 +116,10 @@ absl::Status Link::CallOnChannel(const ChannelCall& call) {
           ? ". If it runs, it must use TLS, with a certificate for that host that --tls-ca or the "
             "system trusts"
           : ". If it runs with TLS, add --tls or --tls-ca";
-  return absl::UnavailableError(absl::StrCat("the server at ", arguments_.server,
-                                             " is unavailable: ", status.message(), advice));
+  return absl::UnavailableError(
+      absl::StrCat("the server at ", arguments_.server,
+                   arguments_.server_is_from_environment ? ", from KERNELGATE_SERVER," : "",
+                   " is unavailable: ", status.message(), advice));
 }
 
 absl::Status Link::Call(const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
@@ -123,6 +127,21 @@ absl::Status Link::Call(const std::function<grpc::Status(Stub&, grpc::ClientCont
     Stub stub(channel);
     return call(stub, context);
   });
+}
+
+absl::StatusOr<v1::ListTasksResponse> Link::ListTasks() {
+  v1::ListTasksResponse all;
+  v1::ListTasksRequest request;
+  request.set_page_size(1000);
+  do {
+    v1::ListTasksResponse page;
+    KG_RETURN_IF_ERROR(Call([&](Stub& stub, grpc::ClientContext* context) {
+      return stub.ListTasks(context, request, &page);
+    }));
+    for (v1::Task& task : *page.mutable_tasks()) *all.add_tasks() = std::move(task);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return all;
 }
 
 absl::Status Call(const Arguments& arguments,

@@ -30,6 +30,9 @@ class Link {
   absl::Status Call(const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call);
   absl::Status CallOnChannel(const ChannelCall& call);
 
+  // Every task, asked for a page at a time.
+  absl::StatusOr<v1::ListTasksResponse> ListTasks();
+
  private:
   explicit Link(const Arguments& arguments) : arguments_(arguments) {}
 

@@ -105,9 +105,10 @@ ExitCode Export(const Arguments& arguments) {
         },
         sink);
   };
-  const absl::Status status = arguments.output.empty() || arguments.output == "-"
-                                  ? fill(ToStandardOutput)
-                                  : WriteNewFile(arguments.output, fill);
+  const bool printed = arguments.output.empty() || arguments.output == "-";
+  if (printed) MakeStandardOutputPrivate();
+  const absl::Status status =
+      printed ? fill(ToStandardOutput) : WriteNewFile(arguments.output, fill);
   return status.ok() ? kSuccess : Fail(status);
 }
 

@@ -221,7 +221,6 @@ int Main(int argc, char** argv) {
   CLI::App& grade = add("grade", "Grade one CUDA or HIP file", Grade, AddSourceOptions);
   CLI::App& submit =
       add("submit", "Queue files on a server, and print their numbers", Submit, AddClientOptions);
-  submit.get_option("--server")->required();
   submit.add_option("TASK", arguments.task, "A task's name")->required();
   submit.add_option("FILE", arguments.files, "The sources, or - for standard input")->required();
   AddRouteOption(submit, arguments);
@@ -255,7 +254,6 @@ int Main(int argc, char** argv) {
                       "Print only the text for a model's next turn");
   }
   CLI::App& cancel = add("cancel", "Withdraw what was submitted", Cancel, AddClientOptions);
-  cancel.get_option("--server")->required();
   cancel.add_option("GRADE", arguments.grades, "Submissions' numbers")->required();
   add("reward", "Print the rewards of a group of grades", Reward, AddRewardOptions);
   add("eval", "Grade models' completions, and compare the models", Eval, AddEvalOptions);
@@ -289,9 +287,8 @@ int Main(int argc, char** argv) {
   AddServeOptions(serve, arguments);
   AddAccessOptions(serve, arguments);
   add("worker", "Grade for a server, through its broker", Work, AddWorkerOptions);
-  add("status", "Print a server's queue and workers", ShowStatus, AddClientOptions)
-      .get_option("--server")
-      ->required();
+  const CLI::App& status =
+      add("status", "Print a server's queue and workers", ShowStatus, AddClientOptions);
   add("bench", "Measure how fast and how repeatable grading is", Bench, AddBenchOptions);
 
   CLI::App& audit = add("audit", "Prove that honest kernels pass a task and wrong ones fail", Audit,
@@ -321,8 +318,11 @@ int Main(int argc, char** argv) {
   add("doctor", "Check that this machine can grade", Doctor, AddLocalOptions);
   AddAdminCommands(app, arguments, actions);
 
+  const CLI::App* command = &app;
   try {
     app.parse(argc, argv);
+    while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+    ChooseServer(*command, submit.parsed() || cancel.parsed() || status.parsed(), arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kWrongUsage;
   }
@@ -331,8 +331,6 @@ int Main(int argc, char** argv) {
     return kWrongUsage;
   }
   if (serve.parsed()) arguments.local.listen = listen;
-  const CLI::App* command = &app;
-  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
   return actions.at(command)(arguments);
 }
 

@@ -69,4 +69,11 @@ absl::Status WriteNewFile(const std::filesystem::path& path,
   return absl::OkStatus();
 }
 
+void MakeStandardOutputPrivate() {
+  struct stat file = {};
+  if (fstat(STDOUT_FILENO, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == geteuid()) {
+    fchmod(STDOUT_FILENO, file.st_mode & S_IRWXU);
+  }
+}
+
 }  // namespace kernelgate::cli

@@ -19,6 +19,10 @@ using ByteSink = std::function<absl::Status(absl::string_view)>;
 absl::Status WriteNewFile(const std::filesystem::path& path,
                           const std::function<absl::Status(const ByteSink&)>& fill);
 
+// If standard output is a file of this user's, as after the shell's `>`, takes all rights to it
+// from the group and from others.
+void MakeStandardOutputPrivate();
+
 }  // namespace kernelgate::cli
 
 #endif  // KERNELGATE_CLIENTS_CLI_NEW_FILE_H_

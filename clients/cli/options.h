@@ -4,6 +4,7 @@
 #define KERNELGATE_CLIENTS_CLI_OPTIONS_H_
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <map>
 #include <string>
 
@@ -58,20 +59,39 @@ inline void AddSuiteOptions(CLI::App& command, Arguments& arguments) {
 }
 
 inline void AddRemoteOptions(CLI::App& command, Arguments& arguments) {
-  CLI::Option* server = command
-                            .add_option("--server", arguments.server,
-                                        "A running server; without it a private one is started")
-                            ->type_name("ADDRESS")
-                            ->excludes("--db");
-  for (CLI::Option* option :
-       {command.add_flag("--tls", arguments.tls, "Use TLS, and trust the system's authorities"),
-        AddFileOption(command, "--tls-ca", arguments.tls_ca,
-                      "Use TLS, and trust the certificates in this PEM file"),
-        AddFileOption(command, "--token-file", arguments.token_file,
-                      "Holds the token; by default KERNELGATE_TOKEN does"),
-        command.add_flag("--allow-cleartext-tokens", arguments.allow_cleartext_tokens,
-                         "Send the token beyond loopback without TLS")}) {
-    option->needs(server);
+  command
+      .add_option("--server", arguments.server,
+                  "A running server; by default KERNELGATE_SERVER, or else a private one")
+      ->type_name("ADDRESS")
+      ->excludes("--db");
+  command.add_flag("--tls", arguments.tls, "Use TLS, and trust the system's authorities");
+  AddFileOption(command, "--tls-ca", arguments.tls_ca,
+                "Use TLS, and trust the certificates in this PEM file");
+  AddFileOption(command, "--token-file", arguments.token_file,
+                "Holds the token; by default KERNELGATE_TOKEN does");
+  command.add_flag("--allow-cleartext-tokens", arguments.allow_cleartext_tokens,
+                   "Send the token beyond loopback without TLS");
+}
+
+// For a command that has been parsed. KERNELGATE_SERVER stands for --server, unless an option asks
+// for a private server. CLI11's own `envname` would make that a conflict. Throws a ParseError if
+// there is no server, and the command or one of its options needs one.
+inline void ChooseServer(const CLI::App& command, bool required, Arguments& arguments) {
+  const auto given = [&command](const char* name) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    return option != nullptr && option->count() > 0;
+  };
+  if (command.get_option_no_throw("--server") == nullptr) return;
+  const char* const address = std::getenv("KERNELGATE_SERVER");
+  if (address != nullptr && !given("--server") && !given("--db") && !given("--device") &&
+      !given("--tasks")) {
+    arguments.server = address;
+    arguments.server_is_from_environment = true;
+  }
+  if (given("--server") || !arguments.server.empty()) return;
+  if (required) throw CLI::RequiredError("--server");
+  for (const char* name : {"--tls", "--tls-ca", "--token-file", "--allow-cleartext-tokens"}) {
+    if (given(name)) throw CLI::RequiresError(name, "--server");
   }
 }
 
@@ -106,7 +126,7 @@ inline void AddAccessOptions(CLI::App& serve, Arguments& arguments) {
   serve.add_flag("--allow-cleartext-tokens", options.allow_cleartext_tokens,
                  "Take tokens beyond loopback without TLS");
   serve.add_flag("--allow-anonymous-read", options.allow_anonymous_read,
-                 "Give the role read to callers without a token");
+                 "Give the role read to every caller, even one without a token");
 }
 
 inline void AddGradingOptions(CLI::App& command, Arguments& arguments) {

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/status_macros.h"
@@ -107,6 +108,7 @@ ExitCode Serve(const Arguments& arguments) {
   const StopSignals stop;
   if (arguments.json_logs) SetLogFormat(LogFormat::kJson);
   if (arguments.local.listen.empty()) return Fail(absl::InvalidArgumentError("--listen is empty"));
+  RaiseDescriptorLimit();
   ServerOptions options = arguments.local;
   options.refuse_open_network = !arguments.allow_remote;
   const absl::StatusOr<std::unique_ptr<Server>> started = Server::Start(options);

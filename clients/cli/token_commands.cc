@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/connection.h"
+#include "clients/cli/new_file.h"
 #include "clients/cli/output.h"
 #include "clients/cli/terminal.h"
 
@@ -35,6 +36,7 @@ ExitCode CreateToken(const Arguments& arguments) {
         return stub.CreateToken(context, request, &made);
       });
   if (!status.ok()) return Fail(status);
+  MakeStandardOutputPrivate();
   if (!arguments.json) {
     std::cerr << "Token " << made.token().id() << " of "
               << (arguments.server.empty() ? arguments.local.database.string() : arguments.server)

@@ -61,10 +61,7 @@ std::string NoteOn(const v1::CheckReport& report) {
 }
 
 absl::Status CheckTasksExist(Link& link, const std::vector<v1::GradeSourceRequest>& requests) {
-  v1::ListTasksResponse list;
-  KG_RETURN_IF_ERROR(link.Call([&](Stub& stub, grpc::ClientContext* context) {
-    return stub.ListTasks(context, {}, &list);
-  }));
+  KG_ASSIGN_OR_RETURN(const v1::ListTasksResponse list, link.ListTasks());
   std::set<std::string> names;
   for (const v1::Task& task : list.tasks()) names.insert(task.name());
   for (const v1::GradeSourceRequest& request : requests) {

@@ -8,6 +8,8 @@ metadata:
 spec:
   type: {{ .Values.server.serviceType }}
   selector: {{- $labels | nindent 4 }}
+  # A server that takes no submissions still says why, and serves its grades and metrics.
+  publishNotReadyAddresses: true
   ports:
     - {name: grpc, port: 50551}
     - {name: web, port: 50552}

@@ -1,0 +1,66 @@
+#include "server/open_calls.h"
+
+#include <grpcpp/server_context.h>
+
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/status_macros.h"
+#include "server/limits.h"
+#include "server/token_check.h"
+
+namespace kernelgate {
+namespace {
+
+// Longer than a waiting call takes to notice, so that it ends with the reason and is not cancelled.
+constexpr absl::Duration kRevocationInterval = absl::Milliseconds(500);
+
+}  // namespace
+
+OpenCalls::OpenCalls(TokenCheck* tokens, ConnectionLimit& connections)
+    : tokens_(tokens),
+      connections_(connections),
+      named_(kMaxCalls, "calls at once"),
+      anonymous_(kMaxAnonymousCalls, "calls without a token") {
+  if (tokens_ != nullptr) watcher_ = std::thread(&OpenCalls::EndRevokedCalls, this);
+}
+
+OpenCalls::~OpenCalls() {
+  stopped_.Notify();
+  if (watcher_.joinable()) watcher_.join();
+}
+
+absl::Status OpenCalls::Run(grpc::ServerContext& context, const std::function<void()>& call) {
+  KG_ASSIGN_OR_RETURN(const Caller caller,
+                      tokens_ == nullptr ? Caller::Anyone() : tokens_->Identify(context));
+  const bool named = caller.RequireName().ok();
+  KG_ASSIGN_OR_RETURN(
+      const CallLimit::Pass pass,
+      named ? named_.Enter(caller.Holder()) : anonymous_.Enter(HostOfPeer(context.peer())));
+  if (named) connections_.Attribute(context.peer(), caller.Holder());
+  {
+    const absl::MutexLock lock(&mutex_);
+    calls_.emplace(&context, Call{caller});
+  }
+  const absl::Cleanup leave = [&] {
+    const absl::MutexLock lock(&mutex_);
+    calls_.erase(&context);
+  };
+  call();
+  return absl::OkStatus();
+}
+
+void OpenCalls::EndRevokedCalls() {
+  while (!stopped_.WaitForNotificationWithTimeout(kRevocationInterval)) {
+    tokens_->NoticeRevocations();
+    const absl::MutexLock lock(&mutex_);
+    for (auto& [context, call] : calls_) {
+      // Only cancelling ends a call that is stuck on a client that does not read.
+      if (std::exchange(call.seen_revoked, !call.caller.RequireUnrevoked().ok())) {
+        context->TryCancel();
+      }
+    }
+  }
+}
+
+}  // namespace kernelgate
