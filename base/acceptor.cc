@@ -1,8 +1,8 @@
 #include "base/acceptor.h"
 
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -54,9 +54,9 @@ absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(const std::string& addr
                                                          Wildcard wildcard) {
   std::unique_ptr<Acceptor> acceptor(new Acceptor(address));
   absl::string_view path = address;
-  const absl::Status status = absl::ConsumePrefix(&path, "unix:")
-                                  ? acceptor->BindPath(std::string(absl::StripPrefix(path, "//")))
-                                  : acceptor->BindPort(wildcard);
+  absl::Status status = absl::ConsumePrefix(&path, "unix:")
+                            ? acceptor->BindPath(std::string(absl::StripPrefix(path, "//")))
+                            : acceptor->BindPort(wildcard);
   if (!status.ok()) return status;
   return acceptor;
 }
@@ -153,6 +153,13 @@ void Acceptor::Accept(const std::function<void(int)>& take) {
     }
     if (failed) stopped_.WaitForNotificationWithTimeout(absl::Milliseconds(50));
   }
+}
+
+int64_t BytesReceivedOn(int socket) {
+  tcp_info info = {};
+  socklen_t size = sizeof info;
+  return getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? info.tcpi_bytes_received
+                                                                      : 0;
 }
 
 }  // namespace kernelgate

@@ -6,6 +6,7 @@
 #ifndef KERNELGATE_BASE_ACCEPTOR_H_
 #define KERNELGATE_BASE_ACCEPTOR_H_
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -52,6 +53,9 @@ class Acceptor {
   absl::Notification stopped_;
   std::thread thread_;
 };
+
+// All that the peer has sent on a TCP connection. 0 for any other descriptor.
+int64_t BytesReceivedOn(int socket);
 
 }  // namespace kernelgate
 

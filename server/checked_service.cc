@@ -44,6 +44,7 @@ class CheckingHandler final : public MethodHandler {
       return absl::InvalidArgumentError("the call has no request");
     }
     pieces.Clear();
+    calls_.NoteRequest(context, bytes.size());
     KG_RETURN_IF_ERROR(
         CheckFieldCount({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, type_));
     grpc_slice slice = bytes.c_slice();

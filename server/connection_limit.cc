@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "base/acceptor.h"
 #include "base/files.h"
 
 namespace kernelgate {
@@ -20,6 +22,12 @@ namespace {
 ino_t InodeOfSocket(int socket) {
   struct stat file = {};
   return fstat(socket, &file) == 0 && S_ISSOCK(file.st_mode) ? file.st_ino : 0;
+}
+
+void ShutDownSocket(int socket, ino_t inode) {
+  // Through a copy, since gRPC may close the descriptor, and another thread reuse it, at any time.
+  const ScopedFd copy(fcntl(socket, F_DUPFD_CLOEXEC, 0));
+  if (InodeOfSocket(copy.get()) == inode) shutdown(copy.get(), SHUT_RDWR);
 }
 
 // Without an IPv6 address's zone, and with IPv4 as it is written alone.
@@ -36,7 +44,13 @@ std::string HostOfPeer(absl::string_view peer) {
                                        {{"%5B", ""}, {"%5D", ""}, {"[", ""}, {"]", ""}}));
 }
 
+ConnectionLimit::~ConnectionLimit() {
+  stopped_.Notify();
+  if (watcher_.joinable()) watcher_.join();
+}
+
 void ConnectionLimit::Add(int socket) {
+  if (!watcher_.joinable()) watcher_ = std::thread(&ConnectionLimit::WatchBuffers, this);
   Entry entry;
   entry.inode = InodeOfSocket(socket);
   sockaddr_storage address = {};
@@ -65,14 +79,24 @@ void ConnectionLimit::Add(int socket) {
   entries_[socket] = std::move(entry);
 }
 
+ConnectionLimit::Entry* ConnectionLimit::EntryOf(absl::string_view peer) {
+  const auto found =
+      by_peer_.find(absl::StrCat(HostOfPeer(peer), ":", peer.substr(peer.rfind(':') + 1)));
+  return found == by_peer_.end() ? nullptr : &entries_.at(found->second);
+}
+
 void ConnectionLimit::Attribute(absl::string_view peer, const std::string& holder) {
-  const std::string key = absl::StrCat(HostOfPeer(peer), ":", peer.substr(peer.rfind(':') + 1));
   const absl::MutexLock lock(&mutex_);
-  const auto found = by_peer_.find(key);
-  if (found == by_peer_.end()) return;
-  Entry& entry = entries_.at(found->second);
-  entry.attributed = true;
-  entry.holder = holder;
+  Entry* const entry = EntryOf(peer);
+  if (entry == nullptr) return;
+  entry->attributed = true;
+  entry->holder = holder;
+}
+
+void ConnectionLimit::Deliver(absl::string_view peer, int64_t bytes) {
+  const absl::MutexLock lock(&mutex_);
+  // With an allowance for the call's headers, and the framing of HTTP/2 and TLS.
+  if (Entry* const entry = EntryOf(peer)) entry->delivered += bytes + bytes / 128 + 512;
 }
 
 ConnectionLimit::Entries::iterator ConnectionLimit::Forget(Entries::iterator entry) {
@@ -115,14 +139,50 @@ void ConnectionLimit::MakeRoom() {
     inode = chosen->second.inode;
     Forget(chosen);
   }
-  // Through a copy, since gRPC may close the descriptor, and another thread reuse it, at any time.
-  if (const ScopedFd copy(fcntl(socket, F_DUPFD_CLOEXEC, 0)); InodeOfSocket(copy.get()) == inode) {
-    shutdown(copy.get(), SHUT_RDWR);
-  }
+  ShutDownSocket(socket, inode);
   // Otherwise connections could come faster than gRPC closes them.
   const absl::Time deadline = absl::Now() + absl::Milliseconds(500);
   while (InodeOfSocket(socket) == inode && absl::Now() < deadline) {
     absl::SleepFor(absl::Microseconds(100));
+  }
+}
+
+void ConnectionLimit::WatchBuffers() {
+  for (absl::Duration took; !stopped_.WaitForNotificationWithTimeout(
+           std::clamp(10 * took, absl::Milliseconds(50), absl::Milliseconds(250)));) {
+    const absl::Time start = absl::Now();
+    EnforceBudgets();
+    took = absl::Now() - start;
+  }
+}
+
+void ConnectionLimit::EnforceBudgets() {
+  struct Buffered {
+    int socket;
+    ino_t inode;
+    int64_t bytes;
+  };
+  for (const bool attributed : {false, true}) {
+    std::vector<Buffered> all;
+    {
+      const absl::MutexLock lock(&mutex_);
+      for (const auto& [socket, entry] : entries_) {
+        if (entry.attributed == attributed) all.push_back({socket, entry.inode, -entry.delivered});
+      }
+    }
+    int64_t total = 0;
+    for (Buffered& one : all) {
+      const int64_t received = BytesReceivedOn(one.socket);
+      const bool open = InodeOfSocket(one.socket) == one.inode;
+      one.bytes = open ? std::max<int64_t>(0, one.bytes + received) : 0;
+      total += one.bytes;
+    }
+    const int64_t budget = attributed ? kHoldersBytes : kStrangersBytes;
+    if (total <= budget) continue;
+    std::ranges::sort(all, std::greater(), &Buffered::bytes);
+    for (auto most = all.begin(); total > budget; total -= most++->bytes) {
+      ShutDownSocket(most->socket, most->inode);
+    }
   }
 }
 

@@ -50,6 +50,10 @@ absl::Status OpenCalls::Run(grpc::ServerContext& context, const std::function<vo
   return absl::OkStatus();
 }
 
+void OpenCalls::NoteRequest(const grpc::ServerContext& context, size_t bytes) {
+  connections_.Deliver(context.peer(), bytes);
+}
+
 void OpenCalls::EndRevokedCalls() {
   while (!stopped_.WaitForNotificationWithTimeout(kRevocationInterval)) {
     tokens_->NoticeRevocations();

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_SERVER_OPEN_CALLS_H_
 #define KERNELGATE_SERVER_OPEN_CALLS_H_
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <thread>
@@ -28,6 +29,9 @@ class OpenCalls {
 
   // Runs `call`, unless its caller has no valid token or too many calls.
   absl::Status Run(grpc::ServerContext& context, const std::function<void()>& call);
+
+  // For a running call, once its request has come.
+  void NoteRequest(const grpc::ServerContext& context, size_t bytes);
 
  private:
   struct Call {

@@ -26,8 +26,8 @@ namespace {
 // Far above the limit on a source, so that an oversized one gets our message and not gRPC's.
 constexpr int kMaxRequestBytes = 16 << 20;
 
-// gRPC looks at a request's size only once it has all of it. Past this much in all, it ends calls.
-constexpr size_t kMaxBufferedBytes = 512 << 20;
+// For what ConnectionLimit cannot see, as on a Unix socket. Past it gRPC ends calls, anyone's.
+constexpr size_t kMaxBufferedBytes = 1 << 30;
 
 // With few descriptors, gRPC's connections get half of them, and those for the pages an eighth.
 constexpr int kMaxGrpcConnections = 8192;

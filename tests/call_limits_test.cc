@@ -84,6 +84,33 @@ TEST_F(CallLimitsTest, TinyFieldsAreCountedBeforeTheyAreParsed) {
   EXPECT_TRUE(Refused(Call("GetTask", std::string(17 << 20, 'a')), Code::kResourceExhausted));
 }
 
+TEST_F(CallLimitsTest, RequestsThatAreStillArrivingCostOnlyTheirSender) {
+  const std::string token = MakeToken("ada", {"submit"});
+  Connect();
+  ManualCall begun(channel_, Grader("ListRewards"), token);
+  // An HTTP/2 frame of an unknown type, which gRPC skips. It stands for a request without an end.
+  const std::string frame = std::string{0, 0x40, 0, 0x7f, 0, 0, 0, 0, 0} + std::string(1 << 14, 0);
+  const std::string megabyte = Repeated(frame, 64);
+  const RawSocket stranger(server_->address());
+  stranger.Send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + std::string{0, 0, 0, 4, 0, 0, 0, 0, 0});
+  for (int sent = 0; sent < 60; ++sent) ASSERT_TRUE(stranger.Send(megabyte));
+  for (int sent = 0; sent < 5; ++sent) stranger.Send(megabyte);
+  Eventually([&] { return stranger.IsClosed(); });
+  EXPECT_OK(begun.Send("").Finish().status());
+}
+
+TEST_F(CallLimitsTest, RequestsThatHaveArrivedCountNoLonger) {
+  options_.allow_anonymous_read = true;
+  MakeToken("ada", {"submit"});
+  Connect();
+  ManualCall begun(channel_, Grader("ListRewards"));
+  v1::GradeSourceRequest large;
+  large.set_source(std::string(15 << 20, 'a'));
+  for (int i = 0; i < 5; ++i) ASSERT_OK(Call("ListRewards", large.SerializeAsString()).status());
+  absl::SleepFor(absl::Milliseconds(300));
+  EXPECT_OK(begun.Send("").Finish().status());
+}
+
 TEST_F(CallLimitsTest, NothingIsInflated) {
   Connect();
   for (const auto algorithm : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {

@@ -35,6 +35,7 @@ class HttpLimitsTest : public ServedTest {
 
   static std::vector<RawSocket> Dawdlers(const std::string& address, int count) {
     std::vector<RawSocket> clients;
+    clients.reserve(count);
     for (int i = 0; i < count; ++i) clients.emplace_back(address).Send("GET / HTTP/1.1\r\nA: ");
     return clients;
   }
