@@ -27,8 +27,10 @@ struct Caller {
   int64_t token = 0;
   std::shared_ptr<const std::atomic<bool>> revoked = nullptr;
 
-  // The caller of a private server, or of one on loopback that has no tokens.
+  // The caller of a private server, or the server's own user on loopback where there are no tokens.
   static Caller Anyone() { return {"", true, true, true}; }
+  // Another user of the machine, on loopback where there are no tokens. `name` is from OtherUserAt.
+  static Caller OtherUser(const std::string& name) { return {name, true, true, false}; }
   // One without a token, where those may read. No owner can have this name.
   static Caller Anonymous() { return {"(anonymous)", false, true, false}; }
 

@@ -14,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "base/acceptor.h"
 #include "base/files.h"
+#include "base/local_user.h"
 
 namespace kernelgate {
 namespace {
@@ -67,6 +68,7 @@ void ConnectionLimit::Add(int socket) {
   } else if (getnameinfo(reinterpret_cast<sockaddr*>(&address), size, host, sizeof host, port,
                          sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) == 0) {
     entry.peer = absl::StrCat(PlainHost(host), ":", port);
+    entry.other_user = OtherUserAt(socket);
   }
   {
     const absl::MutexLock lock(&mutex_);
@@ -91,6 +93,12 @@ void ConnectionLimit::Attribute(absl::string_view peer, const std::string& holde
   if (entry == nullptr) return;
   entry->attributed = true;
   entry->holder = holder;
+}
+
+std::optional<std::string> ConnectionLimit::OtherUserOf(absl::string_view peer) {
+  const absl::MutexLock lock(&mutex_);
+  const Entry* const entry = EntryOf(peer);
+  return entry == nullptr ? std::nullopt : std::optional(entry->other_user);
 }
 
 void ConnectionLimit::Deliver(absl::string_view peer, int64_t bytes) {

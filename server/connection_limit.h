@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -50,11 +51,16 @@ class ConnectionLimit {
   // Notes that a call from `peer` has taken a request of this size.
   void Deliver(absl::string_view peer, int64_t bytes);
 
+  // OtherUserAt, as it was when `peer` connected by TCP. Nothing if that connection has been
+  // closed.
+  std::optional<std::string> OtherUserOf(absl::string_view peer);
+
  private:
   struct Entry {
     ino_t inode = 0;
     int64_t serial = 0;
     std::string peer;
+    std::string other_user;
     bool attributed = false;
     std::string holder;
     int64_t delivered = 0;

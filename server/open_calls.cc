@@ -2,12 +2,17 @@
 
 #include <grpcpp/server_context.h>
 
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "server/limits.h"
 #include "server/token_check.h"
+#include "web/http_server.h"
 
 namespace kernelgate {
 namespace {
@@ -30,9 +35,25 @@ OpenCalls::~OpenCalls() {
   if (watcher_.joinable()) watcher_.join();
 }
 
+absl::StatusOr<Caller> OpenCalls::Identify(const grpc::ServerContext& context) {
+  if (tokens_ == nullptr) return Caller::Anyone();
+  KG_ASSIGN_OR_RETURN(Caller caller, tokens_->Identify(context));
+  if (caller.token != 0 || !caller.admin) return caller;
+  // There are no tokens, and every user of the machine can reach a port on loopback.
+  std::optional<std::string> user = "";
+  const auto& headers = context.client_metadata();
+  if (const std::string peer = context.peer(); absl::StartsWith(peer, "ipv")) {
+    user = connections_.OtherUserOf(peer);
+  } else if (const auto reader = headers.find(web::kOtherUserHeader); reader != headers.end()) {
+    // A page says who reads it. The header can only take rights away.
+    user = Printable({reader->second.data(), reader->second.size()}, kMaxLabelBytes);
+  }
+  if (!user) return absl::UnavailableError("the connection has been closed");
+  return user->empty() ? caller : Caller::OtherUser(*user);
+}
+
 absl::Status OpenCalls::Run(grpc::ServerContext& context, const std::function<void()>& call) {
-  KG_ASSIGN_OR_RETURN(const Caller caller,
-                      tokens_ == nullptr ? Caller::Anyone() : tokens_->Identify(context));
+  KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
   const bool named = caller.RequireName().ok();
   KG_ASSIGN_OR_RETURN(
       const CallLimit::Pass pass,

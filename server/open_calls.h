@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "absl/base/thread_annotations.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
 #include "server/call_limit.h"
@@ -26,6 +26,9 @@ class OpenCalls {
   // Both must outlive it. Without `tokens`, every caller is Anyone.
   OpenCalls(TokenCheck* tokens, ConnectionLimit& connections);
   ~OpenCalls();
+
+  // An Authenticator.
+  absl::StatusOr<Caller> Identify(const grpc::ServerContext& context);
 
   // Runs `call`, unless its caller has no valid token or too many calls.
   absl::Status Run(grpc::ServerContext& context, const std::function<void()>& call);

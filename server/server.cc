@@ -80,7 +80,6 @@ Server::Server() { KeepGrpcRunning(); }
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   std::unique_ptr<Server> server(new Server());
   std::shared_ptr<grpc::ServerCredentials> credentials;
-  Authenticator authenticator = [](const grpc::ServerContext&) { return Caller::Anyone(); };
   if (!options.listen.empty()) {
     KG_RETURN_IF_ERROR(CheckAddress(options.listen));
     KG_ASSIGN_OR_RETURN(credentials, CredentialsFor(options));
@@ -91,10 +90,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
       KG_ASSIGN_OR_RETURN(server->web_tokens_, TokenCheck::Open(pages));
     }
     KG_ASSIGN_OR_RETURN(server->tokens_, TokenCheck::Open(options));
-    authenticator = [tokens = server->tokens_.get()](const grpc::ServerContext& context) {
-      return tokens->Identify(context);
-    };
   }
+  server->connections_ =
+      std::make_unique<ConnectionLimit>(std::min(kMaxGrpcConnections, DescriptorLimit() / 2));
+  server->calls_ = std::make_unique<OpenCalls>(server->tokens_.get(), *server->connections_);
+  const Authenticator authenticator = std::bind_front(&OpenCalls::Identify, server->calls_.get());
   KG_ASSIGN_OR_RETURN(server->service_, MakeService(options));
   server->service_->UseAuthenticator(authenticator);
   server->admin_ = std::make_unique<AdminService>(options.database, authenticator);
@@ -111,9 +111,6 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
 
 absl::Status Server::StartGrpc(const ServerOptions& options,
                                std::shared_ptr<grpc::ServerCredentials> credentials) {
-  connections_ =
-      std::make_unique<ConnectionLimit>(std::min(kMaxGrpcConnections, DescriptorLimit() / 2));
-  calls_ = std::make_unique<OpenCalls>(tokens_.get(), *connections_);
   std::vector<std::string> names;
   const auto add = [&](auto& service, const char* name) {
     registered_.push_back(std::make_unique<CheckedService>(service, name, *calls_));
@@ -159,6 +156,7 @@ absl::Status Server::OpenSite(const ServerOptions& options) {
   const web::HttpOptions http = {options.web, options.tls_certificate, options.tls_key,
                                  std::min(kMaxPageConnections, DescriptorLimit() / 8)};
   web::SiteOptions site = {http, installation.pages(), LocalChannel()};
+  site.tells_users_apart = IsLoopback(options.web);
   site.serving = [this] { return serving_.load(); };
   // Without tokens, being on this machine is all that keeps others out.
   site.answers_to = [this, open = !IsLoopback(options.web)](const std::string& host) {

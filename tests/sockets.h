@@ -31,6 +31,8 @@ class RawSocket {
     }
   }
 
+  int descriptor() const { return socket_.get(); }
+
   // False once the server has closed the connection.
   bool Send(const std::string& bytes) const {
     return send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);

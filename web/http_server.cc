@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "base/local_user.h"
 #include "base/status_macros.h"
 #include "web/wire.h"
 
@@ -86,11 +87,14 @@ class HttpServer::Responder : public httplib::Server {
     });
   }
 
-  std::string ResponseTo(absl::string_view head) {
+  std::string ResponseTo(absl::string_view head, const std::string& other_user) {
     const std::string request = WithoutRanges(head);
     MemoryStream stream(request);
     bool closed = false;
-    process_request(stream, /*close_connection=*/true, closed, nullptr);
+    process_request(stream, /*close_connection=*/true, closed, [&](httplib::Request& parsed) {
+      parsed.headers.erase(kOtherUserHeader);
+      parsed.headers.emplace(kOtherUserHeader, other_user);
+    });
     return std::move(stream.response());
   }
 };
@@ -154,13 +158,14 @@ void HttpServer::SetDroppable(Client& client, bool droppable) {
 }
 
 void HttpServer::Converse(Client& client) {
+  const std::string other_user = OtherUserAt(client.socket.get());
   Wire wire(client.socket.get(), tls_.get());
   const absl::StatusOr<std::string> head =
       ReadHead(wire, options_.max_head_bytes, absl::Now() + options_.head_time);
   std::string response;
   if (head.ok()) {
     SetDroppable(client, false);
-    response = responder_->ResponseTo(*head);
+    response = responder_->ResponseTo(*head, other_user);
     SetDroppable(client, true);
   } else if (absl::IsResourceExhausted(head.status())) {
     response = PlainRefusal("431 Request Header Fields Too Large",

@@ -29,6 +29,10 @@ struct Response;
 
 namespace kernelgate::web {
 
+// Each request gets this header from the server, in place of any that the client sent. It holds
+// what OtherUserAt gives. A page passes it on in its calls.
+inline constexpr char kOtherUserHeader[] = "kernelgate-other-user";
+
 struct HttpOptions {
   std::string address;  // HOST:PORT, where port 0 picks a free one.
   // With them it speaks only TLS.

@@ -116,6 +116,7 @@ class Site::Router {
   absl::Status AnswerReader(const httplib::Request& request, httplib::Response& response) const {
     Visit visit = {options_.channel, std::nullopt, request.path, "", {}};
     KG_ASSIGN_OR_RETURN(visit.authorization, AuthorizationOf(request));
+    if (options_.tells_users_apart) visit.other_user = request.get_header_value(kOtherUserHeader);
     KG_RETURN_IF_ERROR(options_.admit(visit.authorization));
     if (request.path == "/metrics") {
       KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, visit.Call(&GraderStub::GetStatus, {}));

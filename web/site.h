@@ -26,6 +26,8 @@ struct SiteOptions {
   HttpOptions http;
   std::filesystem::path pages;  // The templates and the style sheet.
   std::shared_ptr<grpc::Channel> channel;
+  // For an address on loopback: its calls say if the reader is another user of the machine.
+  bool tells_users_apart = false;
 
   // Whether submissions are taken now.
   std::function<bool()> serving = nullptr;

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/v1/leaderboard.grpc.pb.h"
 #include "kernelgate/v1/service.grpc.pb.h"
+#include "web/http_server.h"
 
 namespace kernelgate::web {
 
@@ -40,6 +41,7 @@ struct Visit {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(30));
     if (authorization) context.AddMetadata("authorization", *authorization);
+    if (!other_user.empty()) context.AddMetadata(kOtherUserHeader, other_user);
     Stub stub(channel);
     Reply reply;
     const grpc::Status status = (stub.*method)(&context, request, &reply);
@@ -52,6 +54,7 @@ struct Visit {
   std::string path;
   std::string subject;  // The path's last part: a task's name, or a number.
   Parameters parameters;
+  std::string other_user = "";  // As from OtherUserAt.
 };
 
 }  // namespace kernelgate::web
