@@ -13,8 +13,8 @@ class Device;
 
 enum class DeviceChoice { kAuto, kCuda, kEmulator, kHip };
 
-// kAuto tries CUDA, then HIP. It takes the emulator only where there is no usable GPU, not where
-// one fails to start.
+// kAuto tries CUDA, then HIP. It takes the emulator only where there is no GPU. One that is too
+// old, or whose driver is, gives FAILED_PRECONDITION.
 absl::StatusOr<std::unique_ptr<Device>> OpenDevice(DeviceChoice choice);
 
 }  // namespace kernelgate

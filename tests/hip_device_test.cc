@@ -37,12 +37,14 @@ TEST(HipDoubleTest, NamesTheOtherCardsOfItsModel) {
   unsetenv("HIP_VISIBLE_DEVICES");
 }
 
-TEST(HipDoubleTest, IsUnavailableWithAReason) {
+TEST(HipDoubleTest, CannotBeUsedAndSaysWhy) {
   for (const auto& [name, words] :
        {std::pair("hip-5-7-gfx90a", "older than ROCm 6.3"),
         std::pair("hip-6-3-none", "sees no GPU"), std::pair("hip-6-3-gfx1100", "gfx1100")}) {
     const absl::Status status = OpenHipDevice(HipDouble(name).path()).status();
-    EXPECT_TRUE(absl::IsUnavailable(status)) << status;
+    const bool has_gpu = !std::string_view(name).ends_with("none");
+    EXPECT_TRUE(has_gpu ? absl::IsFailedPrecondition(status) : absl::IsUnavailable(status))
+        << status;
     EXPECT_THAT(status.ToString(), testing::HasSubstr(words));
   }
   EXPECT_TRUE(absl::IsUnavailable(OpenHipDevice("/no/such/library.so").status()));

@@ -23,6 +23,10 @@ constexpr const char* kNvidiaOnly[] = {"/CheatTest.",
                                        ".Faults/",
                                        ".WritesToAnInput/"};
 
+bool LacksUsableGpu(const absl::Status& opened) {
+  return absl::IsUnavailable(opened) || absl::IsFailedPrecondition(opened);
+}
+
 }  // namespace
 
 const Installation& TestInstallation() {
@@ -79,15 +83,13 @@ testing::AssertionResult Got(const v1::Grade& grade, v1::Verdict verdict,
 
 void RequireGpu() {
   static const auto* const kStatus = new absl::Status(OpenDevice(DeviceChoice::kCuda).status());
-  if (absl::IsUnavailable(*kStatus) && std::getenv("KERNELGATE_REQUIRE_GPU") == nullptr)
-    GTEST_SKIP();
+  if (LacksUsableGpu(*kStatus) && std::getenv("KERNELGATE_REQUIRE_GPU") == nullptr) GTEST_SKIP();
   ASSERT_OK(*kStatus);
 }
 
 void RequireAmd() {
   static const auto* const kStatus = new absl::Status(OpenDevice(DeviceChoice::kHip).status());
-  if (absl::IsUnavailable(*kStatus) && std::getenv("KERNELGATE_REQUIRE_AMD") == nullptr)
-    GTEST_SKIP();
+  if (LacksUsableGpu(*kStatus) && std::getenv("KERNELGATE_REQUIRE_AMD") == nullptr) GTEST_SKIP();
   ASSERT_OK(*kStatus);
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   for (const char* part : kNvidiaOnly) {

@@ -121,7 +121,8 @@ class CudaDevice : public Device {
     const uint64_t major = Attribute(target_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     const uint64_t minor = Attribute(target_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     if (major < 8) {
-      return absl::UnavailableError(absl::StrCat(name, " is older than compute capability 8.0"));
+      return absl::FailedPreconditionError(
+          absl::StrCat(name, " is older than compute capability 8.0"));
     }
     target_.set_architecture(absl::StrCat("sm_", major, minor, major >= 9 ? "a" : ""));
 

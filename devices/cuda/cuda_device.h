@@ -9,8 +9,8 @@
 
 namespace kernelgate {
 
-// The first GPU that CUDA_VISIBLE_DEVICES leaves. UNAVAILABLE if there is none that CUDA 13 can
-// use.
+// The first GPU that CUDA_VISIBLE_DEVICES leaves. UNAVAILABLE if there is none, and
+// FAILED_PRECONDITION if it or its driver is too old.
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice();
 
 }  // namespace kernelgate

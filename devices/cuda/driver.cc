@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <filesystem>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/shared_library.h"
@@ -24,28 +27,47 @@ std::array<T, kMaxTensorRank> PerAxis(const google::protobuf::RepeatedField<T>& 
   return padded;
 }
 
+// Whether this process is meant to have a GPU, as far as that shows without a driver.
+bool HasVisibleGpuFile() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible != nullptr && (*visible == '\0' || *visible == '-')) return false;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/dev", error)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("nvidia") && absl::ascii_isdigit(name[6])) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 absl::StatusOr<Driver> Driver::Open(const std::string& library) {
   const absl::StatusOr<SharedLibrary> opened = SharedLibrary::Open(library);
-  if (!opened.ok()) return absl::UnavailableError("no NVIDIA driver (" + library + ")");
-  Driver driver;
-  KG_RETURN_IF_ERROR(opened->Bind("cuDriverGetVersion", driver.cuDriverGetVersion));
-  int version = 0;
-  if (driver.cuDriverGetVersion(&version) == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000) {
-    return absl::UnavailableError(absl::StrCat("the NVIDIA driver is for CUDA ", version / 1000,
-                                               "; CUDA 13 needs driver 580 or later"));
+  if (!opened.ok()) {
+    if (!HasVisibleGpuFile()) return absl::UnavailableError("no NVIDIA driver (" + library + ")");
+    return absl::FailedPreconditionError(absl::StrCat(
+        "/dev has an NVIDIA GPU, but its driver cannot be loaded: ", opened.status().message()));
   }
-  absl::Status status;
-#define KG_BIND(function) status.Update(opened->Bind(KG_QUOTE(function), driver.function));
+  Driver driver;
+  absl::Status bound;
+#define KG_BIND(function) bound.Update(opened->Bind(KG_QUOTE(function), driver.function));
   KG_CUDA_FUNCTIONS(KG_BIND)
 #undef KG_BIND
-  KG_RETURN_IF_ERROR(status);
+  if (driver.cuInit == nullptr || driver.cuDriverGetVersion == nullptr) {
+    return absl::UnavailableError(library + " is no NVIDIA driver");
+  }
 
+  // First, since no driver is too old for a machine without a GPU.
   const CUresult started = driver.cuInit(0);
   if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) {
     return absl::UnavailableError("the NVIDIA driver sees no GPU");
   }
+  int version = 0;
+  if (driver.cuDriverGetVersion(&version) == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the NVIDIA driver is for CUDA ", version / 1000, "; CUDA 13 needs driver 580 or later"));
+  }
+  if (!bound.ok()) return absl::FailedPreconditionError(bound.message());
   KG_RETURN_IF_ERROR(driver.Check("cuInit", started));
   KG_RETURN_IF_ERROR(KG_CUDA(driver, cuDeviceGet, &driver.device, 0));
   KG_RETURN_IF_ERROR(KG_CUDA(driver, cuDevicePrimaryCtxRetain, &driver.context, driver.device));

@@ -37,7 +37,8 @@ namespace kernelgate::cuda {
 // The driver's functions, and the primary context of the first visible GPU. Neither is ever
 // released, so copies are cheap and stay valid.
 struct Driver {
-  // UNAVAILABLE where there is no driver or no GPU. Makes the context current.
+  // UNAVAILABLE where there is no GPU, and FAILED_PRECONDITION where its driver is missing or too
+  // old. Makes the context current.
   static absl::StatusOr<Driver> Open(const std::string& library);
 
   // The code says whose failure it can be: ABORTED for a kernel's fault, INVALID_ARGUMENT for a

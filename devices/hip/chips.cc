@@ -3,6 +3,10 @@
 #include <cuda.h>
 
 #include <limits>
+#include <sstream>
+
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
 
 namespace kernelgate::hip {
 namespace {
@@ -38,6 +42,23 @@ const Chip* Chip::Find(absl::string_view architecture) {
     if (architecture == chip.architecture) return &chip;
   }
   return nullptr;
+}
+
+bool Chip::IsInTopology(const std::filesystem::path& nodes) {
+  std::error_code error;
+  for (const auto& node : std::filesystem::directory_iterator(nodes, error)) {
+    std::istringstream properties(ReadFile(node.path() / "properties").value_or(""));
+    std::string name;
+    for (uint64_t value = 0; properties >> name >> value;) {
+      // 90010 is gfx90a.
+      if (name == "gfx_target_version" &&
+          Find(absl::StrCat("gfx", value / 10000, absl::Hex(value / 100 % 100),
+                            absl::Hex(value % 100))) != nullptr) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 worker::Target Chip::Target() const {

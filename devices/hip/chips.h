@@ -4,6 +4,7 @@
 #define KERNELGATE_DEVICES_HIP_CHIPS_H_
 
 #include <cstdint>
+#include <filesystem>
 
 #include "absl/strings/string_view.h"
 #include "kernelgate/worker/worker.pb.h"
@@ -13,6 +14,9 @@ namespace kernelgate::hip {
 struct Chip {
   // Null unless it is "gfx90a" or "gfx942".
   static const Chip* Find(absl::string_view architecture);
+
+  // Whether one of the chips is among the driver's `nodes`, which needs no ROCm to tell.
+  static bool IsInTopology(const std::filesystem::path& nodes);
 
   // The typical card, with its attributes under CUDA's numbers.
   worker::Target Target() const;

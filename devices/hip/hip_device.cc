@@ -42,7 +42,7 @@ class HipDevice : public Device {
     const absl::string_view with_features = properties.architecture;
     const hip::Chip* chip = hip::Chip::Find(with_features.substr(0, with_features.find(':')));
     if (chip == nullptr) {
-      return absl::UnavailableError(
+      return absl::FailedPreconditionError(
           absl::StrCat("the AMD GPU is a ", with_features, ", not a gfx90a or a gfx942"));
     }
     target_ = chip->Target();
@@ -188,14 +188,22 @@ absl::StatusOr<std::unique_ptr<Device>> OpenHipDevice() {
   // Asked first, since the runtime takes long to load.
   if (!Exists("/dev/kfd")) return absl::UnavailableError("no AMD driver (/dev/kfd)");
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
-  absl::StatusOr<std::unique_ptr<Device>> device =
+  absl::Status failure =
       absl::UnavailableError("no HIP runtime of ROCm 6 or later; set KERNELGATE_ROCM_HOME to one");
+  bool was_asked = false;
   for (const hip::Rocm& rocm : hip::Rocm::FindAll(installation)) {
     if (rocm.major < 6) continue;
-    device = OpenHipDevice(rocm.runtime);
-    if (!absl::IsUnavailable(device.status())) break;
+    absl::StatusOr<std::unique_ptr<Device>> device = OpenHipDevice(rocm.runtime);
+    const absl::Status& status = device.status();
+    if (!absl::IsUnavailable(status) && !absl::IsFailedPrecondition(status)) return device;
+    if (!absl::IsFailedPrecondition(failure)) failure = status;
+    was_asked |= status.message() == hip::kNoGpu;
   }
-  return device;
+  // Every AMD display adapter has /dev/kfd too, and needs no ROCm.
+  if (!was_asked && hip::Chip::IsInTopology("/sys/class/kfd/kfd/topology/nodes")) {
+    return absl::FailedPreconditionError(failure.message());
+  }
+  return failure;
 }
 
 }  // namespace kernelgate

@@ -16,8 +16,8 @@ namespace kernelgate {
 inline constexpr char kHipDeviceCaveat[] =
     "the AMD device has not yet run on AMD hardware, only against a test double of the HIP runtime";
 
-// The first GPU that ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES leave. UNAVAILABLE unless it is a
-// gfx90a or a gfx942 and ROCm 6.3 or later is installed.
+// The first GPU that ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES leave. UNAVAILABLE if there is
+// none, and FAILED_PRECONDITION unless it is a gfx90a or a gfx942 with ROCm 6.3 or later.
 absl::StatusOr<std::unique_ptr<Device>> OpenHipDevice();
 
 // The same through one library. `cache_bytes` replaces the data sheet's size of the caches.

@@ -13,19 +13,19 @@ absl::StatusOr<Runtime> Runtime::Open(const std::string& library) {
   KG_RETURN_IF_ERROR(opened.Bind("hipRuntimeGetVersion", runtime.hipRuntimeGetVersion));
   KG_RETURN_IF_ERROR(KG_HIP(runtime, hipRuntimeGetVersion, &runtime.version));
   if (runtime.version < Version(6, 3)) {
-    return absl::UnavailableError(
+    return absl::FailedPreconditionError(
         library + " is older than ROCm 6.3, which is needed to share memory with a runner");
   }
   absl::Status status;
 #define KG_BIND(function, parameters) status.Update(opened.Bind(#function, runtime.function));
   KG_HIP_FUNCTIONS(KG_BIND)
 #undef KG_BIND
-  KG_RETURN_IF_ERROR(status);
+  if (!status.ok()) return absl::FailedPreconditionError(status.message());
 
   const Error started = runtime.hipInit(0);
   int count = 0;
   if (runtime.hipGetDeviceCount(&count) == Error::kNoDevice) {
-    return absl::UnavailableError("the HIP runtime sees no GPU");
+    return absl::UnavailableError(kNoGpu);
   }
   KG_RETURN_IF_ERROR(runtime.Check("hipInit", started));
   return runtime;

@@ -13,6 +13,8 @@
 
 namespace kernelgate::hip {
 
+inline constexpr char kNoGpu[] = "the HIP runtime sees no GPU";
+
 // The runtime's functions, which every thread aims at the first visible GPU. The library is never
 // closed, so copies are cheap and stay valid.
 struct Runtime {
