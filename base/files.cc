@@ -19,11 +19,6 @@ namespace {
 constexpr char kTempPrefix[] = "kernelgate-tmp.";
 constexpr char kTempSuffix[] = "XXXXXX";
 
-const char* TempParent() {
-  const char* parent = std::getenv("TMPDIR");
-  return parent == nullptr || *parent != '/' ? "/tmp" : parent;
-}
-
 ScopedFd OpenFolder(const char* path) {
   return ScopedFd(open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
@@ -38,12 +33,17 @@ bool IsStillAt(const ScopedFd& folder, const char* path) {
 
 }  // namespace
 
+const char* TempDir::Parent() {
+  const char* parent = std::getenv("TMPDIR");
+  return parent == nullptr || *parent != '/' ? "/tmp" : parent;
+}
+
 absl::StatusOr<TempDir> TempDir::Create() {
   // RemoveAbandoned may take a new folder before it is locked. Another is then made.
   while (true) {
-    std::string path = absl::StrCat(TempParent(), "/", kTempPrefix, kTempSuffix);
+    std::string path = absl::StrCat(Parent(), "/", kTempPrefix, kTempSuffix);
     if (mkdtemp(path.data()) == nullptr) {
-      return SystemError(absl::StrCat("cannot make a folder in ", TempParent()));
+      return SystemError(absl::StrCat("cannot make a folder in ", Parent()));
     }
     ScopedFd lock = OpenFolder(path.c_str());
     if (!lock.valid() && errno != ENOENT) {
@@ -59,7 +59,7 @@ absl::StatusOr<TempDir> TempDir::Create() {
 
 void TempDir::RemoveAbandoned() {
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(TempParent(), error), end; entry != end;
+  for (std::filesystem::directory_iterator entry(Parent(), error), end; entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (!name.starts_with(kTempPrefix) ||
@@ -83,7 +83,12 @@ TempDir::~TempDir() {
 }
 
 absl::Status SystemError(absl::string_view what) {
-  return absl::InternalError(absl::StrCat(what, ": ", std::generic_category().message(errno)));
+  const int error = errno;
+  // Not ENOMEM, which a job gets at its own limit.
+  const bool is_shortage = error == ENOSPC || error == EDQUOT || error == EFBIG ||
+                           error == EMFILE || error == ENFILE || error == EAGAIN;
+  return {is_shortage ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+          absl::StrCat(what, ": ", std::generic_category().message(error))};
 }
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t max_bytes) {

@@ -44,6 +44,9 @@ class TempDir {
       : path_(std::exchange(other.path_, {})), lock_(std::move(other.lock_)) {}
   ~TempDir();
 
+  // The folder that they are made in.
+  static const char* Parent();
+
   // Removes those that this user's processes have left behind. Safe beside any that still run.
   static void RemoveAbandoned();
 
@@ -57,7 +60,8 @@ class TempDir {
   ScopedFd lock_;
 };
 
-// An internal error that reads "<what>: <errno as text>".
+// An error that reads "<what>: <errno as text>". It is RESOURCE_EXHAUSTED if the machine lacks
+// disk, descriptors or processes, which is never blamed on a submission, and otherwise INTERNAL.
 absl::Status SystemError(absl::string_view what);
 
 // Reads the file, or its first `max_bytes` if it is longer.

@@ -27,7 +27,9 @@ struct Recording {
   Finding finding;
   // One for each call, up to the one with the finding. Not yet validated.
   std::vector<worker::Plan> plans;
-  bool lacks_function = false;  // As in RecordReply.
+  // These two are as in RecordReply.
+  bool lacks_function = false;
+  std::string api_function = "";
 };
 
 struct CompilerLimits {

@@ -34,4 +34,10 @@ void CompileCache::Add(const std::string& key, const Compilation& compilation) {
   }
 }
 
+void CompileCache::Clear() {
+  const absl::MutexLock lock(&mutex_);
+  entries_.clear();
+  bytes_ = 0;
+}
+
 }  // namespace kernelgate

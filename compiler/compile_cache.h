@@ -27,6 +27,7 @@ class CompileCache {
   std::optional<Compilation> Find(const std::string& key);
   // Drops those that were used longest ago.
   void Add(const std::string& key, const Compilation& compilation);
+  void Clear();
 
  private:
   struct Entry {

@@ -3,11 +3,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "compiler/cubin.h"
 #include "compiler/diagnostics.h"
 #include "compiler/entry_point.h"
+#include "compiler/error_subjects.h"
 #include "compiler/excuses.h"
 #include "compiler/hip/hiprtc.h"
 #include "compiler/jailed_job.h"
@@ -40,7 +42,13 @@ Compiler::Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installa
       installation_(installation),
       target_(std::move(target)),
       limits_(limits),
-      nvcc_(Nvcc::Find(toolchain_, installation)) {}
+      nvcc_(Nvcc::Find(toolchain_, installation)) {
+  std::vector<std::filesystem::path> folders = {toolchain_.include};
+  if (const auto cutlass = nvcc_.ok() ? (*nvcc_)->cutlass() : ""; !cutlass.empty()) {
+    folders.insert(folders.end(), {cutlass / "include", cutlass / "tools/util/include"});
+  }
+  inventory_ = std::make_shared<HeaderInventory>(installation.headers(), folders);
+}
 
 Compiler Compiler::For(worker::Target target) const {
   Compiler other = *this;
@@ -87,10 +95,9 @@ absl::StatusOr<Compilation> Compiler::Compile(const Source& source,
 
   sandbox::Command command = sandbox_.WorkerCommand("compile");
   command.limits = limits_.compile;
-  const std::filesystem::path libraries = toolchain_.nvrtc.parent_path();
-  command.environment = {"LD_LIBRARY_PATH=" + libraries.string()};
+  command.environment = {"LD_LIBRARY_PATH=" + toolchain_.libraries().string()};
   command.policy.readable.insert(command.policy.readable.end(),
-                                 {headers, toolchain_.include, libraries});
+                                 {headers, toolchain_.include, toolchain_.libraries()});
   KG_ASSIGN_OR_RETURN(worker::CompileReply reply,
                       RunJob<worker::CompileReply>(sandbox_, command, request.SerializeAsString(),
                                                    "the compiler", v1::VERDICT_COMPILE_ERROR));
@@ -123,7 +130,12 @@ absl::StatusOr<Compilation> Compiler::CompileWithNvcc(
     KG_ASSIGN_OR_RETURN(worker::CompileReply reply,
                         RunJob<worker::CompileReply>(sandbox_, command, request.SerializeAsString(),
                                                      "the PTX reader", v1::VERDICT_COMPILE_ERROR));
-    compilation.finding = FindingIn(reply);
+    const Finding finding = FindingIn(reply);
+    if (finding && finding->verdict() == v1::VERDICT_UNSUPPORTED) {
+      // What our reader does not know may be no PTX at all. ptxas decides.
+      KG_RETURN_IF_ERROR(Assemble(compilation));
+    }
+    if (!compilation.finding) compilation.finding = finding;
     compilation.code = std::move(*reply.mutable_code());
   }
   if (!compilation.finding) KG_RETURN_IF_ERROR(Assemble(compilation));
@@ -193,10 +205,38 @@ absl::StatusOr<Compilation> Compiler::CompileSubmission(const Source& source,
   const std::string key = CompileCache::KeyOf(parts);
   CompileCache& cache = route == Route::kNvcc ? *nvcc_cache_ : *cache_;
   if (std::optional<Compilation> known = cache.Find(key)) return *std::move(known);
-  KG_ASSIGN_OR_RETURN(Compilation compilation,
-                      CompileAnew(source, types, declaration, std::move(options), route));
-  if (!compilation.finding) cache.Add(key, compilation);
+  absl::StatusOr<Compilation> compilation =
+      RuleOutTheHost([&] { return CompileAnew(source, types, declaration, options, route); });
+  if (!compilation.ok()) {
+    // A control is compiled next, to learn whose failure this is. It must really be compiled.
+    cache_->Clear();
+    nvcc_cache_->Clear();
+  } else if (compilation->finding) {
+    KG_RETURN_IF_ERROR(Explain(source, *compilation));
+  } else {
+    cache.Add(key, *compilation);
+  }
   return compilation;
+}
+
+absl::StatusOr<Compilation> Compiler::RuleOutTheHost(
+    const std::function<absl::StatusOr<Compilation>()>& compile) const {
+  for (bool is_first = true;; is_first = false) {
+    const absl::Time start = absl::Now();
+    absl::StatusOr<Compilation> compilation = compile();
+    if (absl::IsInternal(compilation.status())) {
+      KG_RETURN_IF_ERROR(inventory_->Check(""));
+      KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+      KG_RETURN_IF_ERROR(CheckRoomIn(folder.path()));
+    }
+    if (!compilation.ok() || !compilation->finding) return compilation;
+    const std::string log = compilation->finding->message() + "\n" + compilation->diagnostics;
+    KG_RETURN_IF_ERROR(inventory_->Check(UnopenedHeader(log)));
+    // Trouble that has passed already shows only in a second try.
+    if (!is_first || !(SuggestsHostTrouble(log) || inventory_->ChangedSince(start))) {
+      return compilation;
+    }
+  }
 }
 
 absl::StatusOr<Compilation> Compiler::CompileAnew(const Source& source,
@@ -220,22 +260,27 @@ absl::StatusOr<Compilation> Compiler::CompileAnew(const Source& source,
                                      "--pre-include=kernelgate/prelude.h"});
     KG_ASSIGN_OR_RETURN(compilation, Compile(whole, installation_.headers(), options));
   }
-  const bool refused_by_front_end = compilation.finding && compilation.whole_ptx.empty() &&
-                                    compilation.launcher.empty() &&
-                                    !compilation.diagnostics.empty();
-  if (refused_by_front_end) {
-    const Equipment equipment = {installation_.headers(), nvcc_.status(),
-                                 nvcc_.ok() && !(*nvcc_)->cutlass().empty()};
-    worker::Fault& fault = *compilation.finding;
-    if (const auto advice = LibraryAdvice(source, fault.message())) {
-      fault.set_message(*advice);
-    } else if (Finding excuse = Excuse(source, compilation.route, equipment)) {
-      fault = *excuse;
-    } else {
-      fault.mutable_message()->append(MissingHeaderHint(source, fault.message()));
-    }
-  }
   return compilation;
+}
+
+absl::Status Compiler::Explain(const Source& source, Compilation& failed) const {
+  if (!failed.whole_ptx.empty() || !failed.launcher.empty() || failed.diagnostics.empty()) {
+    return absl::OkStatus();
+  }
+  worker::Fault& fault = *failed.finding;
+  if (const auto advice = LibraryAdvice(source, fault.message())) {
+    fault = MakeFault(v1::VERDICT_COMPILE_ERROR, *advice);
+    return absl::OkStatus();
+  }
+  const Equipment equipment = {installation_.headers(), toolchain_.include,
+                               nvcc_.ok() ? (*nvcc_)->cutlass() : "", nvcc_.status()};
+  KG_ASSIGN_OR_RETURN(const Finding excuse, Excuse(source, failed, equipment));
+  if (excuse) {
+    fault = *excuse;
+  } else {
+    fault.mutable_message()->append(MissingHeaderHint(source, fault.message()));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Compilation> Compiler::CompileTrusted(const Source& source) const {
@@ -268,8 +313,10 @@ absl::StatusOr<Recording> Compiler::RecordOnEmulator(
                       RunJob<worker::RecordReply>(sandbox_, command, request.SerializeAsString(),
                                                   "solve", v1::VERDICT_LAUNCH_ERROR, &output));
 
-  Recording recording = {
-      FindingIn(reply), {reply.plans().begin(), reply.plans().end()}, reply.lacks_function()};
+  Recording recording = {FindingIn(reply),
+                         {reply.plans().begin(), reply.plans().end()},
+                         reply.lacks_function(),
+                         reply.api_function()};
   if (!recording.finding && recording.plans.size() != calls.size()) {
     return absl::InternalError("the recorder returned the wrong number of plans");
   }
@@ -284,6 +331,10 @@ absl::StatusOr<Recording> Compiler::Record(
                           ? RecordOnEmulator(compilation, calls, output)
                           : RecordNatively(sandbox_, installation_, target_, compilation, calls,
                                            limits_.record, output));
+  if (recording.finding && !recording.api_function.empty()) {
+    KG_ASSIGN_OR_RETURN(recording.finding,
+                        ExplainMissingApiFunction(toolchain_.include, recording.api_function));
+  }
   if (recording.finding && !output.empty()) {
     // An error-check macro prints its reason just before it exits.
     constexpr size_t kTail = 512;

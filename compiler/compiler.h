@@ -7,6 +7,7 @@
 #define KERNELGATE_COMPILER_COMPILER_H_
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "compiler/compilation.h"
 #include "compiler/compile_cache.h"
+#include "compiler/header_inventory.h"
 #include "compiler/nvcc/nvcc.h"
 #include "compiler/route.h"
 #include "compiler/source.h"
@@ -58,10 +60,15 @@ class Compiler {
   absl::Status Assemble(Compilation& compilation) const;
 
  private:
+  // Calls `compile`, and gives a finding only if the machine is not to blame for it.
+  absl::StatusOr<Compilation> RuleOutTheHost(
+      const std::function<absl::StatusOr<Compilation>()>& compile) const;
   absl::StatusOr<Compilation> CompileAnew(const Source& source,
                                           const std::vector<std::string>& types,
                                           const std::string& declaration,
                                           std::vector<std::string> options, Route route) const;
+  // Changes a front end's error to what its author should be told.
+  absl::Status Explain(const Source& source, Compilation& failed) const;
   absl::StatusOr<Compilation> Compile(const Source& source, const std::filesystem::path& headers,
                                       const std::vector<std::string>& options) const;
   absl::StatusOr<Compilation> CompileWithNvcc(const Source& source, const std::string& entry_point,
@@ -78,6 +85,7 @@ class Compiler {
   worker::Target target_;
   CompilerLimits limits_;
   absl::StatusOr<std::shared_ptr<const Nvcc>> nvcc_;
+  std::shared_ptr<const HeaderInventory> inventory_;
   // Shared with the compilers for other targets, which have the same toolchain. nvcc's work costs
   // the most, and has a cache that the others' cannot crowd.
   std::shared_ptr<CompileCache> cache_ = std::make_shared<CompileCache>();

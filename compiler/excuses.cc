@@ -1,85 +1,135 @@
 #include "compiler/excuses.h"
 
-#include <algorithm>
-#include <set>
-
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
+#include "base/status_macros.h"
 #include "base/text.h"
+#include "compiler/error_subjects.h"
 #include "compiler/library_headers.h"
+#include "compiler/real_names.h"
 
 namespace kernelgate {
 namespace {
 
-// How the names in HIP's runtime API start, as against a file's own hipCheck or hipKernel.
-constexpr const char* kHipFamilies[] = {
-    "hipCtx",     "hipDevice",  "hipDriver", "hipEvent",  "hipExt",       "hipFunc",
-    "hipGraph",   "hipHost",    "hipLaunch", "hipMalloc", "hipMem",       "hipModule",
-    "hipPointer", "hipRuntime", "hipStream", "hipTex",    "hipOccupancy", "hipGet"};
-constexpr const char* kRocmHeaders[] = {"hip", "roc", "ck/", "ck_tile/"};
+constexpr char kLackedByHip[] = "this grader's HIP lacks";
+constexpr char kOnlyOnAmd[] = "only AMD GPUs have; ask for gate 1 alone, with an AMD target";
 
 worker::Fault Unsupported(absl::string_view feature, absl::string_view reason) {
   return MakeFault(v1::VERDICT_UNSUPPORTED,
                    absl::StrCat("the file uses `", Printable(feature, 100), "`, which ", reason));
 }
 
-template <typename Prefixes>
-bool StartsWithAny(const std::string& name, const Prefixes& prefixes) {
-  return std::any_of(std::begin(prefixes), std::end(prefixes),
-                     [&name](const char* prefix) { return name.starts_with(prefix); });
+absl::StatusOr<bool> IsRealName(const std::filesystem::path& toolkit, const std::string& name) {
+  return IsRocmName(name) ? true : IsCudaName(toolkit, name);
 }
 
-Finding ExcuseHip(const Source& source, bool for_amd, const std::filesystem::path& headers) {
-  constexpr char kLacked[] = "this grader's HIP lacks";
-  const auto libraries = LibraryHeaders(source, headers);
-  for (const std::string& name : source.IncludedNames()) {
-    if (libraries.contains(name)) continue;
-    const bool is_rocm =
-        StartsWithAny(name, kRocmHeaders) || (for_amd && name.starts_with("thrust/"));
-    if (is_rocm && !Exists(headers / (for_amd ? "amd" : "portable") / name)) {
-      return Unsupported(name, kLacked);
+absl::StatusOr<bool> InventsAName(const std::filesystem::path& toolkit, const std::string& log) {
+  const std::vector<std::string> names = UndeclaredNames(log);
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    if (!LooksLikeApiName(name)) continue;
+    KG_ASSIGN_OR_RETURN(const bool is_real, IsRealName(toolkit, name));
+    if (!is_real) return true;
+  }
+  return false;
+}
+
+Finding ExcuseHeader(const std::string& name, bool for_amd, const Equipment& equipment) {
+  if (Exists(equipment.headers / (for_amd ? "amd" : "portable") / name)) return std::nullopt;
+  if (IsRocmHeader(equipment.toolkit, name) ||
+      (for_amd && name.starts_with("thrust/") && IsToolkitHeader(equipment.toolkit, name))) {
+    return Unsupported(name, kLackedByHip);
+  }
+  const bool is_cutlass = IsCutlassHeader(equipment.cutlass, name);
+  if (for_amd && (is_cutlass || IsToolkitHeader(equipment.toolkit, name))) {
+    return Unsupported(name, "is for NVIDIA GPUs");
+  }
+  if (is_cutlass && equipment.cutlass.empty() && equipment.nvcc.ok()) {
+    return Unsupported(name, "this server lacks; `make setup` installs it");
+  }
+  return std::nullopt;
+}
+
+// `error` says that `name` is undeclared.
+absl::StatusOr<Finding> ExcuseHipName(const std::string& name, const std::string& error,
+                                      bool for_amd, const Equipment& equipment) {
+  if (for_amd && absl::StrContains(error, " in namespace ") && IsLibraryMember(name)) {
+    for (const char* space : {"hipcub", "cub", "wmma", "cooperative_groups"}) {
+      if (absl::StrContains(error, absl::StrCat(space, "'"))) {
+        return Unsupported(absl::StrCat(space, "::", name), kLackedByHip);
+      }
     }
   }
-  const Source names = {ReadFile(headers / "kernelgate/hip_names.h").value_or(""), ""};
-  std::set<std::string> known = names.Words();
-  known.insert({"hipHostMalloc", "hipLaunchKernel", "hipLaunchKernelGGL"});
-  for (const std::string& word : source.Words()) {
-    if (StartsWithAny(word, kHipFamilies) && !known.contains(word))
-      return Unsupported(word, kLacked);
+  if (!IsRocmName(name)) return std::nullopt;
+  if (name.starts_with("__")) return for_amd ? Finding() : Unsupported(name, kOnlyOnAmd);
+  // One that we have is undeclared only for want of its header.
+  for (const char* file : {"kernelgate/hip_names.h", "portable/hip/hip_runtime_api.h"}) {
+    KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(equipment.headers / file));
+    if (Source{text, ""}.Words().contains(name)) return std::nullopt;
   }
-  if (for_amd) {
-    const std::string code = source.Bare();
-    for (const char* space : {"hipcub::", "cub::", "wmma::"}) {
-      if (code.find(space) != code.npos) return Unsupported(space, kLacked);
-    }
-    return std::nullopt;
-  }
-  const std::optional<std::string> feature = source.AmdOnlyFeature();
+  return Unsupported(name, kLackedByHip);
+}
+
+// NVRTC has none of the system's headers, so it cannot tell whether one of those exists.
+bool MayBeAHostHeader(const std::string& name, const Equipment& equipment) {
+  return !absl::StrContains(name, '.') || name.starts_with("sys/") ||
+         IsToolkitHeader("/usr/include", name) || IsCutlassHeader(equipment.cutlass, name);
+}
+
+Finding NeedsNvcc(const std::optional<std::string>& feature, const Equipment& equipment) {
   if (!feature) return std::nullopt;
-  return Unsupported(*feature, "only AMD GPUs have; ask for gate 1 alone, with an AMD target");
+  return Unsupported(*feature, equipment.nvcc.ok()
+                                   ? "needs the nvcc route"
+                                   : absl::StrCat("needs nvcc: ", equipment.nvcc.message()));
 }
 
 }  // namespace
 
-Finding Excuse(const Source& source, const std::string& route, const Equipment& equipment) {
-  const bool for_amd = route == "hiprtc";
-  if (for_amd || source.language() == v1::LANGUAGE_HIP) {
-    if (Finding finding = ExcuseHip(source, for_amd, equipment.headers)) return finding;
+absl::StatusOr<Finding> Excuse(const Source& source, const Compilation& failed,
+                               const Equipment& equipment) {
+  const bool for_amd = failed.route == "hiprtc";
+  const bool by_nvrtc = failed.route == "nvrtc";
+  const bool is_hip = for_amd || source.language() == v1::LANGUAGE_HIP;
+  const std::string& error = failed.finding->message();
+  for (const auto& [name, text] : LibraryHeaders(source, equipment.headers)) {
+    if (error.starts_with(name + ": ")) return std::nullopt;  // We refuse it on purpose.
   }
-  if (route == "nvrtc") {
-    const std::optional<std::string> feature = source.HostOnlyFeature();
-    if (!feature) return std::nullopt;
-    return Unsupported(*feature, equipment.nvcc.ok()
-                                     ? "needs the nvcc route"
-                                     : absl::StrCat("needs nvcc: ", equipment.nvcc.message()));
+  KG_ASSIGN_OR_RETURN(const bool invents, InventsAName(equipment.toolkit, failed.diagnostics));
+  if (invents) return std::nullopt;
+
+  const std::vector<std::string> included = source.IncludedNames();
+  const std::vector<std::string> undeclared = UndeclaredNames(error);
+  const std::string unopened = UnopenedHeader(error);
+  if (absl::c_linear_search(included, unopened)) {
+    if (Finding finding = ExcuseHeader(unopened, for_amd, equipment)) return finding;
+    if (!by_nvrtc || !MayBeAHostHeader(unopened, equipment)) return std::nullopt;
+  } else if (error.starts_with('/') && !error.starts_with(equipment.headers.string()) &&
+             !absl::StrContains(error, "/c++/")) {
+    // The error is inside a vendor's header, which the machine has but which does not fit ours.
+    for (const std::string& name : included) {
+      if (Finding finding = ExcuseHeader(name, for_amd, equipment)) return finding;
+    }
+  } else if (is_hip && !undeclared.empty()) {
+    KG_ASSIGN_OR_RETURN(Finding finding, ExcuseHipName(undeclared[0], error, for_amd, equipment));
+    if (finding) return finding;
+  } else if (is_hip && !for_amd && source.Words().contains("ext_vector_type")) {
+    // NVIDIA's compilers ignore the attribute, and fail where its type is used.
+    return Unsupported("ext_vector_type", kOnlyOnAmd);
   }
-  for (const std::string& name : source.IncludedNames()) {
-    if (!name.starts_with("cutlass/") && !name.starts_with("cute/")) continue;
-    if (for_amd) return Unsupported(name, "is for NVIDIA GPUs");
-    if (!equipment.has_cutlass)
-      return Unsupported(name, "this server lacks; `make setup` installs it");
-  }
-  return std::nullopt;
+  if (!by_nvrtc) return std::nullopt;
+  const bool lacks_runtime =
+      !undeclared.empty() && undeclared[0].starts_with("cuda") && LooksLikeApiName(undeclared[0]);
+  return NeedsNvcc(lacks_runtime ? undeclared[0] : source.HostOnlyFeature(), equipment);
+}
+
+absl::StatusOr<worker::Fault> ExplainMissingApiFunction(const std::filesystem::path& toolkit,
+                                                        const std::string& symbol) {
+  KG_ASSIGN_OR_RETURN(const bool is_real, IsRealName(toolkit, symbol));
+  const std::string name = Printable(symbol, 100);
+  if (is_real) return MakeFault(v1::VERDICT_UNSUPPORTED, name + " cannot be recorded");
+  return MakeFault(v1::VERDICT_COMPILE_ERROR,
+                   absl::StrCat("`", name, "` is not defined, and neither CUDA nor HIP has it"));
 }
 
 }  // namespace kernelgate

@@ -1,6 +1,7 @@
 // Tells a file that is wrong from one that needs something which this grader lacks.
 //
-// Both fail to compile. The second kind is recognised by what its text uses.
+// Both fail to compile. The second kind stops at a name or a header that really exists, and
+// invents none.
 
 #ifndef KERNELGATE_COMPILER_EXCUSES_H_
 #define KERNELGATE_COMPILER_EXCUSES_H_
@@ -8,7 +9,8 @@
 #include <filesystem>
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "compiler/compilation.h"
 #include "compiler/source.h"
 #include "devices/fault.h"
 
@@ -16,12 +18,19 @@ namespace kernelgate {
 
 struct Equipment {
   std::filesystem::path headers;  // The installation's.
+  std::filesystem::path toolkit;  // The toolkit's headers.
+  std::filesystem::path cutlass;  // Empty if there is none.
   absl::Status nvcc;              // Why there is none.
-  bool has_cutlass = false;
 };
 
-// What to say in place of the compile error that `route` gave, if anything.
-Finding Excuse(const Source& source, const std::string& route, const Equipment& equipment);
+// What to say in place of the compile error of `failed`, if anything.
+absl::StatusOr<Finding> Excuse(const Source& source, const Compilation& failed,
+                               const Equipment& equipment);
+
+// The finding for a launcher's call of `symbol`, which is spelled like one of CUDA's or HIP's
+// functions and which neither the file nor the recorder defines.
+absl::StatusOr<worker::Fault> ExplainMissingApiFunction(const std::filesystem::path& toolkit,
+                                                        const std::string& symbol);
 
 }  // namespace kernelgate
 

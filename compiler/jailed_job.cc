@@ -1,5 +1,8 @@
 #include "compiler/jailed_job.h"
 
+#include <sys/statvfs.h>
+
+#include "base/files.h"
 #include "base/text.h"
 
 namespace kernelgate {
@@ -27,11 +30,17 @@ absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result
 absl::Status CheckRoomIn(const std::filesystem::path& folder) {
   // Well above nothing, since a compiler that fails removes what it has written.
   constexpr uint64_t kLeastBytes = uint64_t{64} << 20;
-  std::error_code error;
-  if (std::filesystem::space(folder, error).available >= kLeastBytes) return absl::OkStatus();
+  constexpr uint64_t kLeastInodes = 64;
+  struct statvfs disk = {};
+  if (statvfs(folder.c_str(), &disk) != 0) {
+    return absl::UnavailableError(SystemError(folder.string()).message());
+  }
+  // A file system that makes inodes as it needs them reports a total of none.
+  const bool lacks_inodes = disk.f_files != 0 && disk.f_favail < kLeastInodes;
+  if (disk.f_bavail * disk.f_frsize >= kLeastBytes && !lacks_inodes) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat("the disk of ", folder.parent_path().string(),
                                                    " is full; compiling needs ", kLeastBytes >> 20,
-                                                   " MiB or more"));
+                                                   " MiB and ", kLeastInodes, " inodes or more"));
 }
 
 }  // namespace kernelgate

@@ -22,7 +22,8 @@ bool IsDueToInput(const sandbox::Result& result);
 absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
                            const sandbox::Limits& limits);
 
-// For after a program has failed: RESOURCE_EXHAUSTED if it may have run out of disk in `folder`.
+// For after a program has failed: RESOURCE_EXHAUSTED if it may have run out of space or of
+// inodes in `folder`.
 absl::Status CheckRoomIn(const std::filesystem::path& folder);
 
 // Sends a worker its one request. If the input ends the worker, the reply holds that as a fault.

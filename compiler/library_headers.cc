@@ -1,10 +1,12 @@
 #include "compiler/library_headers.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace kernelgate {
 namespace {
@@ -22,13 +24,21 @@ struct RefusedLibrary {
   const char* prefix;    // Of its headers' names. With a stand-in, of its own names too.
   const char* stand_in;  // Null if even including it is refused.
   const char* advice;
+  const char* headers = "";  // Those that get the stand-in. Any other is refused.
 };
 
 constexpr RefusedLibrary kRefusedLibraries[] = {
-    {"cublas", "cublas.h", kForBlas},   {"hipblas", "hipblas.h", kForBlas},
-    {"rocblas", "rocblas.h", kForBlas}, {"cudnn", "cudnn.h", kForDnn},
-    {"miopen", "miopen.h", kForDnn},    {"torch/", nullptr, kForTorch},
-    {"ATen/", nullptr, kForTorch},      {"c10/", nullptr, kForTorch},
+    {"cublas", "cublas.h", kForBlas, "cublas.h cublas_api.h cublas_v2.h cublasLt.h cublasXt.h"},
+    {"hipblas", "hipblas.h", kForBlas,
+     "hipblas.h hipblas/hipblas.h hipblas-common/hipblas-common.h hipblaslt.h "
+     "hipblaslt/hipblaslt.h hipblaslt/hipblaslt-ext.hpp"},
+    {"rocblas", "rocblas.h", kForBlas, "rocblas.h rocblas/rocblas.h"},
+    {"cudnn", "cudnn.h", kForDnn,
+     "cudnn.h cudnn_adv.h cudnn_backend.h cudnn_cnn.h cudnn_graph.h cudnn_ops.h cudnn_version.h"},
+    {"miopen", "miopen.h", kForDnn, "miopen/miopen.h miopen/version.h"},
+    {"torch/", nullptr, kForTorch},
+    {"ATen/", nullptr, kForTorch},
+    {"c10/", nullptr, kForTorch},
     {"pybind11/", nullptr, kForTorch}};
 
 // It becomes a file's path, so it is plain folders and then a name with the only dot.
@@ -54,7 +64,8 @@ std::map<std::string, std::string> LibraryHeaders(const Source& source,
   for (const std::string& name : source.IncludedNames()) {
     const RefusedLibrary* library = LibraryOfHeader(name);
     if (library == nullptr || texts.size() == kMaxLibraryHeaders) continue;
-    texts[name] = library->stand_in == nullptr
+    const std::set<std::string> allowed = absl::StrSplit(library->headers, ' ');
+    texts[name] = !allowed.contains(name)
                       ? absl::StrCat("#error ", kOwnMessage, name, ": ", library->advice, "\n")
                       : absl::StrCat("#include \"", headers.string(), "/kernelgate/libraries/",
                                      library->stand_in, "\"\n");

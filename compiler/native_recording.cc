@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "absl/time/clock.h"
 #include "compiler/jailed_job.h"
 #include "devices/plan.h"
 
@@ -76,11 +75,10 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
         !channel.Receive().ok()) {
       return GraderFailure("the recorder", child->Wait(), limits);
     }
-    const absl::Time start = absl::Now();
     auto reply = channel.ReceiveAs<worker::RecordReply>();
     if (!absl::IsUnavailable(reply.status())) child->Kill();
     const sandbox::Result& result = child->Wait();
-    waited += absl::Now() - start;
+    waited += result.wall_time;
     spent += result.cpu_time;
     output = result.output;
 
@@ -88,6 +86,7 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
       KG_ASSIGN_OR_RETURN(recording.finding, ExplainSilence(result, limits));
     } else if (reply->has_fault()) {
       recording.finding = FindingIn(*reply);
+      recording.api_function = reply->api_function();
     } else if (reply->plans_size() != 1) {
       recording.finding = MakeFault(v1::VERDICT_LAUNCH_ERROR, kInterfered);
     } else {

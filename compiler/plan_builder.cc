@@ -1,9 +1,9 @@
 #include "compiler/plan_builder.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "compiler/occupancy.h"
+#include "compiler/real_names.h"
 #include "devices/plan.h"
 #include "devices/target.h"
 
@@ -15,21 +15,14 @@ absl::Status Refusal(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
-// Whether it is `prefix` and then a capital, as the functions of the runtimes and drivers are.
-bool BelongsTo(const std::string& symbol, std::string_view prefix) {
-  return symbol.starts_with(prefix) && absl::ascii_isupper(symbol[prefix.size()]);
-}
-
 }  // namespace
 
-worker::Fault MissingFunction(const std::string& symbol) {
-  for (const char* prefix : {"cu", "cuda", "__cuda", "hip", "__hip"}) {
-    if (BelongsTo(symbol, prefix)) {
-      return MakeFault(v1::VERDICT_UNSUPPORTED, symbol + " cannot be recorded");
-    }
-  }
-  return MakeFault(v1::VERDICT_LAUNCH_ERROR,
-                   absl::StrCat("`", Demangle(symbol), "` is not defined"));
+worker::RecordReply MissingFunction(const std::string& symbol) {
+  worker::RecordReply reply;
+  *reply.mutable_fault() =
+      MakeFault(v1::VERDICT_LAUNCH_ERROR, absl::StrCat("`", Demangle(symbol), "` is not defined"));
+  if (LooksLikeApiName(symbol)) reply.set_api_function(symbol);
+  return reply;
 }
 
 PlanBuilder::PlanBuilder(const worker::Target& target, worker::Symbols symbols)

@@ -20,8 +20,8 @@ inline constexpr char kCopyToHostAdvice[] =
     "data in a kernel, and size launches from the dimensions";
 inline constexpr char kNotAKernel[] = "a pointer that should name a __global__ function does not";
 
-// The finding for a call of a function that neither the file nor the recorder defines.
-worker::Fault MissingFunction(const std::string& symbol);
+// The reply for a call of a function that neither the file nor the recorder defines.
+worker::RecordReply MissingFunction(const std::string& symbol);
 
 // For one call of `solve`. Requests must have passed CallChecks. An error is a launch that CUDA
 // refuses or a plan beyond our limits, in words for the author, and ends the recording. Kernels are

@@ -50,7 +50,10 @@ Finding RecordAll(const worker::RecordRequest& request, worker::RecordReply& rep
     const std::optional<Stop> stop =
         machine.Launch(*entry, std::move(config), steps,
                        [&recorder](emulator::HostCall& hook) { return recorder.Handle(hook); });
-    reply.set_lacks_function(recorder.lacked_function());
+    if (const std::string& missing = recorder.missing_function(); !missing.empty()) {
+      reply.set_lacks_function(true);
+      reply.set_api_function(MissingFunction(missing).api_function());
+    }
     if (stop) {
       worker::Fault fault = ToFault(*stop);
       fault.mutable_message()->append(recorder.failed_calls());

@@ -84,10 +84,8 @@ std::optional<uint64_t> Recorder::Handle(Call& call) {
   }
   if (const std::optional<uint64_t> result = HandleCheck(call)) return result;
   if (const std::optional<uint64_t> result = HandleOrdering(call)) return result;
-  lacked_function_ = true;
-  const worker::Fault missing = MissingFunction(std::string(call.name()));
-  call.Halt(missing.verdict() == v1::VERDICT_UNSUPPORTED ? Stop::kUnsupported : Stop::kFault,
-            missing.message());
+  missing_function_ = call.name();
+  Refuse(call, MissingFunction(missing_function_).fault().message());
   return 0;
 }
 

@@ -31,8 +31,8 @@ class Recorder {
   const worker::Plan& plan() const { return builder_.plan(); }
   // As in Plan.
   std::string failed_calls() const { return checks_.Describe(); }
-  // Whether the launcher was halted by a call of a function that nothing here defines.
-  bool lacked_function() const { return lacked_function_; }
+  // The function that nothing here defines, if a call of one halted the launcher.
+  const std::string& missing_function() const { return missing_function_; }
 
   std::optional<uint64_t> Handle(emulator::HostCall& call);
 
@@ -64,7 +64,7 @@ class Recorder {
   emulator::Machine& machine_;
   PlanBuilder builder_;
   CallChecks checks_{builder_};
-  bool lacked_function_ = false;
+  std::string missing_function_;
 
   std::map<uint64_t, std::string> heap_;  // By address.
   uint64_t heap_bytes_ = 0;

@@ -37,15 +37,15 @@ std::string WithoutCommentsAndStrings(absl::string_view text) {
   return code;
 }
 
-// The first of `features` with which a word of the code starts.
+// The first of `features` that the code has as whole words. A scope or a family may go on.
 std::optional<std::string> FirstUsed(absl::string_view text,
                                      std::initializer_list<std::string> features) {
   const std::string code = WithoutCommentsAndStrings(text);
   for (const std::string& feature : features) {
     for (size_t at = code.find(feature); at != code.npos; at = code.find(feature, at + 1)) {
       const bool starts_word = at == 0 || !IsIdentifierCharacter(code[at - 1]);
-      const bool ends_word =
-          feature != "throw" || !IsIdentifierCharacter(code[at + feature.size()]);
+      const bool is_prefix = feature.ends_with("::") || feature == "cub::Device";
+      const bool ends_word = is_prefix || !IsIdentifierCharacter(code[at + feature.size()]);
       if (starts_word && ends_word) return feature;
     }
   }
@@ -72,11 +72,6 @@ std::optional<std::string> Source::HostOnlyFeature() const {
   return FirstUsed(text, {"std::vector", "std::string", "std::map", "std::unordered_map",
                           "std::function", "std::mutex", "std::call_once", "std::chrono", "throw",
                           "thrust::", "cub::Device", "cutlass::", "cute::", "CUtensorMap"});
-}
-
-std::optional<std::string> Source::AmdOnlyFeature() const {
-  return FirstUsed(text, {"__builtin_amdgcn", "__builtin_nontemporal", "ext_vector_type", "rocwmma",
-                          "rocprim", "ck_tile", "amdgpu_", "__hip_atomic"});
 }
 
 bool Source::NeedsHostPass() const {

@@ -25,8 +25,6 @@ struct Source {
 
   // Something that the file uses and that only a host compiler provides, such as "std::vector".
   std::optional<std::string> HostOnlyFeature() const;
-  // Likewise for what only AMD's compiler provides.
-  std::optional<std::string> AmdOnlyFeature() const;
   // Whether NVRTC would change its meaning, by compiling the launcher as device code.
   bool NeedsHostPass() const;
   // What its #include lines name, whether or not they are in effect.

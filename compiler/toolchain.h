@@ -15,6 +15,9 @@ struct Toolchain {
   // build used, $CUDA_HOME, $CUDA_PATH, /usr/local/cuda, and those with a bin/ on $PATH.
   static absl::StatusOr<Toolchain> Find(const Installation& installation);
 
+  // The folder of NVRTC, which it may read.
+  std::filesystem::path libraries() const { return nvrtc.parent_path(); }
+
   std::filesystem::path root;
   std::filesystem::path include;
   std::filesystem::path nvrtc;

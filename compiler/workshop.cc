@@ -71,12 +71,16 @@ absl::StatusOr<Finding> Workshop::Run(const CommandLine& line,
   if (result.succeeded()) return std::nullopt;
 
   const std::string name = command.program.filename();
+  // A program may also crash when it cannot write. One that is stopped at its limit for all files
+  // may have filled the disk itself.
+  if (result.ending == sandbox::Ending::kExited || result.ending == sandbox::Ending::kCrashed) {
+    KG_RETURN_IF_ERROR(CheckRoomIn(path()));
+  }
   if (IsDueToInput(result)) {
     return MakeFault(v1::VERDICT_COMPILE_ERROR,
                      absl::StrCat("the compiler (", name, ") ", Describe(result, limits_)));
   }
   if (result.ending != sandbox::Ending::kExited) return GraderFailure(name, result, limits_);
-  KG_RETURN_IF_ERROR(CheckRoomIn(path()));
   return MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(result.output));
 }
 

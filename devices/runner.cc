@@ -63,19 +63,20 @@ class ChildRunner : public Runner {
  protected:
   virtual bool ends_after_hanging_up() const { return false; }
 
+  // Sending and receiving each get the whole time, so a freeze in one takes none from the other.
   virtual absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
                                           const std::vector<int>& descriptors,
-                                          absl::Time deadline) {
-    KG_RETURN_IF_ERROR(channel.Send(request.SerializeAsString(), descriptors, deadline));
-    return channel.ReceiveAs<RunnerReply>(nullptr, deadline);
+                                          absl::Duration timeout) {
+    KG_RETURN_IF_ERROR(
+        channel.Send(request.SerializeAsString(), descriptors, absl::Now() + timeout));
+    return channel.ReceiveAs<RunnerReply>(nullptr, absl::Now() + timeout);
   }
 
  private:
   absl::StatusOr<RunnerReply> Exchange(const RunnerRequest& request,
                                        const std::vector<int>& descriptors,
                                        absl::Duration timeout) {
-    absl::StatusOr<RunnerReply> reply =
-        Ask(child_->channel(), request, descriptors, absl::Now() + timeout);
+    absl::StatusOr<RunnerReply> reply = Ask(child_->channel(), request, descriptors, timeout);
     if (reply.ok() && !reply->error().empty()) {
       const std::string message = "the runner failed: " + Printable(reply->error());
       return reply->exhausted() ? absl::ResourceExhaustedError(message)
@@ -122,7 +123,7 @@ class TrustedRunner : public ChildRunner {
 
   absl::StatusOr<RunnerReply> Ask(sandbox::Channel& channel, const RunnerRequest& request,
                                   const std::vector<int>& descriptors,
-                                  absl::Time deadline) override {
+                                  absl::Duration timeout) override {
     google::protobuf::util::JsonPrintOptions options;
     options.always_print_primitive_fields = true;
     options.preserve_proto_field_names = true;
@@ -130,8 +131,8 @@ class TrustedRunner : public ChildRunner {
     if (!google::protobuf::util::MessageToJsonString(request, &json, options).ok()) {
       return absl::InternalError("cannot write a request as JSON");
     }
-    KG_RETURN_IF_ERROR(channel.Send(json, descriptors, deadline));
-    KG_ASSIGN_OR_RETURN(json, channel.Receive(nullptr, deadline));
+    KG_RETURN_IF_ERROR(channel.Send(json, descriptors, absl::Now() + timeout));
+    KG_ASSIGN_OR_RETURN(json, channel.Receive(nullptr, absl::Now() + timeout));
     RunnerReply reply;
     if (!google::protobuf::util::JsonStringToMessage(json, &reply).ok()) {
       return absl::DataLossError("malformed message");

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "sandbox/stopwatch.h"
 
 namespace kernelgate::sandbox {
 namespace {
@@ -27,10 +28,24 @@ absl::Status TooLarge(size_t size) {
 
 }  // namespace
 
-absl::Status Channel::WaitUntilReady(int events, absl::Time deadline) {
+class Channel::Countdown {
+ public:
+  explicit Countdown(absl::Time deadline) : allowed_(deadline - absl::Now()) {}
+
+  // How long to wait before asking again. Zero when the time is up.
+  absl::Duration NextWait() {
+    if (allowed_ == absl::InfiniteDuration()) return absl::Hours(1);
+    return std::clamp(allowed_ - stopwatch_.Read(), absl::ZeroDuration(), Stopwatch::kInterval);
+  }
+
+ private:
+  const absl::Duration allowed_;
+  Stopwatch stopwatch_;
+};
+
+absl::Status Channel::WaitUntilReady(int events, Countdown& countdown) {
   while (true) {
-    const absl::Duration left =
-        std::clamp(deadline - absl::Now(), absl::ZeroDuration(), absl::Hours(1));
+    const absl::Duration left = countdown.NextWait();
     const timespec timeout = absl::ToTimespec(left);
     pollfd watched = {socket_.get(), static_cast<int16_t>(events), 0};
     const int ready = ppoll(&watched, 1, &timeout, nullptr);
@@ -42,6 +57,7 @@ absl::Status Channel::WaitUntilReady(int events, absl::Time deadline) {
 
 absl::Status Channel::Send(absl::string_view message, const std::vector<int>& descriptors,
                            absl::Time deadline) {
+  Countdown countdown(deadline);
   if (message.size() > kMaxMessageBytes) return TooLarge(message.size());
   if (descriptors.size() > kMaxDescriptors) return absl::InternalError("too many descriptors");
   const auto size = static_cast<uint32_t>(message.size());
@@ -49,7 +65,7 @@ absl::Status Channel::Send(absl::string_view message, const std::vector<int>& de
   absl::StrAppend(&frame, message);
 
   for (size_t sent = 0; sent < frame.size();) {
-    KG_RETURN_IF_ERROR(WaitUntilReady(POLLOUT, deadline));
+    KG_RETURN_IF_ERROR(WaitUntilReady(POLLOUT, countdown));
     iovec rest = {frame.data() + sent, frame.size() - sent};
     msghdr header = {};
     header.msg_iov = &rest;
@@ -73,9 +89,9 @@ absl::Status Channel::Send(absl::string_view message, const std::vector<int>& de
 }
 
 absl::Status Channel::ReadExactly(void* data, size_t size, std::vector<ScopedFd>* descriptors,
-                                  absl::Time deadline) {
+                                  Countdown& countdown) {
   for (size_t received = 0; received < size;) {
-    KG_RETURN_IF_ERROR(WaitUntilReady(POLLIN, deadline));
+    KG_RETURN_IF_ERROR(WaitUntilReady(POLLIN, countdown));
     iovec rest = {static_cast<char*>(data) + received, size - received};
     ControlBuffer control;
     msghdr header = {};
@@ -101,11 +117,12 @@ absl::Status Channel::ReadExactly(void* data, size_t size, std::vector<ScopedFd>
 
 absl::StatusOr<std::string> Channel::Receive(std::vector<ScopedFd>* descriptors,
                                              absl::Time deadline) {
+  Countdown countdown(deadline);
   uint32_t size = 0;
-  KG_RETURN_IF_ERROR(ReadExactly(&size, sizeof size, descriptors, deadline));
+  KG_RETURN_IF_ERROR(ReadExactly(&size, sizeof size, descriptors, countdown));
   if (size > kMaxMessageBytes) return TooLarge(size);
   std::string message(size, '\0');
-  KG_RETURN_IF_ERROR(ReadExactly(message.data(), size, nullptr, deadline));
+  KG_RETURN_IF_ERROR(ReadExactly(message.data(), size, nullptr, countdown));
   return message;
 }
 

@@ -15,7 +15,8 @@
 namespace kernelgate::sandbox {
 
 // One end of a Unix stream socket. Not thread-safe. Every call fails with UNAVAILABLE once the
-// peer is gone, and with DEADLINE_EXCEEDED at its deadline; the channel is then unusable.
+// peer is gone, and with DEADLINE_EXCEEDED at its deadline; the channel is then unusable. Time
+// for which this process is frozen during the call puts the deadline off.
 class Channel {
  public:
   static constexpr int kChildFd = 3;
@@ -46,9 +47,11 @@ class Channel {
   }
 
  private:
-  absl::Status WaitUntilReady(int events, absl::Time deadline);
+  class Countdown;
+
+  absl::Status WaitUntilReady(int events, Countdown& countdown);
   absl::Status ReadExactly(void* data, size_t size, std::vector<ScopedFd>* descriptors,
-                           absl::Time deadline);
+                           Countdown& countdown);
 
   ScopedFd socket_;
 };

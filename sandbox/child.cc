@@ -15,6 +15,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "sandbox/jail.h"
+#include "sandbox/stopwatch.h"
 #include "sandbox/usage.h"
 
 namespace kernelgate::sandbox {
@@ -161,7 +162,7 @@ bool Child::DrainOutput() {
 }
 
 void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
-  const absl::Time deadline = absl::Now() + limits_.wall_time;
+  Stopwatch stopwatch;
   absl::Time scratch_due = absl::Now() + kScratchInterval;
   // Only wakes the loop early. Without it (an old kernel) the interval does.
   const ScopedFd exited(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
@@ -179,7 +180,7 @@ void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
     }
     if (ended) break;
     if (MemoryInUse(pid_) > limits_.memory_bytes) Stop(Ending::kMemoryLimit);
-    if (absl::Now() > deadline) Stop(Ending::kWallTimeLimit);
+    if (stopwatch.Read() > limits_.wall_time) Stop(Ending::kWallTimeLimit);
   }
   const absl::MutexLock lock(&mutex_);
   alive_ = false;
@@ -187,6 +188,7 @@ void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
   rusage usage = {};
   TEMP_FAILURE_RETRY(wait4(pid_, &wait_status, 0, &usage));
   Classify(wait_status, usage);
+  result_.wall_time = stopwatch.Read();
 }
 
 void Child::Classify(int wait_status, const rusage& usage) {

@@ -16,6 +16,11 @@ namespace kernelgate::sandbox {
 // program cannot pass off its own failure as the helper's.
 inline constexpr int kSetupFailureFd = 4;
 
+// Every child may read these.
+inline constexpr const char* kSystemLibraries[] = {
+    "/etc/ld.so.cache",      "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
+    "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu",    "/usr/lib64"};
+
 // The kernel's Landlock version, or 0 without Landlock.
 int LandlockVersion();
 

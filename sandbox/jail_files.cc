@@ -33,9 +33,6 @@ constexpr uint64_t kWrite =
 constexpr uint64_t kFolderOnly = LANDLOCK_ACCESS_FS_READ_DIR | kMakeAndRemove;
 
 constexpr const char* kLoaders[] = {"/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1"};
-constexpr const char* kSystemLibraries[] = {
-    "/etc/ld.so.cache",      "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
-    "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu",    "/usr/lib64"};
 
 absl::Status Allow(int ruleset, const std::filesystem::path& path, uint64_t access) {
   const ScopedFd file(open(path.c_str(), O_PATH | O_CLOEXEC));

@@ -22,6 +22,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/status_macros.h"
+#include "sandbox/inherited_limits.h"
 #include "sandbox/jail.h"
 
 namespace kernelgate::sandbox {
@@ -85,7 +86,8 @@ absl::Status Become(char** argv) {
   ++argv;
 
   KG_RETURN_IF_ERROR(Limit(RLIMIT_CORE, 0, 0));
-  KG_RETURN_IF_ERROR(Limit(RLIMIT_NOFILE, 1024, 1024));
+  KG_RETURN_IF_ERROR(Limit(RLIMIT_NOFILE, kChildDescriptors, kChildDescriptors));
+  KG_RETURN_IF_ERROR(Limit(RLIMIT_STACK, kChildStackBytes, RLIM_INFINITY));
   KG_RETURN_IF_ERROR(DropPrivileges());
   // After the changes of credentials, which would clear it.
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return SystemError("pdeathsig");

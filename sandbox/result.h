@@ -27,6 +27,7 @@ struct Result {
   int code = 0;
   std::string output;
   absl::Duration cpu_time = absl::ZeroDuration();
+  absl::Duration wall_time = absl::ZeroDuration();  // As a Stopwatch counts it.
 
   bool succeeded() const { return ending == Ending::kExited && code == 0; }
 };

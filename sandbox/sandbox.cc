@@ -8,11 +8,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "sandbox/inherited_limits.h"
 #include "sandbox/jail.h"
 
 namespace kernelgate::sandbox {
 
 absl::StatusOr<Sandbox> Sandbox::Create(const Installation& installation) {
+  KG_RETURN_IF_ERROR(CheckInheritedLimits({}));
   TempDir::RemoveAbandoned();
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   KG_RETURN_IF_ERROR(WriteFile(folder.path() / "canary", "secret"));
@@ -37,16 +39,14 @@ absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) co
     argv.insert(argv.end(), {option, std::string(value.Piece())});
   };
   const Limits& limits = command.limits;
+  KG_RETURN_IF_ERROR(CheckInheritedLimits(limits));
   add("--parent", getpid());
   add("--directory", command.directory.native());
   add("--namespaces", use_namespaces_ ? 1 : 0);
   add("--device-driver", command.policy.allow_device_driver ? 1 : 0);
   add("--cpu-seconds", absl::ToInt64Seconds(absl::Ceil(limits.cpu_time, absl::Seconds(1))));
   add("--file-bytes", limits.file_bytes);
-  // A backstop, well above the limit, for growth faster than the watchdog's interval.
-  if (!command.policy.allow_device_driver) {
-    add("--address-space", 2 * limits.memory_bytes + (uint64_t{2} << 30));
-  }
+  if (!command.policy.allow_device_driver) add("--address-space", AddressSpaceFor(limits));
   for (const auto& path : command.policy.readable) add("--read", path.native());
   for (const auto& path : command.policy.writable) add("--write", path.native());
   add("--", command.program.native());

@@ -23,6 +23,7 @@ class Sandbox {
   // whether children get namespaces of their own. First removes abandoned temporary folders.
   static absl::StatusOr<Sandbox> Create(const Installation& installation);
 
+  // FAILED_PRECONDITION if this process's own resource limits are below the command's.
   absl::StatusOr<std::unique_ptr<Child>> Start(const Command& command) const;
 
   // Starts the command and waits for it.

@@ -12,6 +12,7 @@
 #include "graders/grader.h"
 #include "proto/describe.h"
 #include "server/parts.h"
+#include "server/secret_places.h"
 
 namespace kernelgate {
 namespace {
@@ -46,7 +47,7 @@ std::vector<Checkup> CheckNvcc(const Installation& installation) {
   if (!nvcc.ok()) {
     return {{"nvcc", State::kNote, absl::StrCat("only NVRTC is used: ", nvcc.status().message())}};
   }
-  const std::filesystem::path& cutlass = (*nvcc)->cutlass();
+  const std::filesystem::path cutlass = (*nvcc)->cutlass();
   return {{"nvcc", State::kGood, "with " + (*nvcc)->host().driver.string()},
           cutlass.empty()
               ? Checkup{"cutlass", State::kNote, "not installed; `make setup` installs it"}
@@ -66,6 +67,12 @@ Checkup CheckPyTorch(const Installation& installation) {
   return {"pytorch", State::kNote,
           absl::StrCat(found.ok() ? found->library() + " has no CUDA" : found.status().message(),
                        ", so the baseline is the naive solution")};
+}
+
+Checkup CheckSecrets(const ServerOptions& options) {
+  const absl::Status hidden = CheckSecretsAreHidden(options);
+  if (hidden.ok()) return {"secrets", State::kGood, "out of the compilers' reach"};
+  return {"secrets", State::kBad, std::string(hidden.message())};
 }
 
 Checkup CheckDatabase(const std::filesystem::path& path) {
@@ -111,7 +118,7 @@ std::vector<Checkup> RunDoctor(const ServerOptions& options) {
              [](const auto& found) { return found.root.string(); }),
        Check("sandbox", sandbox::Sandbox::Create(*installation),
              [](const auto& jail) { return jail.Summary(); }),
-       CheckDevice(options.device, device), CheckPyTorch(*installation),
+       CheckDevice(options.device, device), CheckPyTorch(*installation), CheckSecrets(options),
        CheckDatabase(options.database)});
   for (Checkup& checkup : CheckNvcc(*installation)) checkups.push_back(std::move(checkup));
   checkups.insert(checkups.end(), {CheckAmdTarget(*installation, "gfx90a"),

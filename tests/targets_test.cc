@@ -2,7 +2,6 @@
 
 #include "compiler/targets.h"
 
-#include "compiler/excuses.h"
 #include "compiler/occupancy.h"
 #include "devices/cuda/nvidia_targets.h"
 #include "tests/support.h"
@@ -106,24 +105,6 @@ TEST_P(PortableHipTest, AmdIntrinsicsAreUnsupportedRatherThanWrong) {
   EXPECT_TRUE(Got(
       Grade("rmsnorm", Edited("tests/kernels/rmsnorm.hip", {{"rsqrtf", "__builtin_amdgcn_rsqf"}})),
       v1::VERDICT_UNSUPPORTED, "only AMD GPUs have"));
-}
-
-TEST(HipExcuseTest, OnlyWhatTheGraderLacksIsUnsupported) {
-  const auto excuse = [](const std::string& text, const char* route) {
-    const Finding finding = Excuse({"#include <hip/hip_runtime.h>\n" + text, "a.hip"}, route,
-                                   {TestInstallation().headers(), absl::OkStatus(), true});
-    return finding ? v1::Verdict_Name(finding->verdict()) + " " + finding->message() : "";
-  };
-  for (const char* route : {"nvcc", "hiprtc"}) {
-    EXPECT_THAT(excuse("hipGraphLaunch(graph, stream);", route),
-                testing::StartsWith("VERDICT_UNSUPPORTED the file uses `hipGraphLaunch`"));
-    EXPECT_THAT(excuse("#include <rocprim/rocprim.hpp>", route),
-                testing::StartsWith("VERDICT_UNSUPPORTED"));
-    EXPECT_EQ(
-        excuse("hipCheck(hipMalloc(&p, typo)); hipLaunchKernelGGL(); // hipGraphLaunch", route),
-        "");
-  }
-  EXPECT_EQ(excuse("#include <hipblas/hipblas.h>", "hiprtc"), "");
 }
 
 TEST_P(PortableHipTest, HistogramPasses) {

@@ -36,6 +36,15 @@ absl::StatusOr<Hiprtc> Hiprtc::Find(sandbox::Sandbox sandbox, const Installation
   return Hiprtc(std::move(sandbox), installation, architecture, limits, std::move(toolchain));
 }
 
+Hiprtc::Folders Hiprtc::ReadableByBothPasses(const Installation& installation,
+                                             const std::filesystem::path& cuda_headers,
+                                             const hip::Clang& clang, const HostCompiler& linker) {
+  Folders readable = linker.folders;
+  readable.insert(readable.end(),
+                  {installation.headers(), cuda_headers, clang.headers, clang.libraries});
+  return readable;
+}
+
 absl::StatusOr<Compilation> Hiprtc::RunHiprtc(const std::string& text, const hip::Options& options,
                                               const Folders& readable,
                                               const std::filesystem::path& folder,
@@ -83,6 +92,7 @@ absl::StatusOr<Compilation> Hiprtc::CompileKernels(const std::string& text,
                                                    const std::filesystem::path& folder) const {
   KG_ASSIGN_OR_RETURN(Compilation compilation, RunHiprtc(text, options, readable, folder, limits_));
   if (!compilation.finding) return compilation;
+  KG_RETURN_IF_ERROR(CheckRoomIn(folder));
   KG_ASSIGN_OR_RETURN(const Compilation control, RunHiprtc(hip::kControlProgram, options, readable,
                                                            folder, CompilerLimits().compile));
   if (!control.finding) return compilation;
@@ -104,9 +114,7 @@ absl::StatusOr<Compilation> Hiprtc::CompileSubmission(const Source& source,
                                                       const hip::Options& further_options) const {
   KG_ASSIGN_OR_RETURN(hip::Clang clang, hip::Clang::Find(toolchain_.root));
   KG_ASSIGN_OR_RETURN(HostCompiler linker, HostCompiler::Find());
-  Folders readable = linker.folders;
-  readable.insert(readable.end(),
-                  {installation_.headers(), cuda_headers, clang.headers, clang.libraries});
+  const Folders readable = ReadableByBothPasses(installation_, cuda_headers, clang, linker);
   KG_ASSIGN_OR_RETURN(Workshop workshop, Workshop::Create(sandbox_, readable, limits_));
   const std::filesystem::path libraries = workshop.path() / kLibraryFolder;
   for (const auto& [name, text] : LibraryHeaders(source, installation_.headers())) {

@@ -15,6 +15,7 @@
 #include "compiler/compilation.h"
 #include "compiler/hip/options.h"
 #include "compiler/hip/toolchain.h"
+#include "compiler/host_compiler.h"
 #include "compiler/source.h"
 #include "sandbox/sandbox.h"
 
@@ -23,6 +24,13 @@ namespace kernelgate {
 // Immutable. An error status is the grader's own failure.
 class Hiprtc {
  public:
+  using Folders = std::vector<std::filesystem::path>;
+
+  // What hipRTC and clang may read while they compile a submission, beyond hipRTC's libraries.
+  static Folders ReadableByBothPasses(const Installation& installation,
+                                      const std::filesystem::path& cuda_headers,
+                                      const hip::Clang& clang, const HostCompiler& linker);
+
   // FAILED_PRECONDITION says what to install.
   static absl::StatusOr<Hiprtc> Find(sandbox::Sandbox sandbox, const Installation& installation,
                                      const std::string& architecture,
@@ -40,8 +48,6 @@ class Hiprtc {
                                                 const hip::Options& further_options) const;
 
  private:
-  using Folders = std::vector<std::filesystem::path>;
-
   Hiprtc(sandbox::Sandbox sandbox, Installation installation, std::string architecture,
          const sandbox::Limits& limits, hip::RtcToolchain toolchain);
 

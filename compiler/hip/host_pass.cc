@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "compiler/elf.h"
+#include "compiler/error_subjects.h"
 
 namespace kernelgate::hip {
 namespace {
@@ -69,8 +70,13 @@ absl::Status HostPass::AddLauncher(const sandbox::Sandbox& sandbox,
                      "\n", control.log()),
         2048));
   }
-  // hipRTC has accepted the same text, so an older clang may be what is wrong.
-  if (const int wanted = ClangOf(compilation.code.cubin()); clang.major < wanted) {
+  // hipRTC has accepted the same text, so an older clang may be what is wrong. It is not, where the
+  // host's part of the file lacks a header, or a name that is not the compiler's own.
+  const std::vector<std::string> undeclared = UndeclaredNames(compilation.diagnostics);
+  const bool invents = !UnopenedHeader(compilation.diagnostics).empty() ||
+                       std::any_of(undeclared.begin(), undeclared.end(),
+                                   [](const auto& name) { return !name.starts_with("__"); });
+  if (const int wanted = ClangOf(compilation.code.cubin()); clang.major < wanted && !invents) {
     compilation.finding =
         MakeFault(v1::VERDICT_UNSUPPORTED,
                   absl::StrCat("the launcher is built by clang ", clang.major,

@@ -21,7 +21,7 @@ std::atomic<size_t> missing_count = 0;
 
 template <size_t... kIndex>
 constexpr std::array<void (*)(), kStandIns> MakeStandIns(std::index_sequence<kIndex...>) {
-  return {[] { Stop(MissingFunction(missing_symbols[kIndex])); }...};
+  return {[] { Finish(MissingFunction(missing_symbols[kIndex])); }...};
 }
 
 // The launcher calls other libraries through a table, whose slots are filled at their first use. A
@@ -49,7 +49,7 @@ void* FunctionOrStandIn(const char* symbol) {
   static constexpr auto kFunctions = MakeStandIns(std::make_index_sequence<kStandIns>());
   if (void* function = dlsym(RTLD_DEFAULT, symbol)) return function;
   const size_t index = missing_count++;
-  if (index >= kStandIns) Stop(MissingFunction(symbol));
+  if (index >= kStandIns) Finish(MissingFunction(symbol));
   missing_symbols[index] = symbol;
   return reinterpret_cast<void*>(kFunctions[index]);
 }

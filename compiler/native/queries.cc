@@ -37,7 +37,7 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t) {
   const bool is_hint =
       limit == cudaLimitPersistingL2CacheSize || limit == cudaLimitMaxL2FetchGranularity;
-  if (!is_hint) Stop(MissingFunction("cudaDeviceSetLimit"));
+  if (!is_hint) Finish(MissingFunction("cudaDeviceSetLimit"));
   return cudaSuccess;
 }
 

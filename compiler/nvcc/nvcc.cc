@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "compiler/error_subjects.h"
 #include "compiler/jobs.h"
 #include "compiler/library_headers.h"
 #include "compiler/nvcc/nvcc_steps.h"
@@ -21,10 +22,23 @@ constexpr char kControlSource[] = "__global__ void k() {}\nvoid f() { k<<<1, 1>>
 Nvcc::Nvcc(Toolchain toolchain, HostCompiler host, const Installation& installation)
     : toolchain_(std::move(toolchain)), host_(std::move(host)), headers_(installation.headers()) {
   const char* chosen = std::getenv("KERNELGATE_CUTLASS_HOME");
-  const std::filesystem::path home =
-      chosen != nullptr && *chosen != '\0' ? chosen : installation.cutlass();
+  cutlass_home_ = chosen != nullptr && *chosen != '\0' ? chosen : installation.cutlass();
+  first_cutlass_ = cutlass();
+}
+
+std::filesystem::path Nvcc::cutlass() const {
+  if (!first_cutlass_.empty() || !Exists(cutlass_home_ / "include/cute")) return first_cutlass_;
   std::error_code error;
-  if (Exists(home / "include/cute")) cutlass_ = std::filesystem::canonical(home, error);
+  return std::filesystem::canonical(cutlass_home_, error);
+}
+
+std::vector<std::filesystem::path> Nvcc::Readable() const {
+  std::vector<std::filesystem::path> readable = host_.folders;
+  readable.insert(readable.end(), {headers_, toolchain_.include, toolchain_.root / "nvvm"});
+  if (const std::filesystem::path home = cutlass(); !home.empty()) {
+    readable.insert(readable.end(), {home / "include", home / "tools/util/include"});
+  }
+  return readable;
 }
 
 absl::StatusOr<std::unique_ptr<Nvcc>> Nvcc::Find(const Toolchain& toolchain,
@@ -43,12 +57,7 @@ absl::StatusOr<std::unique_ptr<Nvcc>> Nvcc::Find(const Toolchain& toolchain,
 absl::StatusOr<Workshop> Nvcc::Prepare(const sandbox::Sandbox& sandbox, const Source& source,
                                        const std::string& entry_point,
                                        const sandbox::Limits& limits) const {
-  std::vector<std::filesystem::path> readable = host_.folders;
-  readable.insert(readable.end(), {headers_, toolchain_.include, toolchain_.root / "nvvm"});
-  if (!cutlass_.empty()) {
-    readable.insert(readable.end(), {cutlass_ / "include", cutlass_ / "tools/util/include"});
-  }
-  KG_ASSIGN_OR_RETURN(Workshop workshop, Workshop::Create(sandbox, std::move(readable), limits));
+  KG_ASSIGN_OR_RETURN(Workshop workshop, Workshop::Create(sandbox, Readable(), limits));
   KG_RETURN_IF_ERROR(workshop.Write(source.file_name, source.text + "\n\n"));
   KG_RETURN_IF_ERROR(workshop.Write(
       kNvccInput,
@@ -70,16 +79,17 @@ std::vector<std::string> Nvcc::Options(const std::string& architecture,
                   "-lineinfo", "--expt-relaxed-constexpr", "--extended-lambda",
                   "-Xcompiler=-fPIC,-fvisibility=hidden,-ffunction-sections,-fdata-sections",
                   absl::StrCat("-I", kLibraryFolder), "-I" + (headers_ / "portable").string()});
-  if (!cutlass_.empty()) {
+  if (const std::filesystem::path home = cutlass(); !home.empty()) {
     options.insert(options.end(),
-                   {"-isystem", cutlass_ / "include", "-isystem", cutlass_ / "tools/util/include"});
+                   {"-isystem", home / "include", "-isystem", home / "tools/util/include"});
   }
   return options;
 }
 
 std::string Nvcc::WithShortPaths(const std::string& text) const {
-  if (cutlass_.empty()) return text;
-  return absl::StrReplaceAll(text, {{cutlass_.string() + "/include/", ""}});
+  const std::filesystem::path home = cutlass();
+  if (home.empty()) return text;
+  return absl::StrReplaceAll(text, {{home.string() + "/include/", ""}});
 }
 
 absl::StatusOr<Compilation> Nvcc::Compile(const sandbox::Sandbox& sandbox, const Source& source,
@@ -121,7 +131,7 @@ absl::StatusOr<Compilation> Nvcc::Compile(const sandbox::Sandbox& sandbox, const
       compilation.finding =
           MakeFault(v1::VERDICT_COMPILE_ERROR, "the host code is larger than the limit of 64 MiB");
     }
-  } else if (done >= proven_steps_) {
+  } else if (done >= proven_steps_ || SuggestsHostTrouble(workshop.log())) {
     // A broken program fails as it does on a bad source. A control tells which it was.
     KG_ASSIGN_OR_RETURN(Workshop control, Prepare(sandbox, {kControlSource, "control.cu"}, "",
                                                   CompilerLimits().compile));

@@ -26,8 +26,10 @@ class Nvcc {
                                                     const Installation& installation);
 
   // The folder with cutlass/ and cute/, or empty: $KERNELGATE_CUTLASS_HOME's, or the
-  // installation's.
-  const std::filesystem::path& cutlass() const { return cutlass_; }
+  // installation's. One that was there at the start is expected to stay.
+  std::filesystem::path cutlass() const;
+  // What its programs may read, beyond their temporary folder.
+  std::vector<std::filesystem::path> Readable() const;
   const HostCompiler& host() const { return host_; }
 
   // Sets `launcher`, and the PTX of `code` as nvcc wrote it. `entry_point` follows the source.
@@ -51,7 +53,8 @@ class Nvcc {
   const Toolchain toolchain_;
   const HostCompiler host_;
   const std::filesystem::path headers_;
-  std::filesystem::path cutlass_;
+  std::filesystem::path cutlass_home_;
+  std::filesystem::path first_cutlass_;
   // How many of the steps have been seen to work.
   mutable std::atomic<size_t> proven_steps_ = 0;
 };

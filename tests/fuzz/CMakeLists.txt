@@ -15,7 +15,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB emulator CONFIGURE_DEPENDS ${root}/devices/emulator/*.cc)
 list(FILTER emulator EXCLUDE REGEX "emulator_(device|player)\\.cc$")
 set(parsers base/encoding base/text compiler/completion compiler/cubin
-    compiler/device_code compiler/diagnostics
+    compiler/device_code compiler/diagnostics compiler/error_subjects
     compiler/elf compiler/hip/code_object compiler/library_headers compiler/source
     devices/cuda/nvidia_targets devices/plan devices/tensor_map tasks/definition tasks/expression
     tasks/prompt tasks/task)

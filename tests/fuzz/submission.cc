@@ -7,6 +7,7 @@
 #include "compiler/completion.h"
 #include "compiler/cubin.h"
 #include "compiler/diagnostics.h"
+#include "compiler/error_subjects.h"
 #include "compiler/hip/code_object.h"
 #include "compiler/library_headers.h"
 #include "compiler/source.h"
@@ -21,6 +22,8 @@ void FuzzSource(const std::string& bytes) {
   FirstError(bytes);
   WithSourceLines(bytes, bytes);
   SpilledBytes(bytes);
+  UndeclaredNames(bytes);
+  SuggestsHostTrouble(bytes);
   const absl::StatusOr<std::string> code = CodeInCompletion(bytes);
   Require(!code.ok() || code->ends_with('\n'), "a completion's code ends its last line");
 
@@ -32,7 +35,8 @@ void FuzzSource(const std::string& bytes) {
     Require(name[0] != '/' && !absl::StrContains(name, ".."), "a header stays in its folder");
   }
   source->HostOnlyFeature();
-  source->AmdOnlyFeature();
+  MissingHeaderHint(*source, bytes);
+  LibraryAdvice(*source, bytes);
   source->NeedsHostPass();
   source->Words();
   source->language();
