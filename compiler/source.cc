@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/encoding.h"
 #include "base/status_macros.h"
+#include "compiler/bare_code.h"
 
 namespace kernelgate {
 namespace {
@@ -23,24 +24,10 @@ std::string PlainFileName(absl::string_view path) {
 
 bool IsIdentifierCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
-std::string WithoutCommentsAndStrings(absl::string_view text) {
-  std::string code;
-  while (!text.empty()) {
-    const absl::string_view close = absl::StartsWith(text, "//")   ? "\n"
-                                    : absl::StartsWith(text, "/*") ? "*/"
-                                    : text[0] == '"'               ? "\""
-                                                                   : "";
-    code += close.empty() ? text[0] : ' ';
-    const size_t end = close.empty() ? 1 : text.find(close, close.size());
-    text.remove_prefix(end == text.npos ? text.size() : end + close.size());
-  }
-  return code;
-}
-
 // The first of `features` that the code has as whole words. A scope or a family may go on.
 std::optional<std::string> FirstUsed(absl::string_view text,
                                      std::initializer_list<std::string> features) {
-  const std::string code = WithoutCommentsAndStrings(text);
+  const std::string code = BareCode(text);
   for (const std::string& feature : features) {
     for (size_t at = code.find(feature); at != code.npos; at = code.find(feature, at + 1)) {
       const bool starts_word = at == 0 || !IsIdentifierCharacter(code[at - 1]);
@@ -94,7 +81,7 @@ std::vector<std::string> Source::IncludedNames() const {
   return names;
 }
 
-std::string Source::Bare() const { return WithoutCommentsAndStrings(text); }
+std::string Source::Bare() const { return BareCode(text); }
 
 std::set<std::string> Source::Words() const {
   std::string code = Bare();

@@ -51,6 +51,8 @@ class Intake {
             "LEFT JOIN grades ON grades.submission_id = id "
             "WHERE owner = ? AND digest = ? "
             "AND (server = ? OR (rig_sha256 = ? AND task_version = ?)) "
+            // What the grader lacked may have been installed since.
+            "AND verdict IS NOT 'VERDICT_UNSUPPORTED' "
             "ORDER BY id DESC LIMIT 1",
             {request.submission.owner, DigestOf(request.submission), server_,
              request.submission.gpu.empty() ? terms_.rig : request.rig, request.task_version}));

@@ -15,6 +15,7 @@
 #include "server/leaderboard_service.h"
 #include "server/parts.h"
 #include "server/reflection.h"
+#include "server/secret_places.h"
 #include "server/service.h"
 #include "server/tls.h"
 #include "server/token_check.h"
@@ -78,6 +79,7 @@ void KeepGrpcRunning() { grpc_init(); }
 Server::Server() { KeepGrpcRunning(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  KG_RETURN_IF_ERROR(CheckSecretsAreHidden(options));
   std::unique_ptr<Server> server(new Server());
   std::shared_ptr<grpc::ServerCredentials> credentials;
   if (!options.listen.empty()) {

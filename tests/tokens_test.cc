@@ -272,11 +272,12 @@ TEST(RedactTest, LeavesOnlyLabelsAndTextThatTheGraderWrote) {
         absl::StartsWith(pieces[i], "environment.") || absl::StrContains(pieces[i], ".problem.");
     if (!machine_or_shape) left.insert(pieces[i]);
   }
-  EXPECT_THAT(left,
-              testing::ElementsAre("gates.summary", "model", "owner", "run", "task", "task_version",
-                                   "timing.baseline", "timing.baseline_library",
-                                   "timing.baseline_note", "timing.method", "timing.others.library",
-                                   "timing.others.name", "trials.mismatch.output", "worker"));
+  EXPECT_THAT(
+      left, testing::ElementsAre("gates.summary", "model", "owner", "run", "task", "task_version",
+                                 "timing.baseline", "timing.baseline_library",
+                                 "timing.baseline_note", "timing.baseline_version",
+                                 "timing.cases.baseline", "timing.method", "timing.others.library",
+                                 "timing.others.name", "trials.mismatch.output", "worker"));
 }
 
 }  // namespace

@@ -80,6 +80,14 @@ TEST_F(TrainingCliTest, GradesACompletionAndScoresIt) {
   EXPECT_TRUE(Exits(2, "$K cancel 3" + remote_, "no grade 3"));
 }
 
+TEST_F(TrainingCliTest, UnsupportedIsScoredAsWrongUnlessItIsSkipped) {
+  AddGrade(InventedGrade(AddSubmission("", "source"), v1::VERDICT_UNSUPPORTED));
+  EXPECT_TRUE(Exits(0, "$K reward 1 --db a.db"));
+  EXPECT_EQ(out_, "1  0.0000  log-speedup@1\n");
+  EXPECT_TRUE(Exits(0, "$K reward 1 --skip-unsupported --db a.db"));
+  EXPECT_EQ(out_, "1  none  unsupported\n");
+}
+
 TEST_F(TrainingCliTest, EvalComparesModelsThroughASmallQueue) {
   options_.max_queue = 2;
   Serve();

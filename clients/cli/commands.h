@@ -66,6 +66,7 @@ struct Arguments {
   std::string priority = "";
   std::string reward = "";
   bool allow_emulator = false;
+  bool skip_unsupported = false;
   std::vector<int64_t> grades = {};
   std::vector<int> ks = {1, 5, 10};
   std::vector<double> ps = {1, 2};

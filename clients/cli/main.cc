@@ -72,6 +72,8 @@ void AddRewardOptions(CLI::App& command, Arguments& arguments) {
   command.add_option("--reward", arguments.reward, "NAME or NAME@VERSION")->type_name("NAME");
   command.add_flag("--allow-emulator", arguments.allow_emulator,
                    "Give the emulator's grades the reward correctness");
+  command.add_flag("--skip-unsupported", arguments.skip_unsupported,
+                   "Give UNSUPPORTED no reward, in place of a wrong kernel's");
 }
 
 void AddEvalOptions(CLI::App& command, Arguments& arguments) {
@@ -307,9 +309,8 @@ int Main(int argc, char** argv) {
   CLI::App& baseline =
       add("baseline", "Measure the baselines that are not stored yet", Baseline, AddSuiteOptions);
   baseline
-      .add_option(
-          "--baseline", arguments.baselines,
-          std::string(kBaselineNames) + ", with commas between them; the first two by default")
+      .add_option("--baseline", arguments.baselines,
+                  std::string(kBaselineNames) + ", with commas between them; fastest by default")
       ->type_name("NAMES")
       ->delimiter(',')
       ->allow_extra_args(false);

@@ -12,7 +12,7 @@
 
 namespace kernelgate::cli {
 
-inline constexpr char kBaselineNames[] = "naive, pytorch-eager or pytorch-compile";
+inline constexpr char kBaselineNames[] = "fastest, naive, pytorch-eager or pytorch-compile";
 
 inline std::string RefuseEmptyPath(const std::string& path) {
   return path.empty() ? "the path is empty" : "";

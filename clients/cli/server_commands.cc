@@ -20,6 +20,7 @@
 #include "proto/wording.h"
 #include "server/limits.h"
 #include "server/parts.h"
+#include "server/secret_places.h"
 #include "server/tool_stamp.h"
 
 namespace kernelgate::cli {
@@ -51,6 +52,7 @@ std::string CardsOf(int cards, const v1::Environment& environment) {
 absl::Status WorkUntil(const StopSignals& stop, const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   ServerOptions options = arguments.local;
+  KG_RETURN_IF_ERROR(CheckSecretsAreHidden(options));
   if (options.baseline_folder.empty())
     options.baseline_folder = DefaultDatabase().parent_path() / "baselines";
   std::error_code error;

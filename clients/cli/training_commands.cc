@@ -86,6 +86,7 @@ ExitCode Reward(const Arguments& arguments) {
   request.add_groups()->mutable_ids()->Add(arguments.grades.begin(), arguments.grades.end());
   request.set_reward(Printable(arguments.reward));
   request.set_allow_emulator(arguments.allow_emulator);
+  request.set_skip_unsupported(arguments.skip_unsupported);
   v1::ScoreGradesResponse scores;
   const absl::Status status = Call(arguments, [&](Stub& stub, grpc::ClientContext* context) {
     return stub.ScoreGrades(context, request, &scores);

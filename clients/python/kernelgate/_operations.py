@@ -15,6 +15,8 @@ from kernelgate.v1.grade_pb2 import Grade
 from kernelgate.v1.reward_pb2 import Reward, RewardFunction
 from kernelgate.v1.service_pb2 import Task
 
+_TASKS_ON_PAGE = 1000
+
 
 def _ids(ids: Iterable[int]) -> list[int]:
     try:
@@ -100,8 +102,15 @@ def list_rewards(call: Call) -> list[RewardFunction]:
 
 
 def list_tasks(call: Call) -> list[Task]:
-    request = service_pb2.ListTasksRequest()
-    return list(call.ask("ListTasks", request, service_pb2.ListTasksResponse).tasks)
+    tasks: list[Task] = []
+    token = ""
+    while True:
+        request = service_pb2.ListTasksRequest(page_size=_TASKS_ON_PAGE, page_token=token)
+        page = call.ask("ListTasks", request, service_pb2.ListTasksResponse)
+        tasks.extend(page.tasks)
+        token = page.next_page_token
+        if not token:
+            return tasks
 
 
 def get_task(name: str) -> Callable[[Call], Task]:

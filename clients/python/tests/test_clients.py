@@ -9,7 +9,7 @@ import pytest
 from support import ENDLESS, NO_CODE, RIGHT, TASK, TYPO, WRONG, eventually, excuses, reply
 
 import kernelgate
-from kernelgate import GraderError, RequestError, Verdict
+from kernelgate import GraderError, RequestError, Verdict, _call, _operations
 from kernelgate.v1 import grade_pb2, reward_pb2, service_pb2
 
 CANCELLED = grpc.StatusCode.CANCELLED
@@ -129,6 +129,20 @@ def test_many_coroutines_at_once():
 
     grades = asyncio.run(all_at_once(excuses(64, "gather")))
     assert [grade.verdict for grade in grades] == [grade_pb2.VERDICT_COMPILE_ERROR] * 64
+
+
+def test_lists_tasks_a_page_at_a_time(connect, monkeypatch):
+    whole = connect().list_tasks()
+    ask, tokens = _call.Call.ask, []
+
+    def spy(call, method, request, *rest):
+        tokens.append(request.page_token)
+        return ask(call, method, request, *rest)
+
+    monkeypatch.setattr(_call.Call, "ask", spy)
+    monkeypatch.setattr(_operations, "_TASKS_ON_PAGE", 20)
+    assert connect().list_tasks() == whole
+    assert len(tokens) == -(-len(whole) // 20)
 
 
 def test_lists_tasks_and_rewards(connect):
