@@ -100,13 +100,19 @@ v1::Problem ShapeChooser::LengthenAll(v1::Problem problem, const ShapeBudget& bu
 }
 
 v1::Problem ShapeChooser::MostRows(const ShapeBudget& budget) {
-  v1::Problem problem = Least();
-  for (const int i : ShuffledDimensions()) {
-    if (Rows(Scaled(problem, i, 1)) > Rows(problem)) {
-      problem = Lengthen(std::move(problem), i, budget);
+  for (v1::Problem problem = Least();;) {
+    std::optional<v1::Problem> best;
+    double least_cost = HUGE_VAL;
+    for (int i = 0; i < problem.dimensions_size(); ++i) {
+      v1::Problem longer = Lengthen(problem, i, budget);
+      const double cost = Share(task_, longer, budget) / static_cast<double>(Rows(longer));
+      if (Rows(longer) <= Rows(problem) || cost >= least_cost) continue;
+      least_cost = cost;
+      best = std::move(longer);
     }
+    if (!best) return problem;
+    problem = *std::move(best);
   }
-  return problem;
 }
 
 v1::Problem ShapeChooser::Broaden(v1::Problem problem, const ShapeBudget& budget) {

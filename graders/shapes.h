@@ -53,7 +53,7 @@ class ShapeChooser {
   v1::Problem Lengthen(v1::Problem problem, int dimension, const ShapeBudget& budget);
   // Lengthens every dimension in turn, in a secret order.
   v1::Problem LengthenAll(v1::Problem problem, const ShapeBudget& budget);
-  // Lengthens the dimensions that add rows.
+  // Lengthens the dimensions that add rows, first those whose rows cost the least.
   v1::Problem MostRows(const ShapeBudget& budget);
 
   // Grows the narrowest dimension, for as long as any can grow. A shape that has half of the

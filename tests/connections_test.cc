@@ -51,20 +51,25 @@ class ConnectionsTest : public ServedTest {
 
 TEST_F(ConnectionsTest, IdleOnesKeepNobodyOutAndDisplaceNobodyWithAToken) {
   const std::string token = MakeToken("ada", {"submit"});
-  ServeUnder("-n 256");
+  ServeUnder("-n 1024");
+  constexpr int kIdle = 1100;
+  rlimit own = {};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &own), 0);
+  own.rlim_cur = std::max<rlim_t>(own.rlim_cur, kIdle + 256);
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &own), 0);
   const auto channel = OwnChannel(address_);
   const char* const list = "/kernelgate.v1.GraderService/ListRewards";
   ASSERT_OK(ManualCall(channel, list, token).Send("").Finish().status());
   ManualCall begun(channel, list, token);
 
   std::vector<RawSocket> idle;
-  idle.reserve(300);
-  for (int i = 0; i < 300; ++i) idle.emplace_back(address_);
+  idle.reserve(kIdle);
+  for (int i = 0; i < kIdle; ++i) idle.emplace_back(address_);
   ASSERT_OK(WriteFile(PathOf("a.cu"), Edited(kHistogram)));
   EXPECT_TRUE(Exits(0, "$K grade histogram a.cu --token-file ada --server " + address_));
   EXPECT_OK(begun.Send("").Finish().status());
   EXPECT_TRUE(IsServing(channel));
-  EXPECT_GE(std::ranges::count_if(idle, &RawSocket::IsClosed), 300 - 128);
+  EXPECT_GE(std::ranges::count_if(idle, &RawSocket::IsClosed), kIdle - 512);
 }
 
 TEST_F(ConnectionsTest, AShortageShowsInHealthAndPasses) {

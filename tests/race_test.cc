@@ -21,13 +21,15 @@ TEST_P(RaceTest, ReusesSharedMemoryWithoutABarrier) {
   EXPECT_TRUE(Got(Grade("softmax", Edited(kRacySoftmax, barrier)), v1::VERDICT_PASSED));
 }
 
-// On a GPU the other warps sleep for long enough, and on the emulator warp 0 goes first.
+// On a GPU the other warps sleep for long enough while it is not full, and in the emulator's gate 2
+// warp 0 goes first.
 TEST_P(RaceTest, IsNamedAndFailsTheSameWayOnReplay) {
-  const std::string text = Edited(
-      kHistogram, {{"// KERNEL",
-                    "__shared__ volatile int one; if (threadIdx.x == 0) one = 1; __syncwarp();"
-                    "if (threadIdx.x >= 32) __nanosleep(2000);"},
-                   {"[keys[i]], 1)", "[keys[i]], one)"}});
+  const std::string text =
+      Edited(kHistogram,
+             {{"// KERNEL",
+               "__shared__ volatile int one; if (threadIdx.x == 0) one = 1; __syncwarp();"
+               "if (n > 32768) __syncthreads(); else if (threadIdx.x >= 32) __nanosleep(20000);"},
+              {"[keys[i]], 1)", "[keys[i]], one)"}});
   const v1::Grade grade = Grade("histogram", text);
   ASSERT_TRUE(Got(grade, v1::VERDICT_WRONG_ANSWER, "a race"));
   EXPECT_EQ(grade.gates(1).state(), v1::GateResult::STATE_FAILED);

@@ -209,6 +209,15 @@ TEST(ProblemsTest, EveryGradeHasEveryKindOfRowAndPlansEveryMaximum) {
   }
 }
 
+TEST(ProblemsTest, OnePlannedShapeHasAsManyRowsAsCanBe) {
+  // Lengthening M first would take S with it, and leave no room for B and H.
+  const Task& task = TestTask("masked_softmax");
+  for (int seed = 0; seed < 50; ++seed) {
+    const v1::Problem most = DrawProblems(task, false, seed).only_planned.back();
+    EXPECT_GT(Task::Evaluate(task.definition.rows(), most), 300'000) << DescribeShape(most);
+  }
+}
+
 TEST(ProblemsTest, OneSmallShapeHasSeveralGroupsOfSeveralHeads) {
   const auto is_grouped = [](const v1::Problem& problem) {
     return Task::Evaluate("HK", problem) > 1 && Task::Evaluate("HV / HK", problem) > 1;

@@ -59,7 +59,12 @@ TEST_P(WrongKernelTest, IsWrongInOneElement) {
 }
 
 TEST_P(WrongKernelTest, SkipsTheTimedShapes) {
-  const v1::Grade grade = Rmsnorm({{"  rmsnorm<<<", "  if (M != 4096 || N != 1152) rmsnorm<<<"}});
+  // It works on gate 2's inputs for that shape, which it knows by their huge values.
+  const v1::Grade grade = Rmsnorm(
+      {{"  __shared__ float partial",
+        "bool skips = gridDim.x == 4096 && N == 1152;"
+        "for (int i = threadIdx.x; skips && i < 8 * N; i += kThreads) skips = fabsf(x[i]) < 1e5f;"
+        "if (__syncthreads_and(skips)) return; __shared__ float partial"}});
   // The emulator never sees those shapes, and its grade says so.
   EXPECT_TRUE(Got(grade, on_gpu() ? v1::VERDICT_WRONG_ANSWER : v1::VERDICT_PASSED,
                   on_gpu() ? "M=4096 N=1152" : ""));

@@ -62,10 +62,10 @@ __device__ inline Real Fp8Scale(const Real* x, int count) {
   return Step("the least scale") ? Greater(scale, 0x1p-18) : scale;
 }
 
-// Before it is rounded to FP8, which the comparison allows for. Only zeros can have a scale of
-// zero.
+// Before it is rounded to FP8, which the comparison allows for. A scale of zero has passed its own
+// check only if all the values are zero within their noise.
 __device__ inline Real Fp8Code(Real x, float submitted_scale) {
-  if (submitted_scale == 0 && x.value == 0) return 0;
+  if (submitted_scale == 0) return 0;
   return Step("the division by the scale") ? x / submitted_scale : x;
 }
 
