@@ -201,8 +201,14 @@ absl::StatusOr<std::unique_ptr<Broker>> Broker::Connect(const BrokerOptions& opt
   const absl::Cleanup destroy = [settings] { natsOptions_Destroy(settings); };
   KG_RETURN_IF_ERROR(Configure(settings, options));
   auto handles = std::make_unique<Handles>();
-  KG_RETURN_IF_ERROR(FromNats(natsConnection_Connect(&handles->connection, settings),
-                              "cannot connect to the broker"));
+  // libnats 3.4 takes a signature that starts with a zero byte for an empty one, so the broker
+  // refuses good credentials once in 256 connections. Each has a new nonce to sign.
+  natsStatus connected = NATS_CONNECTION_AUTH_FAILED;
+  for (int tries = options.credentials_file.empty() ? 1 : 3;
+       tries > 0 && connected == NATS_CONNECTION_AUTH_FAILED; --tries) {
+    connected = natsConnection_Connect(&handles->connection, settings);
+  }
+  KG_RETURN_IF_ERROR(FromNats(connected, "cannot connect to the broker"));
   jsOptions patience;
   jsOptions_Init(&patience);
   patience.Wait = kTimeoutMs;

@@ -271,7 +271,8 @@ TEST_F(FleetTest, AUserOfAnOperatorsAccountGradesWithItsCredentialsFile) {
   EXPECT_FALSE(fleet::Broker::Connect(broker_).ok());
   EXPECT_THAT(connect_with(NatsKey('A'), user), testing::HasSubstr("authorization"));
   EXPECT_THAT(connect_with(account, NatsKey('U')), testing::HasSubstr("authorization"));
-  ASSERT_EQ(connect_with(account, user), "");
+  // Often enough that some signature starts with a zero byte, which libnats 3.4 drops.
+  for (int i = 0; i < 600; ++i) ASSERT_EQ(connect_with(account, user), "");
   ServeFleet();
   const auto hand = Hire("a");
   EXPECT_EQ(Must(Client().Grade(Fresh("a"))).worker(), "a");
