@@ -4,9 +4,19 @@
 // What all of a token's logits are moved by, at the edges.
 constexpr float kFarLogit = 512;
 
+// A channel that is steady for certain.
+__device__ int Anchor(const Args& a, Random random) { return random("anchor").Below(a.H); }
+
 // These channels are near 1 for every token, so a weight there moves a logit by a known amount.
-__device__ bool IsSteady(Random random, int channel) {
-  return random("steady", channel).Chance(0.25f);
+__device__ bool IsSteady(const Args& a, Random random, int channel) {
+  return channel == Anchor(a, random) || random("steady", channel).Chance(0.25f);
+}
+
+// About six single weights, so that only a kernel that reads every weight finds them. Often one
+// more is in the last row, where a sum is most often cut short.
+__device__ bool IsNeedle(const Args& a, Random random, Draw draw, int i) {
+  if (i == (a.V - 1) * a.H + Anchor(a, random)) return draw.Chance(0.5f);
+  return draw.Below(a.V * a.H) < min(24, a.V / 8) && IsSteady(a, random, i % a.H);
 }
 
 // At the edges, channel 0 moves all logits, 1 is huge in the hidden values, and 2 in the weights.
@@ -24,18 +34,17 @@ __device__ float EdgeHidden(const Args& a, Random random, Purpose purpose, int i
 
 __device__ float Hidden(const Args& a, Random random, Purpose purpose, int i) {
   if (AtEdges(a)) return EdgeHidden(a, random, purpose, i);
-  if (IsSteady(random, i % a.H)) return 0.875f + random(purpose, i).Uniform() / 4;
+  if (IsSteady(a, random, i % a.H)) return 0.875f + random(purpose, i).Uniform() / 4;
   return Activation(random, purpose, i, a.H, -1, 1) *
          (random("peaked", i / a.H).Chance(0.25f) ? 32 : 1);
 }
 
-// About six single weights are needles, so only a kernel that reads every weight finds them.
 __device__ float HeadWeight(const Args& a, Random random, Purpose purpose, int i) {
   const Draw draw = random(purpose, i);
   if (const int role = Role(a, random, i); AtEdges(a) && role < 3) {
     return role == 0 ? 1 : 2 * UnitValue(draw) * (role == 1 ? 0x1p-19f : 0x1p19f);
   }
-  if (!AtEdges(a) && draw.Below(a.V * a.H) < min(24, a.V / 8) && IsSteady(random, i % a.H)) {
+  if (!AtEdges(a) && IsNeedle(a, random, draw, i)) {
     return (0.69f * (32 - __clz(a.V)) - 2 + draw.Normal() / 2) * a.temperature;
   }
   return Weight(random, purpose, i, a.H);
