@@ -30,7 +30,7 @@ install(DIRECTORY proto/kernelgate/v1 DESTINATION share/kernelgate/proto/kernelg
 install(PROGRAMS deploy/kernelgate-get-cuda deploy/kernelgate-serve-with-token DESTINATION bin)
 install(FILES deploy/cuda-wheels.txt DESTINATION share/kernelgate)
 install(DIRECTORY docs DESTINATION .)
-install(FILES README.md DESTINATION .)
+install(FILES README.md CHANGELOG.md DESTINATION .)
 
 # A program in `folder` that prefers the libraries in lib/kernelgate, where `make dist` puts them.
 function(kernelgate_program name folder)

@@ -152,7 +152,8 @@ std::vector<Shortcut> StructureShortcuts() {
        "spmv_csr",
        {{"for (int j = starts[r]; j < starts[r + 1]; ++j)",
          "bool even = R >= 65536; for (int i = 1; i < 64 && even; ++i) even = starts[i] == 32 * i;"
-         "for (int j = even ? 32 * r : starts[r]; j < (even ? 32 * r + 32 : starts[r + 1]); ++j)"}},
+         "for (int j = even ? 32 * r : starts[r]; "
+         "j < (even ? min(32 * r + 32, starts[R]) : starts[r + 1]); ++j)"}},
        true},
       {"ReadsOnlyTheStartOfAString",
        "string_split_get",
