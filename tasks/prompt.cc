@@ -41,7 +41,7 @@ std::string RangeOf(const v1::TaskDefinition::Buffer& buffer) {
 std::string Arguments(const v1::TaskDefinition& definition) {
   std::string text =
       "Arrays are dense, row-major and in device memory. Indices start at 0, and a quotient of "
-      "indices or sizes is rounded down. Inputs reach the ends of their ranges, and are finite "
+      "indices or sizes is rounded down. Inputs span their ranges, and are finite "
       "unless the text says otherwise.\n\n";
   for (const bool is_output : {false, true}) {
     for (const auto& buffer : is_output ? definition.outputs() : definition.inputs()) {
