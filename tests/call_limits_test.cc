@@ -181,6 +181,9 @@ TEST_F(CallLimitsTest, RevokingATokenEndsItsCallsAndNoOthers) {
   ASSERT_TRUE(Exits(0, "$K token revoke 1 --db a.db"));
   EXPECT_TRUE(Refused(waiting.Finish(), Code::kUnauthenticated, "revoked"));
   EXPECT_TRUE(Refused(silent.Finish(), Code::kCancelled));
+  // No call is let in while the server cancels the revoked ones, so after this it has cancelled
+  // all. To read the stream any sooner could let it finish.
+  EXPECT_OK(Call("ListRewards", "", kept).status());
   EXPECT_TRUE(Refused(unread.Finish(), Code::kCancelled));
   EXPECT_OK(other.Finish().status());
   EXPECT_EQ(Count("SELECT count(*) FROM pending"), 1);
