@@ -44,6 +44,11 @@ def share(subject: Message) -> float:
     return float(subject["tolerance_share"])
 
 
+def margin(mutant: Message) -> float:
+    """It must fail both anywhere and on the timed shapes alone, so the lesser miss counts."""
+    return min(share(mutant), float(mutant["timed_tolerance_share"]))
+
+
 def count(subjects: Iterable[Message], verdict: str) -> str:
     verdicts = [subject["verdict"] for subject in subjects]
     return f"{verdicts.count(verdict)} of {len(verdicts)}"
@@ -55,7 +60,7 @@ def honest(audit: Message, name: str) -> Message:
 
 
 def gate_row(task: Message, audit: Message) -> list[str]:
-    nearest = min(map(share, audit["mutants"]))
+    nearest = min(map(margin, audit["mutants"]))
     return [
         f"`{task['name']}`",
         task["definition"]["summary"],

@@ -16,7 +16,7 @@ namespace {
 using emulator::RunOrder;
 using Race = absl::StatusOr<std::optional<v1::Trial>>;
 
-// A kernel that fills a whole H100 with blocks that mostly find no work takes about a tenth of it.
+// For one play. It bounds how long a grade waits for a kernel that cannot finish in this order.
 constexpr int64_t kRaceStepBudget = 8'000'000;
 // A kernel may have several paths, of which the emulator can run only some. But each that it cannot
 // run costs a new runner.
