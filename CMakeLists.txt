@@ -49,50 +49,45 @@ if(KERNELGATE_TSAN)
   add_link_options(-fsanitize=thread)
 endif()
 
-# A static library of every .cc file in a folder, but for programs' main files.
-function(kernelgate_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LINKS")
-  list(TRANSFORM arg_FOLDERS APPEND "/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  list(FILTER sources EXCLUDE REGEX "main\\.cc$")
+# A static library of every .cc file under a folder, but for those that belong to one program.
+function(kernelgate_library name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "main\\.cc$|/compiler/record/native/")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${arg_LINKS})
 endfunction()
 
-kernelgate_library(base FOLDERS base
+kernelgate_library(base base
   LINKS absl::statusor absl::strings absl::str_format absl::synchronization absl::time
         OpenSSL::Crypto protobuf::libprotobuf Threads::Threads ${CMAKE_DL_LIBS})
-kernelgate_library(proto FOLDERS proto LINKS base messages)
-kernelgate_library(sandbox FOLDERS sandbox LINKS base PkgConfig::seccomp)
-kernelgate_library(devices FOLDERS devices devices/cuda devices/emulator devices/hip LINKS proto sandbox)
-kernelgate_library(compiler FOLDERS compiler compiler/hip compiler/nvcc LINKS devices)
-kernelgate_library(tasks FOLDERS tasks LINKS proto)
-kernelgate_library(pytorch FOLDERS pytorch LINKS devices tasks)
-kernelgate_library(graders FOLDERS graders LINKS compiler pytorch)
-kernelgate_library(db FOLDERS db LINKS proto SQLite::SQLite3)
-kernelgate_library(training FOLDERS training LINKS proto)
-kernelgate_library(fleet FOLDERS fleet LINKS tasks PkgConfig::nats)
-kernelgate_library(web FOLDERS web LINKS proto rpc OpenSSL::SSL PkgConfig::httplib)
-kernelgate_library(server FOLDERS server
-  LINKS db fleet graders training web PkgConfig::prometheus)
-kernelgate_library(cli FOLDERS clients/cli clients/cli/bench clients/cli/check
-  LINKS server PkgConfig::pugixml)
+kernelgate_library(proto proto LINKS base messages)
+kernelgate_library(sandbox sandbox LINKS base PkgConfig::seccomp)
+kernelgate_library(catalog catalog LINKS proto)
+kernelgate_library(devices devices LINKS catalog sandbox)
+kernelgate_library(compiler compiler LINKS devices)
+kernelgate_library(graders graders LINKS compiler)
+kernelgate_library(db db LINKS proto SQLite::SQLite3)
+
+kernelgate_library(server server
+  LINKS db graders rpc OpenSSL::SSL PkgConfig::httplib PkgConfig::nats PkgConfig::prometheus)
+kernelgate_library(cli clients/cli LINKS server PkgConfig::pugixml)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
   PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
 
 kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
-kernelgate_program(kernelgate-worker libexec/kernelgate workers/main.cc LINKS compiler)
-kernelgate_program(kernelgate-judge libexec/kernelgate server/judge_main.cc LINKS server)
-file(GLOB recording_runtime CONFIGURE_DEPENDS compiler/native/*.cc)
+kernelgate_program(kernelgate-job libexec/kernelgate jobs/main.cc LINKS compiler)
+kernelgate_program(kernelgate-judge libexec/kernelgate server/executors/judge_main.cc LINKS server)
+file(GLOB recording_runtime CONFIGURE_DEPENDS compiler/record/native/*.cc)
 kernelgate_program(kernelgate-recorder libexec/kernelgate ${recording_runtime} LINKS compiler)
 target_link_options(kernelgate-recorder PRIVATE
-  LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/compiler/native/exports.map)
+  LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/compiler/record/native/exports.map)
 target_compile_definitions(cli PUBLIC KERNELGATE_VERSION="${PROJECT_VERSION}")
-add_dependencies(kernelgate kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-worker)
+add_dependencies(kernelgate kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-job)
 install(TARGETS kernelgate DESTINATION bin)
-install(TARGETS kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-worker
+install(TARGETS kernelgate-jail kernelgate-judge kernelgate-recorder kernelgate-job
         DESTINATION libexec/kernelgate)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/native/*.cc)
@@ -106,8 +101,8 @@ if(KERNELGATE_TESTS)
 endif()
 
 # Not base and sandbox, of which the jail helper must take only the files that need no large library.
-kernelgate_unity(devices compiler tasks pytorch graders db training fleet web server cli
-                 kernelgate-benchmarks kernelgate-recorder)
+kernelgate_unity(catalog devices compiler graders db server cli kernelgate-benchmarks
+                 kernelgate-recorder)
 # The tests' double of HIP links the emulator, and must not get the messages with it.
 set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc
   PROPERTIES UNITY_GROUP emulator_device)

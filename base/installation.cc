@@ -15,7 +15,7 @@ absl::StatusOr<Installation> Installation::Find() {
     folder = folder.parent_path();
   }
   const Installation installation(folder.parent_path());
-  for (const auto& part : {installation.jail(), installation.worker(), installation.headers(),
+  for (const auto& part : {installation.jail(), installation.job(), installation.headers(),
                            installation.references(), installation.tasks()}) {
     if (!Exists(part)) {
       return absl::FailedPreconditionError(part.string() +

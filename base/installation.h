@@ -17,7 +17,7 @@ class Installation {
 
   const std::filesystem::path& root() const { return root_; }
   std::filesystem::path jail() const { return root_ / "libexec/kernelgate/kernelgate-jail"; }
-  std::filesystem::path worker() const { return root_ / "libexec/kernelgate/kernelgate-worker"; }
+  std::filesystem::path job() const { return root_ / "libexec/kernelgate/kernelgate-job"; }
   std::filesystem::path judge() const { return root_ / "libexec/kernelgate/kernelgate-judge"; }
   std::filesystem::path recorder() const {
     return root_ / "libexec/kernelgate/kernelgate-recorder";

@@ -6,8 +6,8 @@ file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/include ${share}/include SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/references ${share}/references SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tasks ${share}/tasks SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pytorch/runner ${share}/pytorch_runner SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/web/pages ${share}/pages SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/devices/pytorch/runner ${share}/pytorch_runner SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/server/web/pages ${share}/pages SYMBOLIC)
 file(CREATE_LINK ${KERNELGATE_CUDA_HOME} ${share}/cuda SYMBOLIC)
 # Where scripts/setup puts NVIDIA's package.
 set(cutlass ${PROJECT_SOURCE_DIR}/.cutlass/cutlass_library/source)
@@ -20,11 +20,11 @@ install(DIRECTORY ${cutlass}/tools/util/include DESTINATION share/kernelgate/cut
         OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/.cutlass/ DESTINATION share/kernelgate/licenses/cutlass OPTIONAL
         FILES_MATCHING PATTERN LICENSE.txt REGEX "/(cutlass_[a-z]+|pycute|bin)$" EXCLUDE)
-install(DIRECTORY compiler/include references examples web/pages deploy/systemd
+install(DIRECTORY compiler/include references examples server/web/pages deploy/systemd
         DESTINATION share/kernelgate)
 install(DIRECTORY tasks DESTINATION share/kernelgate
         FILES_MATCHING PATTERN "*.cu" PATTERN "*.hip" PATTERN "*.textproto" PATTERN "*.py")
-install(DIRECTORY pytorch/runner/ DESTINATION share/kernelgate/pytorch_runner
+install(DIRECTORY devices/pytorch/runner/ DESTINATION share/kernelgate/pytorch_runner
         FILES_MATCHING PATTERN "*.py")
 install(DIRECTORY proto/kernelgate/v1 DESTINATION share/kernelgate/proto/kernelgate)
 install(PROGRAMS deploy/kernelgate-get-cuda deploy/kernelgate-serve-with-token DESTINATION bin)

@@ -1,4 +1,4 @@
-# Generated code. `messages` needs only Protocol Buffers, so that the workers do not load gRPC.
+# Generated code. `messages` needs only Protocol Buffers, so that jailed jobs do not load gRPC.
 
 set(proto_root ${PROJECT_SOURCE_DIR}/proto)
 set(generated ${PROJECT_BINARY_DIR}/generated)

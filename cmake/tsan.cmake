@@ -3,7 +3,7 @@
 # The programs that run in the jail are that build's: ThreadSanitizer needs system calls and an
 # address space that the jail refuses, and they share no memory with the server's threads.
 
-foreach(program kernelgate-jail kernelgate-recorder kernelgate-worker)
+foreach(program kernelgate-jail kernelgate-recorder kernelgate-job)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unused)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kernelgate)
   file(CREATE_LINK ${KERNELGATE_TSAN}/libexec/kernelgate/${program}

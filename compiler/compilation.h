@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "devices/fault.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 #include "sandbox/policy.h"
 
 namespace kernelgate {
@@ -17,7 +17,7 @@ struct Compilation {
   std::string diagnostics;
   std::string compiler;
   std::string whole_ptx;
-  worker::Code code;
+  ipc::Code code;
   std::string route = "";  // As in Environment.compile_route.
   // The host code as a shared library, on the routes that have no `whole_ptx`.
   std::string launcher = "";
@@ -26,7 +26,7 @@ struct Compilation {
 struct Recording {
   Finding finding;
   // One for each call, up to the one with the finding. Not yet validated.
-  std::vector<worker::Plan> plans;
+  std::vector<ipc::Plan> plans;
   // These two are as in RecordReply.
   bool lacks_function = false;
   std::string api_function = "";

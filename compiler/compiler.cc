@@ -6,15 +6,15 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "compiler/cubin.h"
-#include "compiler/diagnostics.h"
-#include "compiler/entry_point.h"
-#include "compiler/error_subjects.h"
-#include "compiler/excuses.h"
-#include "compiler/hip/hiprtc.h"
-#include "compiler/jailed_job.h"
-#include "compiler/library_headers.h"
-#include "compiler/native_recording.h"
+#include "compiler/binary/cubin.h"
+#include "compiler/diagnostics/diagnostics.h"
+#include "compiler/diagnostics/error_subjects.h"
+#include "compiler/diagnostics/unsupported.h"
+#include "compiler/frontends/hip/hiprtc.h"
+#include "compiler/record/native_recording.h"
+#include "compiler/source/entry_point.h"
+#include "compiler/source/library_headers.h"
+#include "compiler/toolchain/jailed_job.h"
 #include "devices/hip/chips.h"
 
 namespace kernelgate {
@@ -36,7 +36,7 @@ constexpr char kControlPtx[] =
 }  // namespace
 
 Compiler::Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installation& installation,
-                   worker::Target target, CompilerLimits limits)
+                   ipc::Target target, CompilerLimits limits)
     : sandbox_(std::move(sandbox)),
       toolchain_(std::move(toolchain)),
       installation_(installation),
@@ -50,7 +50,7 @@ Compiler::Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installa
   inventory_ = std::make_shared<HeaderInventory>(installation.headers(), folders);
 }
 
-Compiler Compiler::For(worker::Target target) const {
+Compiler Compiler::For(ipc::Target target) const {
   Compiler other = *this;
   other.target_ = std::move(target);
   return other;
@@ -77,7 +77,7 @@ absl::StatusOr<std::vector<Route>> Compiler::RoutesFor(const Source& source, Rou
 absl::StatusOr<Compilation> Compiler::Compile(const Source& source,
                                               const std::filesystem::path& headers,
                                               const std::vector<std::string>& options) const {
-  worker::CompileRequest request;
+  ipc::CompileRequest request;
   request.set_nvrtc_library(toolchain_.nvrtc);
   request.set_source(source.text);
   request.set_file_name(source.file_name);
@@ -93,14 +93,14 @@ absl::StatusOr<Compilation> Compiler::Compile(const Source& source,
     request.add_options("-I" + folder.string());
   }
 
-  sandbox::Command command = sandbox_.WorkerCommand("compile");
+  sandbox::Command command = sandbox_.JobCommand("compile");
   command.limits = limits_.compile;
   command.environment = {"LD_LIBRARY_PATH=" + toolchain_.libraries().string()};
   command.policy.readable.insert(command.policy.readable.end(),
                                  {headers, toolchain_.include, toolchain_.libraries()});
-  KG_ASSIGN_OR_RETURN(worker::CompileReply reply,
-                      RunJob<worker::CompileReply>(sandbox_, command, request.SerializeAsString(),
-                                                   "the compiler", v1::VERDICT_COMPILE_ERROR));
+  KG_ASSIGN_OR_RETURN(ipc::CompileReply reply,
+                      RunJob<ipc::CompileReply>(sandbox_, command, request.SerializeAsString(),
+                                                "the compiler", v1::VERDICT_COMPILE_ERROR));
   if (!reply.error().empty()) return absl::InternalError("NVRTC: " + Printable(reply.error()));
 
   Compilation compilation = {FindingIn(reply),
@@ -123,13 +123,13 @@ absl::StatusOr<Compilation> Compiler::CompileWithNvcc(
       Compilation compilation,
       (*nvcc_)->Compile(sandbox_, source, entry_point, target_.architecture(), options, limits));
   if (!compilation.finding) {
-    worker::CompileRequest request;
+    ipc::CompileRequest request;
     request.set_ptx(compilation.code.ptx());
-    sandbox::Command command = sandbox_.WorkerCommand("compile");
+    sandbox::Command command = sandbox_.JobCommand("compile");
     command.limits = limits_.compile;
-    KG_ASSIGN_OR_RETURN(worker::CompileReply reply,
-                        RunJob<worker::CompileReply>(sandbox_, command, request.SerializeAsString(),
-                                                     "the PTX reader", v1::VERDICT_COMPILE_ERROR));
+    KG_ASSIGN_OR_RETURN(ipc::CompileReply reply,
+                        RunJob<ipc::CompileReply>(sandbox_, command, request.SerializeAsString(),
+                                                  "the PTX reader", v1::VERDICT_COMPILE_ERROR));
     const Finding finding = FindingIn(reply);
     if (finding && finding->verdict() == v1::VERDICT_UNSUPPORTED) {
       // What our reader does not know may be no PTX at all. ptxas decides.
@@ -174,7 +174,7 @@ absl::Status Compiler::Assemble(Compilation& compilation) const {
   const std::string log = WithSourceLines(result.output, compilation.code.ptx());
   compilation.diagnostics += log;
   if (result.succeeded()) {
-    worker::Symbols& symbols = *compilation.code.mutable_symbols();
+    ipc::Symbols& symbols = *compilation.code.mutable_symbols();
     AddResources(ReadKernelResources(compilation.code.cubin()), symbols);
     std::map<std::string, uint32_t> spills = SpilledBytes(result.output);
     for (auto& [name, kernel] : *symbols.mutable_kernels()) kernel.set_spill_bytes(spills[name]);
@@ -267,16 +267,16 @@ absl::Status Compiler::Explain(const Source& source, Compilation& failed) const 
   if (!failed.whole_ptx.empty() || !failed.launcher.empty() || failed.diagnostics.empty()) {
     return absl::OkStatus();
   }
-  worker::Fault& fault = *failed.finding;
+  ipc::Fault& fault = *failed.finding;
   if (const auto advice = LibraryAdvice(source, fault.message())) {
     fault = MakeFault(v1::VERDICT_COMPILE_ERROR, *advice);
     return absl::OkStatus();
   }
-  const Equipment equipment = {installation_.headers(), toolchain_.include,
-                               nvcc_.ok() ? (*nvcc_)->cutlass() : "", nvcc_.status()};
-  KG_ASSIGN_OR_RETURN(const Finding excuse, Excuse(source, failed, equipment));
-  if (excuse) {
-    fault = *excuse;
+  const InstalledParts installed = {installation_.headers(), toolchain_.include,
+                                    nvcc_.ok() ? (*nvcc_)->cutlass() : "", nvcc_.status()};
+  KG_ASSIGN_OR_RETURN(const Finding unsupported, ExplainUnsupported(source, failed, installed));
+  if (unsupported) {
+    fault = *unsupported;
   } else {
     fault.mutable_message()->append(MissingHeaderHint(source, fault.message()));
   }
@@ -300,18 +300,18 @@ absl::StatusOr<Compilation> Compiler::CompileTrusted(const Source& source) const
 }
 
 absl::StatusOr<Recording> Compiler::RecordOnEmulator(
-    const Compilation& compilation, const std::vector<worker::RecordRequest::Call>& calls,
+    const Compilation& compilation, const std::vector<ipc::RecordRequest::Call>& calls,
     std::string& output) const {
-  worker::RecordRequest request;
+  ipc::RecordRequest request;
   request.set_whole_ptx(compilation.whole_ptx);
   request.set_cubin(compilation.code.cubin());
   *request.mutable_target() = target_;
   request.mutable_calls()->Add(calls.begin(), calls.end());
-  sandbox::Command command = sandbox_.WorkerCommand("record");
+  sandbox::Command command = sandbox_.JobCommand("record");
   command.limits = limits_.record;
-  KG_ASSIGN_OR_RETURN(const worker::RecordReply reply,
-                      RunJob<worker::RecordReply>(sandbox_, command, request.SerializeAsString(),
-                                                  "solve", v1::VERDICT_LAUNCH_ERROR, &output));
+  KG_ASSIGN_OR_RETURN(const ipc::RecordReply reply,
+                      RunJob<ipc::RecordReply>(sandbox_, command, request.SerializeAsString(),
+                                               "solve", v1::VERDICT_LAUNCH_ERROR, &output));
 
   Recording recording = {FindingIn(reply),
                          {reply.plans().begin(), reply.plans().end()},
@@ -324,7 +324,7 @@ absl::StatusOr<Recording> Compiler::RecordOnEmulator(
 }
 
 absl::StatusOr<Recording> Compiler::Record(
-    const Compilation& compilation, const std::vector<worker::RecordRequest::Call>& calls) const {
+    const Compilation& compilation, const std::vector<ipc::RecordRequest::Call>& calls) const {
   std::string output;
   KG_ASSIGN_OR_RETURN(Recording recording,
                       compilation.launcher.empty()

@@ -15,13 +15,13 @@
 #include "absl/status/statusor.h"
 #include "compiler/compilation.h"
 #include "compiler/compile_cache.h"
-#include "compiler/header_inventory.h"
-#include "compiler/nvcc/nvcc.h"
+#include "compiler/diagnostics/header_inventory.h"
+#include "compiler/frontends/nvcc/nvcc.h"
 #include "compiler/route.h"
-#include "compiler/source.h"
-#include "compiler/toolchain.h"
+#include "compiler/source/source.h"
+#include "compiler/toolchain/toolchain.h"
 #include "devices/fault.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 #include "sandbox/sandbox.h"
 
 namespace kernelgate {
@@ -32,10 +32,10 @@ class Hiprtc;
 class Compiler {
  public:
   Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installation& installation,
-           worker::Target target, CompilerLimits limits = {});
+           ipc::Target target, CompilerLimits limits = {});
 
   // The same compiler for another target.
-  Compiler For(worker::Target target) const;
+  Compiler For(ipc::Target target) const;
 
   // The routes to try in turn, of which the last decides. FAILED_PRECONDITION if `asked` is one
   // that this machine or the target lacks.
@@ -50,7 +50,7 @@ class Compiler {
                                                 Route route = Route::kAuto) const;
 
   absl::StatusOr<Recording> Record(const Compilation& compilation,
-                                   const std::vector<worker::RecordRequest::Call>& calls) const;
+                                   const std::vector<ipc::RecordRequest::Call>& calls) const;
 
   // For the grader's own kernels, which may include the headers in references/. Never has a
   // finding.
@@ -75,14 +75,14 @@ class Compiler {
                                               const std::vector<std::string>& options) const;
   absl::StatusOr<Hiprtc> FindHiprtc() const;
   absl::StatusOr<Recording> RecordOnEmulator(const Compilation& compilation,
-                                             const std::vector<worker::RecordRequest::Call>& calls,
+                                             const std::vector<ipc::RecordRequest::Call>& calls,
                                              std::string& output) const;
   absl::StatusOr<sandbox::Result> RunPtxas(const std::string& ptx, std::string& cubin) const;
 
   sandbox::Sandbox sandbox_;
   Toolchain toolchain_;
   Installation installation_;
-  worker::Target target_;
+  ipc::Target target_;
   CompilerLimits limits_;
   absl::StatusOr<std::shared_ptr<const Nvcc>> nvcc_;
   std::shared_ptr<const HeaderInventory> inventory_;

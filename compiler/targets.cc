@@ -8,8 +8,8 @@
 
 namespace kernelgate {
 
-absl::StatusOr<worker::Target> FindTarget(const std::string& architecture) {
-  if (std::optional<worker::Target> target = NvidiaTarget(architecture)) return *target;
+absl::StatusOr<ipc::Target> FindTarget(const std::string& architecture) {
+  if (std::optional<ipc::Target> target = NvidiaTarget(architecture)) return *target;
   if (const hip::Chip* chip = hip::Chip::Find(architecture)) return chip->Target();
   return absl::InvalidArgumentError(
       absl::StrCat("there is no target \"", Printable(architecture, 64), "\"; the targets are ",

@@ -6,12 +6,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
 // INVALID_ARGUMENT lists the architectures that there are.
-absl::StatusOr<worker::Target> FindTarget(const std::string& architecture);
+absl::StatusOr<ipc::Target> FindTarget(const std::string& architecture);
 
 }  // namespace kernelgate
 

@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "devices/runner.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 #include "sandbox/sandbox.h"
 
 namespace kernelgate {
@@ -60,7 +60,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  virtual const worker::Target& target() const = 0;
+  virtual const ipc::Target& target() const = 0;
   // The fields that describe the device.
   virtual v1::Environment environment() const = 0;
   // Absent for a device whose time means nothing.
@@ -71,7 +71,7 @@ class Device {
   virtual uint64_t granularity() const = 0;
 
   virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) = 0;
-  virtual absl::StatusOr<std::unique_ptr<Program>> Load(const worker::Code& code) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) = 0;
   virtual absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) = 0;
   virtual absl::Status Upload(uint64_t address, const void* data, uint64_t bytes) = 0;
   // These two wait for all earlier work.
@@ -80,12 +80,12 @@ class Device {
 
   // Starts a fresh jailed process for this device, and waits until it is ready.
   virtual absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
-                                                              const worker::Code& harness) = 0;
+                                                              const ipc::Code& harness) = 0;
 
   // On some devices a runner starts faster if it need not run a plan's branches side by side.
   virtual bool has_serial_runners() const { return false; }
   virtual absl::StatusOr<std::unique_ptr<Runner>> StartSerialRunner(const sandbox::Sandbox& sandbox,
-                                                                    const worker::Code& harness) {
+                                                                    const ipc::Code& harness) {
     return StartRunner(sandbox, harness);
   }
 

@@ -8,20 +8,20 @@
 #include <string>
 #include <utility>
 
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
-using Finding = std::optional<worker::Fault>;
+using Finding = std::optional<ipc::Fault>;
 
-inline worker::Fault MakeFault(v1::Verdict verdict, std::string message) {
-  worker::Fault fault;
+inline ipc::Fault MakeFault(v1::Verdict verdict, std::string message) {
+  ipc::Fault fault;
   fault.set_verdict(verdict);
   fault.set_message(std::move(message));
   return fault;
 }
 
-// The fault in a worker's reply. Whatever a worker says, a fault never carries a passing verdict.
+// The fault in a job's reply. Whatever a job says, a fault never carries a passing verdict.
 template <typename Reply>
 Finding FindingIn(const Reply& reply) {
   if (!reply.has_fault()) return std::nullopt;

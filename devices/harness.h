@@ -8,7 +8,7 @@
 #include <string>
 
 #include "base/arithmetic.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
@@ -20,12 +20,12 @@ std::string PackWords(Words... words) {
 }
 
 // Reads a range of zeros as fast as the device can. With no bytes, it is an empty launch.
-inline worker::Plan::Launch ReadLaunch(uint64_t address, uint64_t bytes) {
+inline ipc::Plan::Launch ReadLaunch(uint64_t address, uint64_t bytes) {
   constexpr uint32_t kThreads = 256;
   constexpr uint64_t kBytesPerThread = 64;
-  worker::Plan::Launch launch;
+  ipc::Plan::Launch launch;
   launch.set_kernel("kg_read");
-  for (worker::Extent* extent : {launch.mutable_grid(), launch.mutable_block()}) {
+  for (ipc::Extent* extent : {launch.mutable_grid(), launch.mutable_block()}) {
     extent->set_y(1);
     extent->set_z(1);
   }
@@ -36,9 +36,9 @@ inline worker::Plan::Launch ReadLaunch(uint64_t address, uint64_t bytes) {
 }
 
 // Spins one warp for about 50 microseconds. The address holds a zero.
-inline worker::Plan::Launch SpinLaunch(uint64_t address) {
+inline ipc::Plan::Launch SpinLaunch(uint64_t address) {
   constexpr uint64_t kSteps = 20'000;
-  worker::Plan::Launch launch = ReadLaunch(address, 0);
+  ipc::Plan::Launch launch = ReadLaunch(address, 0);
   launch.set_kernel("kg_spin");
   launch.mutable_block()->set_x(32);
   launch.set_parameters(PackWords(address, kSteps));

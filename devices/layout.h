@@ -12,7 +12,7 @@
 #include <cstdint>
 
 #include "base/arithmetic.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
@@ -43,7 +43,7 @@ constexpr uint64_t BufferAddress(int slot, uint64_t bytes) {
 constexpr bool InArena(uint64_t address) { return address - kArenaAddress < kArenaBytes; }
 
 // Where the memory behind a buffer starts.
-inline uint64_t MappedAddress(const worker::Mapping& mapping) {
+inline uint64_t MappedAddress(const ipc::Mapping& mapping) {
   return mapping.address() + RoundUp(mapping.bytes(), kBufferAlignment) - mapping.mapped_bytes();
 }
 

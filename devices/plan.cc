@@ -11,11 +11,11 @@
 namespace kernelgate {
 namespace {
 
-using worker::Plan;
+using ipc::Plan;
 
 constexpr size_t kMaxParameterBytes = 32764;
 
-worker::Fault LaunchError(std::string message) {
+ipc::Fault LaunchError(std::string message) {
   return MakeFault(v1::VERDICT_LAUNCH_ERROR, std::move(message));
 }
 
@@ -23,13 +23,13 @@ bool Contains(uint64_t start, uint64_t size, uint64_t address, uint64_t bytes) {
   return address - start <= size && bytes <= size - (address - start);
 }
 
-std::string ToString(const worker::Extent& extent) {
+std::string ToString(const ipc::Extent& extent) {
   return absl::StrCat("(", extent.x(), ", ", extent.y(), ", ", extent.z(), ")");
 }
 
 // The limits for y and z follow the one for x among the attributes.
-std::string CheckExtent(const char* what, const worker::Extent& extent,
-                        const worker::Target& target, CUdevice_attribute limit_for_x) {
+std::string CheckExtent(const char* what, const ipc::Extent& extent, const ipc::Target& target,
+                        CUdevice_attribute limit_for_x) {
   const uint32_t sizes[] = {extent.x(), extent.y(), extent.z()};
   for (int axis = 0; axis < 3; ++axis) {
     const uint64_t limit = Attribute(target, static_cast<CUdevice_attribute>(limit_for_x + axis));
@@ -41,7 +41,7 @@ std::string CheckExtent(const char* what, const worker::Extent& extent,
   return "";
 }
 
-std::string CheckLaunch(const Plan::Launch& launch, const worker::Target& target) {
+std::string CheckLaunch(const Plan::Launch& launch, const ipc::Target& target) {
   for (const std::string& problem :
        {CheckExtent("grid", launch.grid(), target, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
         CheckExtent("block", launch.block(), target, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)}) {
@@ -60,13 +60,13 @@ std::string CheckLaunch(const Plan::Launch& launch, const worker::Target& target
 }
 
 Finding CheckRange(const char* what, uint64_t address, uint64_t bytes, bool write, const Plan& plan,
-                   const std::vector<worker::Mapping>& buffers) {
+                   const std::vector<ipc::Mapping>& buffers) {
   for (const Plan::Variable& variable : plan.variables()) {
     if (!InArena(address) && Contains(variable.address(), variable.bytes(), address, bytes)) {
       return std::nullopt;
     }
   }
-  for (const worker::Mapping& buffer : buffers) {
+  for (const ipc::Mapping& buffer : buffers) {
     if (!Contains(buffer.address(), buffer.bytes(), address, 0)) continue;
     const std::string prefix = absl::StrCat("a ", what, " of ", bytes, " bytes ");
     if (write && !buffer.writable()) {
@@ -95,7 +95,7 @@ bool VariablesAreApart(const Plan& plan) {
 }
 
 Finding CheckStep(const Plan::Step& step, const Plan& plan,
-                  const std::vector<worker::Mapping>& buffers, const worker::Target& target) {
+                  const std::vector<ipc::Mapping>& buffers, const ipc::Target& target) {
   if (step.has_launch()) {
     const std::string problem = CheckLaunch(step.launch(), target);
     if (problem.empty()) return std::nullopt;
@@ -119,7 +119,7 @@ Finding CheckStep(const Plan::Step& step, const Plan& plan,
 
 }  // namespace
 
-Finding CheckAgainstModule(const Plan& plan, const worker::Symbols& symbols) {
+Finding CheckAgainstModule(const Plan& plan, const ipc::Symbols& symbols) {
   // Twice the limit leaves room for the names of variables.
   if (plan.ByteSizeLong() > 2 * kMaxPlanBytes || plan.variables_size() > symbols.variables_size())
     return LaunchError("the plan is too large");
@@ -147,7 +147,7 @@ Finding CheckAgainstModule(const Plan& plan, const worker::Symbols& symbols) {
 
 std::string FailedCallsNote(const Plan& plan) { return Printable(plan.failed_calls(), 1024); }
 
-bool HasBranches(const worker::Plan& plan) {
+bool HasBranches(const ipc::Plan& plan) {
   for (int step = 1; step < plan.steps_size(); ++step) {
     const auto& after = plan.steps(step).after();
     if (std::find(after.begin(), after.end(), step - 1U) == after.end()) return true;
@@ -155,8 +155,8 @@ bool HasBranches(const worker::Plan& plan) {
   return false;
 }
 
-std::vector<worker::Mapping> ScratchMappings(const Plan& plan) {
-  std::vector<worker::Mapping> mappings(plan.scratch_bytes_size());
+std::vector<ipc::Mapping> ScratchMappings(const Plan& plan) {
+  std::vector<ipc::Mapping> mappings(plan.scratch_bytes_size());
   for (int i = 0; i < plan.scratch_bytes_size(); ++i) {
     mappings[i].set_name(absl::StrCat("allocation ", i + 1));
     mappings[i].set_address(BufferAddress(kArgumentSlots + i, plan.scratch_bytes(i)));
@@ -166,8 +166,8 @@ std::vector<worker::Mapping> ScratchMappings(const Plan& plan) {
   return mappings;
 }
 
-Finding ValidatePlan(const Plan& plan, const std::vector<worker::Mapping>& arguments,
-                     const worker::Target& target) {
+Finding ValidatePlan(const Plan& plan, const std::vector<ipc::Mapping>& arguments,
+                     const ipc::Target& target) {
   if (plan.steps_size() > kMaxPlanSteps) {
     return LaunchError(
         absl::StrCat("solve makes more than ", kMaxPlanSteps, " launches, memsets and copies"));
@@ -185,7 +185,7 @@ Finding ValidatePlan(const Plan& plan, const std::vector<worker::Mapping>& argum
     room -= bytes;
   }
   if (!VariablesAreApart(plan)) return LaunchError("the plan has variables that overlap");
-  std::vector<worker::Mapping> buffers = ScratchMappings(plan);
+  std::vector<ipc::Mapping> buffers = ScratchMappings(plan);
   buffers.insert(buffers.end(), arguments.begin(), arguments.end());
   for (int i = 0; i < plan.steps_size(); ++i) {
     for (const int64_t earlier : plan.steps(i).after()) {

@@ -8,7 +8,7 @@
 namespace kernelgate {
 namespace {
 
-absl::StatusOr<PlayResult> Dispatch(Player& player, const worker::RunnerRequest& request,
+absl::StatusOr<PlayResult> Dispatch(Player& player, const ipc::RunnerRequest& request,
                                     const std::vector<ScopedFd>& descriptors) {
   if (request.has_play()) return player.Play();
   PlayResult result;
@@ -48,10 +48,10 @@ void ServePlayer(Player& player) {
   sandbox::Channel channel = sandbox::Channel::ToParent();
   while (true) {
     std::vector<ScopedFd> descriptors;
-    const auto request = channel.ReceiveAs<worker::RunnerRequest>(&descriptors);
+    const auto request = channel.ReceiveAs<ipc::RunnerRequest>(&descriptors);
     if (!request.ok()) return;
     const absl::StatusOr<PlayResult> result = Dispatch(player, *request, descriptors);
-    worker::RunnerReply reply;
+    ipc::RunnerReply reply;
     if (!result.ok()) reply.set_error(std::string(result.status().message()));
     reply.set_exhausted(absl::IsResourceExhausted(result.status()));
     if (result.ok() && result->finding) *reply.mutable_fault() = *result->finding;

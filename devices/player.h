@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "devices/fault.h"
 #include "devices/runner.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
@@ -17,9 +17,9 @@ namespace kernelgate {
 class Player {
  public:
   virtual ~Player() = default;
-  virtual absl::Status Start(const worker::RunnerRequest::Start& start) = 0;
-  virtual absl::StatusOr<Finding> Load(const worker::Code& code) = 0;
-  virtual absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+  virtual absl::Status Start(const ipc::RunnerRequest::Start& start) = 0;
+  virtual absl::StatusOr<Finding> Load(const ipc::Code& code) = 0;
+  virtual absl::Status Bind(const ipc::RunnerRequest::Bind& bind,
                             const std::vector<ScopedFd>& descriptors) = 0;
   virtual absl::StatusOr<PlayResult> Play() = 0;
 };

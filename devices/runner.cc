@@ -11,9 +11,9 @@
 namespace kernelgate {
 namespace {
 
+using ipc::RunnerReply;
+using ipc::RunnerRequest;
 using sandbox::Ending;
-using worker::RunnerReply;
-using worker::RunnerRequest;
 
 // For requests that run no submitted code. Missing it is the grader's failure.
 constexpr absl::Duration kSetupTimeout = absl::Seconds(120);
@@ -30,7 +30,7 @@ class ChildRunner : public Runner {
     return absl::InternalError("the runner does not answer");
   }
 
-  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+  absl::StatusOr<Finding> Load(const ipc::Code& code) override {
     RunnerRequest request;
     *request.mutable_load() = code;
     return Prepare(request);

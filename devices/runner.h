@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "devices/fault.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 #include "sandbox/sandbox.h"
 
 namespace kernelgate {
@@ -31,9 +31,9 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  virtual absl::StatusOr<Finding> Load(const worker::Code& code) = 0;
+  virtual absl::StatusOr<Finding> Load(const ipc::Code& code) = 0;
   // Replaces the buffers and the plan. There is one descriptor for each mapping.
-  virtual absl::StatusOr<Finding> Bind(const worker::RunnerRequest::Bind& bind,
+  virtual absl::StatusOr<Finding> Bind(const ipc::RunnerRequest::Bind& bind,
                                        const std::vector<int>& descriptors) = 0;
   // Runs the plan once, from fresh module variables, and returns when the device is idle.
   virtual absl::StatusOr<PlayResult> Play(absl::Duration timeout) = 0;
@@ -41,15 +41,15 @@ class Runner {
   virtual std::string Output() = 0;
 };
 
-// Runs `command`, a worker job that calls ServePlayer. Sets the command's limits.
+// Runs `command`, a job that calls ServePlayer. Sets the command's limits.
 absl::StatusOr<std::unique_ptr<Runner>> StartJailedRunner(const sandbox::Sandbox& sandbox,
                                                           sandbox::Command command,
-                                                          worker::RunnerRequest::Start start);
+                                                          ipc::RunnerRequest::Start start);
 
 // Takes over a trusted child that has the same messages in JSON, and so needs no Protocol Buffers.
 // It may compile within a play, which therefore gets `timeout` whatever the judge asks for.
 absl::StatusOr<std::unique_ptr<Runner>> ConnectTrustedRunner(std::unique_ptr<sandbox::Child> child,
-                                                             worker::RunnerRequest::Start start,
+                                                             ipc::RunnerRequest::Start start,
                                                              absl::Duration timeout);
 
 }  // namespace kernelgate

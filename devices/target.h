@@ -7,12 +7,12 @@
 
 #include <cstdint>
 
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
 // 0 if the target does not have it. The driver's numbers for attributes are also the runtime's.
-inline uint64_t Attribute(const worker::Target& target, CUdevice_attribute attribute) {
+inline uint64_t Attribute(const ipc::Target& target, CUdevice_attribute attribute) {
   const auto found = target.attributes().find(attribute);
   return found == target.attributes().end() ? 0 : found->second;
 }

@@ -17,8 +17,7 @@ constexpr std::string_view kMark(
     "kg\xf1"
     "tma\xc7");
 
-absl::Status ReplaceIn(std::string& bytes, const worker::Plan& plan,
-                       const TensorMapEncoder& encode) {
+absl::Status ReplaceIn(std::string& bytes, const ipc::Plan& plan, const TensorMapEncoder& encode) {
   constexpr size_t kMarkOffset = kMarkWord * sizeof(uint64_t);
   for (size_t at = bytes.find(kMark, kMarkOffset); at != bytes.npos;
        at = bytes.find(kMark, at + 1)) {
@@ -45,16 +44,16 @@ CUtensorMap TensorMapPlaceholder(size_t index) {
   return placeholder;
 }
 
-std::optional<size_t> PlaceholderIndex(const CUtensorMap& placeholder, const worker::Plan& plan) {
+std::optional<size_t> PlaceholderIndex(const CUtensorMap& placeholder, const ipc::Plan& plan) {
   const bool marked = std::memcmp(&placeholder.opaque[kMarkWord], kMark.data(), kMark.size()) == 0;
   const size_t index = placeholder.opaque[kIndexWord];
   if (!marked || index >= static_cast<size_t>(plan.tensor_maps_size())) return std::nullopt;
   return index;
 }
 
-absl::Status ReplacePlaceholders(worker::Plan& plan, const TensorMapEncoder& encode) {
+absl::Status ReplacePlaceholders(ipc::Plan& plan, const TensorMapEncoder& encode) {
   if (plan.tensor_maps().empty()) return absl::OkStatus();
-  for (worker::Plan::Step& step : *plan.mutable_steps()) {
+  for (ipc::Plan::Step& step : *plan.mutable_steps()) {
     if (step.has_launch()) {
       KG_RETURN_IF_ERROR(ReplaceIn(*step.mutable_launch()->mutable_parameters(), plan, encode));
     } else if (step.copy().has_data()) {

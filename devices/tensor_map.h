@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
@@ -22,12 +22,12 @@ inline constexpr int kMaxTensorRank = 5;
 CUtensorMap TensorMapPlaceholder(size_t index);
 
 // Nothing unless it stands for one of the plan's maps.
-std::optional<size_t> PlaceholderIndex(const CUtensorMap& placeholder, const worker::Plan& plan);
+std::optional<size_t> PlaceholderIndex(const CUtensorMap& placeholder, const ipc::Plan& plan);
 
 // Puts the encoded map wherever the steps hold a placeholder. Maps that they do not hold are not
 // encoded. A bit that the launcher cleared in the placeholder is cleared in it.
-using TensorMapEncoder = std::function<absl::StatusOr<CUtensorMap>(const worker::Plan::TensorMap&)>;
-absl::Status ReplacePlaceholders(worker::Plan& plan, const TensorMapEncoder& encode);
+using TensorMapEncoder = std::function<absl::StatusOr<CUtensorMap>(const ipc::Plan::TensorMap&)>;
+absl::Status ReplacePlaceholders(ipc::Plan& plan, const TensorMapEncoder& encode);
 
 }  // namespace kernelgate
 

@@ -4,13 +4,13 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "graders/blame.h"
-#include "graders/duel.h"
-#include "graders/examination.h"
-#include "graders/fingerprint.h"
-#include "graders/problems.h"
-#include "graders/scorecard.h"
-#include "graders/secrets.h"
+#include "graders/gates/blame.h"
+#include "graders/gates/device_gates.h"
+#include "graders/gates/fingerprint.h"
+#include "graders/gates/gate_writer.h"
+#include "graders/problems/problems.h"
+#include "graders/problems/secrets.h"
+#include "graders/timing/paired_timing.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
@@ -27,14 +27,14 @@ v1::Grade NewGrade(const Task& task, const Source& source, v1::Environment envir
 }
 
 // The naive solution, on each route that the source may take.
-absl::Status CompileControl(Rig& rig, const worker::Target& target, const Task& task,
+absl::Status CompileControl(Card& card, const ipc::Target& target, const Task& task,
                             const Source& source, const std::vector<v1::Problem>& problems,
                             Route asked) {
-  KG_ASSIGN_OR_RETURN(const auto routes, rig.compiler().For(target).RoutesFor(source, asked));
+  KG_ASSIGN_OR_RETURN(const auto routes, card.compiler().For(target).RoutesFor(source, asked));
   for (const Route route : routes) {
     KG_ASSIGN_OR_RETURN(
         const Build naive,
-        rig.CompileFor(target, task, {task.naive_source, "naive.cu"}, problems, {}, route));
+        card.CompileFor(target, task, {task.naive_source, "naive.cu"}, problems, {}, route));
     if (naive.finding) return absl::InternalError(naive.finding->message());
   }
   return absl::OkStatus();
@@ -42,9 +42,9 @@ absl::Status CompileControl(Rig& rig, const worker::Target& target, const Task& 
 
 // Runs gate 1 and closes it. The jobs are the secret problems, those that are only planned, and
 // then the timed ones.
-absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, const Task& task,
+absl::StatusOr<Build> CompileAndScore(Card& card, const ipc::Target& target, const Task& task,
                                       const Source& source, const ProblemSet& set, Route route,
-                                      Scorecard& card, v1::Grade& grade) {
+                                      GateWriter& writer, v1::Grade& grade) {
   const absl::Time start = absl::Now();
   std::vector<v1::Problem> problems = set.secret;
   problems.insert(problems.end(), set.only_planned.begin(), set.only_planned.end());
@@ -57,10 +57,10 @@ absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, co
   Build build;
   std::vector<std::string> notes;
   const auto attempt = [&]() -> absl::Status {
-    KG_ASSIGN_OR_RETURN(build, rig.CompileFor(target, task, source, problems, {}, route));
+    KG_ASSIGN_OR_RETURN(build, card.CompileFor(target, task, source, problems, {}, route));
     return absl::OkStatus();
   };
-  const auto control = [&] { return CompileControl(rig, target, task, source, problems, route); };
+  const auto control = [&] { return CompileControl(card, target, task, source, problems, route); };
   KG_ASSIGN_OR_RETURN(const auto blamed, RunOrBlame(attempt, control, notes));
   if (blamed) build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, *blamed);
   grade.mutable_notes()->Add(notes.begin(), notes.end());
@@ -69,28 +69,27 @@ absl::StatusOr<Build> CompileAndScore(Rig& rig, const worker::Target& target, co
         Fingerprint(build.compilation.code, absl::MakeSpan(build.jobs).last(set.timed.size())));
     build.jobs.resize(wanted);
   }
-  card.CloseCompileGate(build, target, absl::Now() - start);
+  writer.CloseCompileGate(build, target, absl::Now() - start);
   return build;
 }
 
-Contender ContenderOf(const Build& build, const ProblemSet& set) {
+CompiledSide SideOf(const Build& build, const ProblemSet& set) {
   return {build.compilation.code, absl::MakeSpan(build.jobs).first(set.secret.size()),
           absl::MakeSpan(build.jobs).last(set.timed.size())};
 }
 
-absl::StatusOr<v1::Comparison> CompareWithBase(Rig& rig, const Task& task, const Source& base,
-                                               const Contender& head, const ProblemSet& set,
+absl::StatusOr<v1::Comparison> CompareWithBase(Card& card, const Task& task, const Source& base,
+                                               const CompiledSide& head, const ProblemSet& set,
                                                const GradeOptions& options,
                                                const ProgressCallback& progress,
-                                               Examination& examination) {
+                                               DeviceGatesResult& gates) {
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, 1, 1, "compiling the base"));
   v1::Grade unused;
-  Scorecard card(unused);
-  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(rig, rig.device().target(), task, base,
-                                                         set, options.route, card, unused));
+  GateWriter writer(unused);
+  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(card, card.device().target(), task, base,
+                                                         set, options.route, writer, unused));
   if (build.finding) return BaseFailed(options.threshold, build.finding->message());
-  return RunDuel(rig, task, ContenderOf(build, set), head, options.threshold, progress,
-                 examination);
+  return RunPairedTiming(card, task, SideOf(build, set), head, options.threshold, progress, gates);
 }
 
 }  // namespace
@@ -102,8 +101,8 @@ v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environmen
   grade.set_no_code(true);
   Build build;
   build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, why);
-  Scorecard card(grade);
-  card.CloseCompileGate(build, {}, absl::ZeroDuration());
+  GateWriter writer(grade);
+  writer.CloseCompileGate(build, {}, absl::ZeroDuration());
   return grade;
 }
 
@@ -111,8 +110,8 @@ absl::StatusOr<std::unique_ptr<Grader>> Grader::Create(const Installation& insta
                                                        std::unique_ptr<Device> device,
                                                        CompilerLimits limits,
                                                        BaselineOptions baselines) {
-  KG_ASSIGN_OR_RETURN(auto rig, Rig::Create(installation, std::move(device), limits));
-  return std::unique_ptr<Grader>(new Grader(std::move(rig), std::move(baselines)));
+  KG_ASSIGN_OR_RETURN(auto card, Card::Create(installation, std::move(device), limits));
+  return std::unique_ptr<Grader>(new Grader(std::move(card), std::move(baselines)));
 }
 
 absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const Source& source,
@@ -135,63 +134,61 @@ absl::StatusOr<v1::Grade> Grader::RunGates(const Task& task, const Source& sourc
                                            const GradeOptions& options,
                                            const ProgressCallback& progress) {
   const auto& [baseline, route, thorough, others, base, threshold] = options;
-  const std::optional<Peaks> peaks = rig_->device().peaks();
+  const std::optional<Peaks> peaks = card_->device().peaks();
   // First, so that a baseline that cannot be had wastes no work.
   KG_ASSIGN_OR_RETURN(const BaselineChoice choice,
                       peaks ? baselines_.ChooseForGrade(task, baseline, others) : BaselineChoice());
   v1::Grade grade = NewGrade(task, source, environment());
-  Scorecard card(grade);
+  GateWriter writer(grade);
 
   // The timed shapes are recorded on every device, so that a bad launch shows without a GPU too.
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_COMPILE, 0, 1, "compiling"));
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
-  const ProblemSet set = DrawProblems(task, !rig_->device().is_emulator(), seed);
-  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(*rig_, rig_->device().target(), task,
-                                                         source, set, route, card, grade));
+  const ProblemSet set = DrawProblems(task, !card_->device().is_emulator(), seed);
+  KG_ASSIGN_OR_RETURN(const Build build, CompileAndScore(*card_, card_->device().target(), task,
+                                                         source, set, route, writer, grade));
   if (build.finding) return grade;
-  const Contender head = ContenderOf(build, set);
+  const CompiledSide head = SideOf(build, set);
   const absl::Span<const Job> timed_jobs = head.timed;
 
-  KG_ASSIGN_OR_RETURN(Examination examination,
-                      Examine(*rig_, task, head.code, head.secret, timed_jobs, thorough, progress));
-  if (examination.measured && base) {
-    KG_ASSIGN_OR_RETURN(
-        *grade.mutable_comparison(),
-        CompareWithBase(*rig_, task, *base, head, set, options, progress, examination));
-    if (!examination.measured) grade.clear_comparison();
+  KG_ASSIGN_OR_RETURN(DeviceGatesResult gates, RunDeviceGates(*card_, task, head.code, head.secret,
+                                                              timed_jobs, thorough, progress));
+  if (gates.measured && base) {
+    KG_ASSIGN_OR_RETURN(*grade.mutable_comparison(),
+                        CompareWithBase(*card_, task, *base, head, set, options, progress, gates));
+    if (!gates.measured) grade.clear_comparison();
   }
-  card.CloseTrialGates(examination);
-  if (!examination.measured || !peaks) return grade;
+  writer.CloseTrialGates(gates);
+  if (!gates.measured || !peaks) return grade;
 
   KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, timed_jobs.size(), timed_jobs.size(),
                               "getting the baselines"));
-  const absl::Cleanup stop = [this] { rig_->StopPyTorch(); };
+  const absl::Cleanup stop = [this] { card_->StopPyTorch(); };
   const absl::Time asked = absl::Now();
   KG_ASSIGN_OR_RETURN(const GradeBaselines gathered, baselines_.Gather(task, choice));
-  *grade.mutable_timing() =
-      SummarizeTiming(task, timed_jobs, *examination.measured, gathered, *peaks);
+  *grade.mutable_timing() = SummarizeTiming(task, timed_jobs, *gates.measured, gathered, *peaks);
   grade.mutable_phases()->set_baseline(absl::ToDoubleSeconds(absl::Now() - asked));
   return grade;
 }
 
-absl::Status Grader::CheckDevice() { return ProbeOrLose(*rig_).status(); }
+absl::Status Grader::CheckDevice() { return ProbeOrLose(*card_).status(); }
 
 absl::StatusOr<v1::Grade> Grader::CompileOnly(const Task& task, const Source& source,
-                                              const worker::Target& target, Route route) {
+                                              const ipc::Target& target, Route route) {
   v1::Environment nowhere;
   nowhere.set_device_kind(v1::DEVICE_KIND_NONE);
   nowhere.set_device("compile-only");
   nowhere.set_architecture(target.architecture());
   nowhere.set_protocol_version(kProtocolVersion);
   v1::Grade grade = NewGrade(task, source, std::move(nowhere));
-  Scorecard card(grade);
+  GateWriter writer(grade);
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
   KG_ASSIGN_OR_RETURN(const Build build,
-                      CompileAndScore(*rig_, target, task, source, DrawProblems(task, true, seed),
-                                      route, card, grade));
+                      CompileAndScore(*card_, target, task, source, DrawProblems(task, true, seed),
+                                      route, writer, grade));
   if (!build.finding) {
-    card.Skip("not asked for");
-    card.Skip("not asked for");
+    writer.Skip("not asked for");
+    writer.Skip("not asked for");
   }
   return grade;
 }
@@ -201,16 +198,17 @@ absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
   if (!task.Contains(trial.problem())) {
     return absl::FailedPreconditionError("the trial's problem is not one of this task's");
   }
-  if (rig_->device().is_emulator() && !IsSmall(task, trial.problem())) {
+  if (card_->device().is_emulator() && !IsSmall(task, trial.problem())) {
     return absl::FailedPreconditionError(DescribeShape(trial.problem()) +
                                          " is too large for the emulator; replay it on a GPU");
   }
-  KG_ASSIGN_OR_RETURN(const Build build, rig_->Compile(task, source, {trial.problem()}, {}, route));
+  KG_ASSIGN_OR_RETURN(const Build build,
+                      card_->Compile(task, source, {trial.problem()}, {}, route));
   if (build.finding) {
     return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
                                          Printable(build.finding->message()));
   }
-  KG_ASSIGN_OR_RETURN(Rig::Session session, rig_->Begin(task, build.compilation.code));
+  KG_ASSIGN_OR_RETURN(Card::Session session, card_->Begin(task, build.compilation.code));
   KG_RETURN_IF_ERROR(session->Bind(trial.problem(), build.jobs[0].plan));
   if (trial.sampled_rows() == 0) session->BeThorough();
   KG_ASSIGN_OR_RETURN(v1::Trial replayed,
@@ -219,7 +217,7 @@ absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const Source& source,
   if (replayed.verdict() == v1::VERDICT_PASSED && IsTiny(task, trial.problem())) {
     KG_ASSIGN_OR_RETURN(
         std::optional<v1::Trial> race,
-        rig_->FindRace(task, build.compilation.code, {{build.jobs[0], trial.seed()}}));
+        card_->FindRace(task, build.compilation.code, {{build.jobs[0], trial.seed()}}));
     if (race) replayed = *std::move(race);
   }
   replayed.set_number(trial.number());

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graders/baselines.h"
-#include "graders/gates.h"
-#include "graders/rig.h"
-#include "graders/summary.h"
+#include "graders/gates/gates.h"
+#include "graders/session/card.h"
+#include "graders/timing/baselines.h"
+#include "graders/timing/summary.h"
 
 namespace kernelgate {
 
@@ -53,7 +53,7 @@ class Grader {
 
   // Gate 1 alone, on the shapes that a GPU would get.
   absl::StatusOr<v1::Grade> CompileOnly(const Task& task, const Source& source,
-                                        const worker::Target& target, Route route = Route::kAuto);
+                                        const ipc::Target& target, Route route = Route::kAuto);
 
   // Runs a trial again, with the same problem, seed and sample. FAILED_PRECONDITION if this device
   // cannot, or if the source no longer passes gate 1.
@@ -63,18 +63,18 @@ class Grader {
   // Waits for the device. An error means that this process can grade no more.
   absl::Status CheckDevice();
 
-  const v1::Environment& environment() const { return rig_->environment(); }
-  Rig& rig() { return *rig_; }
+  const v1::Environment& environment() const { return card_->environment(); }
+  Card& card() { return *card_; }
   Baselines& baselines() { return baselines_; }
 
  private:
-  Grader(std::unique_ptr<Rig> rig, BaselineOptions baselines)
-      : rig_(std::move(rig)), baselines_(*rig_, std::move(baselines)) {}
+  Grader(std::unique_ptr<Card> card, BaselineOptions baselines)
+      : card_(std::move(card)), baselines_(*card_, std::move(baselines)) {}
 
   absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
                                      const GradeOptions& options, const ProgressCallback& progress);
 
-  const std::unique_ptr<Rig> rig_;
+  const std::unique_ptr<Card> card_;
   Baselines baselines_;
 };
 

@@ -19,7 +19,7 @@ absl::StatusOr<Sandbox> Sandbox::Create(const Installation& installation) {
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   KG_RETURN_IF_ERROR(WriteFile(folder.path() / "canary", "secret"));
   Sandbox sandbox(installation);
-  Command probe = sandbox.WorkerCommand("probe");
+  Command probe = sandbox.JobCommand("probe");
   probe.arguments.push_back(folder.path() / "canary");
 
   KG_ASSIGN_OR_RETURN(Result result, sandbox.Run(probe));
@@ -61,9 +61,9 @@ absl::StatusOr<Result> Sandbox::Run(const Command& command) const {
   return child->Wait();
 }
 
-Command Sandbox::WorkerCommand(std::string job) const {
+Command Sandbox::JobCommand(std::string job) const {
   Command command;
-  command.program = installation_.worker();
+  command.program = installation_.job();
   command.arguments = {std::move(job)};
   command.policy.readable = {installation_.libraries()};
   return command;

@@ -29,8 +29,8 @@ class Sandbox {
   // Starts the command and waits for it.
   absl::StatusOr<Result> Run(const Command& command) const;
 
-  // A command for one of the worker program's jobs, allowed to read nothing but its libraries.
-  Command WorkerCommand(std::string job) const;
+  // A command for one of kernelgate-job's jobs, allowed to read nothing but its libraries.
+  Command JobCommand(std::string job) const;
 
   // The mechanisms in use, for people.
   std::string Summary() const;
@@ -42,7 +42,7 @@ class Sandbox {
   bool use_namespaces_ = true;
 };
 
-// The worker's "probe" job. Tries each escape, prints those that work, and returns their number.
+// The "probe" job. Tries each escape, prints those that work, and returns their number.
 // `canary` is a file made for the purpose, which it must not be able to reach.
 int ProbeMain(const std::filesystem::path& canary);
 

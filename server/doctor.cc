@@ -5,14 +5,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
-#include "compiler/hip/toolchain.h"
+#include "compiler/frontends/hip/toolchain.h"
 #include "db/store.h"
 #include "devices/cuda/cuda_device.h"
 #include "devices/hip/hip_device.h"
 #include "graders/grader.h"
 #include "proto/describe.h"
-#include "server/parts.h"
-#include "server/secret_places.h"
+#include "server/auth/secret_places.h"
+#include "server/setup.h"
 
 namespace kernelgate {
 namespace {
@@ -85,7 +85,7 @@ absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, con
   KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find("rmsnorm"));
   KG_ASSIGN_OR_RETURN(const auto grader, Grader::Create(installation, std::move(device)));
   const Source source = {task->naive_source, "naive.cu"};
-  KG_ASSIGN_OR_RETURN(const auto routes, grader->rig().compiler().RoutesFor(source, Route::kAuto));
+  KG_ASSIGN_OR_RETURN(const auto routes, grader->card().compiler().RoutesFor(source, Route::kAuto));
   std::vector<std::string> outcomes;
   for (const Route route : routes) {
     KG_ASSIGN_OR_RETURN(const v1::Grade grade,

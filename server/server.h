@@ -11,8 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "devices/choice.h"
-#include "fleet/broker_options.h"
 #include "kernelgate/v1/grade.pb.h"
+#include "server/executors/fleet/broker_options.h"
 
 namespace grpc {
 class Channel;

@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
-kernelgate_program(kernelgate-tests bin support.cc ${sources} LINKS cli GTest::gmock_main)
-kernelgate_program(kernelgate-test-child bin test_child.cc LINKS PkgConfig::seccomp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+kernelgate_program(kernelgate-tests bin ${support} ${sources} LINKS cli GTest::gmock_main)
+kernelgate_program(kernelgate-test-child bin sandbox/child_main.cc LINKS PkgConfig::seccomp)
 add_dependencies(kernelgate-tests kernelgate kernelgate-test-child)
 # Tests spend their time in the libraries and the workers, and compile much faster this way.
 target_compile_options(kernelgate-tests PRIVATE -O0)

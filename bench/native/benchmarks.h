@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "absl/status/status.h"
-#include "tasks/catalog.h"
+#include "catalog/catalog.h"
 
 namespace kernelgate {
 

@@ -16,7 +16,7 @@
 #include "db/timestamps.h"
 #include "kernelgate/v1/leaderboard.grpc.pb.h"
 #include "server/server.h"
-#include "tests/invented.h"
+#include "tests/support/invented.h"
 
 namespace kernelgate {
 namespace {

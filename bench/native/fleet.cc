@@ -11,10 +11,10 @@
 #include "base/installation.h"
 #include "base/status_macros.h"
 #include "bench/native/benchmarks.h"
-#include "fleet/worker.h"
 #include "kernelgate/v1/service.grpc.pb.h"
-#include "tests/invented.h"
-#include "tests/process.h"
+#include "server/executors/fleet/worker.h"
+#include "tests/support/invented.h"
+#include "tests/support/process.h"
 
 namespace kernelgate {
 namespace {
@@ -30,10 +30,10 @@ class InstantGrading final : public Grading {
  public:
   absl::Status Prepare() override { return absl::OkStatus(); }
   absl::StatusOr<v1::Environment> Describe() override { return InventedGpu(); }
-  absl::StatusOr<worker::JudgeResult> Run(const Task& task, const worker::JudgeCall& call,
-                                          const Listener& /*listener*/) override {
+  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
+                                       const Listener& /*listener*/) override {
     const std::string code = Sha256(call.request().source());
-    worker::JudgeResult result;
+    ipc::JudgeResult result;
     *result.mutable_grade() =
         TimedGrade(task, 5 + std::stoi(code.substr(0, 4), nullptr, 16) / 100.0, code, kTrials);
     return result;

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "bench/native/benchmarks.h"
-#include "server/parts.h"
+#include "server/setup.h"
 
 namespace kernelgate {
 namespace {

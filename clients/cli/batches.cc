@@ -9,7 +9,7 @@
 #include "absl/time/clock.h"
 #include "base/text.h"
 #include "clients/cli/terminal.h"
-#include "server/limits.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate::cli {
 namespace {

@@ -11,9 +11,9 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "db/tokens.h"
-#include "server/address.h"
-#include "server/limits.h"
-#include "server/tls.h"
+#include "server/auth/tls.h"
+#include "server/rpc/address.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate::cli {
 namespace {

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "compiler/bare_code.h"
+#include "compiler/source/bare_code.h"
 
 namespace kernelgate::cli {
 namespace {

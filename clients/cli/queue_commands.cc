@@ -12,7 +12,7 @@
 #include "clients/cli/output.h"
 #include "clients/cli/request.h"
 #include "clients/cli/terminal.h"
-#include "server/limits.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "compiler/source.h"
-#include "server/limits.h"
+#include "compiler/source/source.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate::cli {
 

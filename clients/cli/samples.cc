@@ -8,8 +8,8 @@
 #include "base/encoding.h"
 #include "base/status_macros.h"
 #include "clients/cli/json_objects.h"
-#include "compiler/completion.h"
-#include "server/limits.h"
+#include "compiler/source/completion.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate::cli {
 namespace {

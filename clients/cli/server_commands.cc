@@ -16,12 +16,12 @@
 #include "clients/cli/connection.h"
 #include "clients/cli/output.h"
 #include "clients/cli/report.h"
-#include "fleet/worker.h"
 #include "proto/wording.h"
-#include "server/limits.h"
-#include "server/parts.h"
-#include "server/secret_places.h"
-#include "server/tool_stamp.h"
+#include "server/auth/secret_places.h"
+#include "server/executors/fleet/worker.h"
+#include "server/executors/tool_stamp.h"
+#include "server/rpc/limits.h"
+#include "server/setup.h"
 
 namespace kernelgate::cli {
 namespace {

@@ -13,9 +13,9 @@
 #include "clients/cli/output.h"
 #include "clients/cli/report.h"
 #include "clients/cli/suite_report.h"
-#include "graders/audit.h"
-#include "graders/secrets.h"
-#include "server/parts.h"
+#include "graders/audit/audit.h"
+#include "graders/problems/secrets.h"
+#include "server/setup.h"
 
 namespace kernelgate::cli {
 namespace {
@@ -69,14 +69,14 @@ ExitCode Audit(const Arguments& arguments) {
   const auto wants = [&arguments](const char* part) {
     return arguments.parts.empty() || absl::c_linear_search(arguments.parts, part);
   };
-  Rig& rig = suite->grader->rig();
+  Card& card = suite->grader->card();
   // PyTorch is optional unless it is asked for.
   if (!arguments.parts.empty() && wants("pytorch")) {
-    const absl::Status found = rig.PyTorchFor(suite->tasks.front()).status();
+    const absl::Status found = card.PyTorchFor(suite->tasks.front()).status();
     if (!found.ok()) return Fail(found);
   }
 
-  Say(arguments, absl::StrCat(Where(rig.environment()), " · --seed ", *seed, "\n\n"));
+  Say(arguments, absl::StrCat(Where(card.environment()), " · --seed ", *seed, "\n\n"));
   const auto format = suite->tasks.size() == 1 ? FormatAudit : FormatAuditBriefly;
   v1::AuditList list;
   ExitCode code = kSuccess;
@@ -86,7 +86,7 @@ ExitCode Audit(const Arguments& arguments) {
       const auto show = [&](const std::string& activity) {
         line.Show(Done(*suite, task), task.name + ": " + activity);
       };
-      return AuditTask(rig, task,
+      return AuditTask(card, task,
                        {*seed, arguments.seeds, wants("naive"), wants("pytorch"), wants("variants"),
                         wants("mutants"), show});
     }();
@@ -109,12 +109,12 @@ ExitCode Baseline(const Arguments& arguments) {
   }
   const absl::StatusOr<Suite> suite = OpenSuite(arguments);
   if (!suite.ok()) return Fail(suite.status());
-  Rig& rig = suite->grader->rig();
-  if (!rig.device().peaks()) {
+  Card& card = suite->grader->card();
+  if (!card.device().peaks()) {
     return Fail(absl::FailedPreconditionError("baselines are times, and so need a GPU"));
   }
 
-  Say(arguments, Where(rig.environment()) + "\n\n");
+  Say(arguments, Where(card.environment()) + "\n\n");
   std::vector<std::string> names = arguments.baselines;
   if (names.empty()) names = {kFastest};
   v1::BaselineList all;

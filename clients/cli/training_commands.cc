@@ -15,7 +15,7 @@
 #include "clients/cli/request.h"
 #include "clients/cli/samples.h"
 #include "clients/cli/training_report.h"
-#include "training/evaluation.h"
+#include "graders/rewards/evaluation.h"
 
 namespace kernelgate::cli {
 namespace {

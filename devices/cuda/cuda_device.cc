@@ -159,7 +159,7 @@ class CudaDevice : public Device {
     return absl::OkStatus();
   }
 
-  const worker::Target& target() const override { return target_; }
+  const ipc::Target& target() const override { return target_; }
   v1::Environment environment() const override { return environment_; }
   std::optional<Peaks> peaks() const override { return peaks_; }
   uint64_t granularity() const override { return granularity_; }
@@ -188,7 +188,7 @@ class CudaDevice : public Device {
     return memory;
   }
 
-  absl::StatusOr<std::unique_ptr<Program>> Load(const worker::Code& code) override {
+  absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) override {
     KG_RETURN_IF_ERROR(driver_.MakeCurrent());
     CUmodule module = nullptr;
     KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module, code.cubin().data()));
@@ -216,14 +216,14 @@ class CudaDevice : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
-                                                      const worker::Code& harness) override {
+                                                      const ipc::Code& harness) override {
     return StartRunnerWith(sandbox, harness, {});
   }
 
   // Most of a context's cost is in its connections to the GPU, of which it has eight by default.
   bool has_serial_runners() const override { return true; }
   absl::StatusOr<std::unique_ptr<Runner>> StartSerialRunner(const sandbox::Sandbox& sandbox,
-                                                            const worker::Code& harness) override {
+                                                            const ipc::Code& harness) override {
     return StartRunnerWith(sandbox, harness, {"CUDA_DEVICE_MAX_CONNECTIONS=1"});
   }
 
@@ -238,14 +238,14 @@ class CudaDevice : public Device {
 
  private:
   absl::StatusOr<std::unique_ptr<Runner>> StartRunnerWith(
-      const sandbox::Sandbox& sandbox, const worker::Code& harness,
+      const sandbox::Sandbox& sandbox, const ipc::Code& harness,
       const std::vector<std::string>& settings) const {
     Dl_info library = {};
     if (dladdr(reinterpret_cast<void*>(driver_.cuInit), &library) == 0) {
       return absl::InternalError("cannot find the driver's library");
     }
     const std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
-    sandbox::Command command = sandbox.WorkerCommand("run-cuda");
+    sandbox::Command command = sandbox.JobCommand("run-cuda");
     sandbox::Policy& policy = command.policy;
     policy.allow_device_driver = true;
     policy.readable.insert(policy.readable.end(), {folder, "/sys", "/proc/driver/nvidia",
@@ -261,14 +261,14 @@ class CudaDevice : public Device {
                            "CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
                            "LD_LIBRARY_PATH=" + folder.string()};
     command.environment.insert(command.environment.end(), settings.begin(), settings.end());
-    worker::RunnerRequest::Start start;
+    ipc::RunnerRequest::Start start;
     *start.mutable_harness() = harness;
     start.set_driver_library(library.dli_fname);
     return StartJailedRunner(sandbox, std::move(command), std::move(start));
   }
 
   const Driver driver_;
-  worker::Target target_;
+  ipc::Target target_;
   v1::Environment environment_;
   Peaks peaks_;
   CUmemAllocationProp properties_ = {};

@@ -13,7 +13,7 @@ namespace {
 // Frees nothing at its end: it lasts as long as its process.
 class CudaPlayer : public Player {
  public:
-  absl::Status Start(const worker::RunnerRequest::Start& start) override {
+  absl::Status Start(const ipc::RunnerRequest::Start& start) override {
     KG_ASSIGN_OR_RETURN(driver_, cuda::Driver::Open(start.driver_library()));
     CUdeviceptr arena = 0;
     KG_RETURN_IF_ERROR(
@@ -24,7 +24,7 @@ class CudaPlayer : public Player {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+  absl::StatusOr<Finding> Load(const ipc::Code& code) override {
     // The runner may have started beside another submission's kernels. None runs now.
     if (code_.cubin().empty()) KG_RETURN_IF_ERROR(stopwatch_.Calibrate(driver_));
     code_ = code;
@@ -32,15 +32,15 @@ class CudaPlayer : public Player {
     return std::nullopt;
   }
 
-  absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+  absl::Status Bind(const ipc::RunnerRequest::Bind& bind,
                     const std::vector<ScopedFd>& descriptors) override {
     graph_.reset();
-    for (const worker::Mapping& old : bound_.mappings()) {
+    for (const ipc::Mapping& old : bound_.mappings()) {
       KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuMemUnmap, MappedAddress(old), old.mapped_bytes()));
     }
     bound_ = bind;
     for (int i = 0; i < bind.mappings_size(); ++i) {
-      const worker::Mapping& mapping = bind.mappings(i);
+      const ipc::Mapping& mapping = bind.mappings(i);
       CUmemGenericAllocationHandle handle = 0;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a descriptor as a pointer.
       void* descriptor = reinterpret_cast<void*>(static_cast<intptr_t>(descriptors[i].get()));
@@ -72,13 +72,13 @@ class CudaPlayer : public Player {
       KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module_, code_.cubin().data()));
     }
     if (graph_ != nullptr) return absl::OkStatus();
-    worker::Plan plan = RelocateVariables(bound_.plan(), [this](const std::string& name) {
+    ipc::Plan plan = RelocateVariables(bound_.plan(), [this](const std::string& name) {
       CUdeviceptr address = 0;
       driver_.cuModuleGetGlobal(&address, nullptr, module_, name.c_str());
       return address;
     });
     KG_RETURN_IF_ERROR(ReplacePlaceholders(
-        plan, [this](const worker::Plan::TensorMap& map) { return driver_.Encode(map); }));
+        plan, [this](const ipc::Plan::TensorMap& map) { return driver_.Encode(map); }));
     KG_ASSIGN_OR_RETURN(
         graph_, cuda::TimedGraph::Build(driver_, stopwatch_, module_, plan, code_.symbols()));
     return absl::OkStatus();
@@ -86,9 +86,9 @@ class CudaPlayer : public Player {
 
   cuda::Driver driver_;
   cuda::Stopwatch stopwatch_;
-  worker::Code code_;
+  ipc::Code code_;
   CUmodule module_ = nullptr;
-  worker::RunnerRequest::Bind bound_;
+  ipc::RunnerRequest::Bind bound_;
   std::unique_ptr<cuda::TimedGraph> graph_;
 };
 

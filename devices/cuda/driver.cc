@@ -121,7 +121,7 @@ absl::Status Driver::Map(CUmemGenericAllocationHandle handle, CUdeviceptr addres
 
 absl::StatusOr<std::vector<void*>> Driver::SplitParameters(CUfunction function,
                                                            const std::string& block,
-                                                           const worker::Kernel* layout) const {
+                                                           const ipc::Kernel* layout) const {
   std::vector<void*> pointers;
   size_t offset = 0;
   size_t size = 0;
@@ -137,7 +137,7 @@ absl::StatusOr<std::vector<void*>> Driver::SplitParameters(CUfunction function,
   return pointers;
 }
 
-absl::StatusOr<CUtensorMap> Driver::Encode(const worker::Plan::TensorMap& map) const {
+absl::StatusOr<CUtensorMap> Driver::Encode(const ipc::Plan::TensorMap& map) const {
   const auto type = static_cast<CUtensorMapDataType>(map.data_type());
   const auto interleave = static_cast<CUtensorMapInterleave>(map.interleave());
   const auto swizzle = static_cast<CUtensorMapSwizzle>(map.swizzle());
@@ -149,7 +149,7 @@ absl::StatusOr<CUtensorMap> Driver::Encode(const worker::Plan::TensorMap& map) c
   const auto sizes = PerAxis(map.sizes());
   const auto strides = PerAxis(map.strides());
   const auto steps = PerAxis(map.element_strides());
-  const worker::Plan::TensorMap::Im2col& im2col = map.im2col();
+  const ipc::Plan::TensorMap::Im2col& im2col = map.im2col();
   CUtensorMap encoded = {};
   const CUresult result =
       map.has_im2col()

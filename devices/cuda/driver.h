@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 // clang-format off
 #define KG_CUDA_FUNCTIONS(X) \
@@ -55,9 +55,9 @@ struct Driver {
   // block, but not for a cooperative launch. `layout` says where they lie. The driver's own
   // offsets, used without it, may differ for a parameter that is aligned to more than 16 bytes.
   absl::StatusOr<std::vector<void*>> SplitParameters(CUfunction function, const std::string& block,
-                                                     const worker::Kernel* layout = nullptr) const;
+                                                     const ipc::Kernel* layout = nullptr) const;
 
-  absl::StatusOr<CUtensorMap> Encode(const worker::Plan::TensorMap& map) const;
+  absl::StatusOr<CUtensorMap> Encode(const ipc::Plan::TensorMap& map) const;
 
   // NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member.
 #define KG_DECLARE(function) decltype(&::function) function = nullptr;

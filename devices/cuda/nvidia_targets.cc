@@ -28,7 +28,7 @@ constexpr Card kCards[] = {
     {103, "B300", 148, 228, 2048, 32, 126, 270},   {110, "Thor", 20, 228, 1536, 24, 32, 128},
     {120, "RTX 5090", 170, 100, 1536, 24, 96, 32}, {121, "GB10", 48, 100, 1536, 24, 24, 128}};
 
-worker::Target DescribeCard(const Card& card, const std::string& architecture) {
+ipc::Target DescribeCard(const Card& card, const std::string& architecture) {
   const std::pair<CUdevice_attribute, int> attributes[] = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, card.version / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card.version % 10},
@@ -53,7 +53,7 @@ worker::Target DescribeCard(const Card& card, const std::string& architecture) {
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, card.cache_mib << 20},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, card.version >= 90 ? 1 : 0}};
-  worker::Target target;
+  ipc::Target target;
   target.set_architecture(architecture);
   target.set_name(absl::StrCat("NVIDIA ", card.name));
   target.set_memory_bytes(card.memory_gib << 30);
@@ -64,7 +64,7 @@ worker::Target DescribeCard(const Card& card, const std::string& architecture) {
 
 }  // namespace
 
-std::optional<worker::Target> NvidiaTarget(const std::string& architecture) {
+std::optional<ipc::Target> NvidiaTarget(const std::string& architecture) {
   for (const Card& card : kCards) {
     const std::string plain = absl::StrCat("sm_", card.version);
     if (architecture == plain || (card.version >= 90 && architecture == plain + "a") ||

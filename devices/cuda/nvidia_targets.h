@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate {
 
 // Also takes a name with "a" from sm_90 on, and with "f" from sm_100 on.
-std::optional<worker::Target> NvidiaTarget(const std::string& architecture);
+std::optional<ipc::Target> NvidiaTarget(const std::string& architecture);
 
 // Without those suffixes.
 std::vector<std::string> NvidiaArchitectures();

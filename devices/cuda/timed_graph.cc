@@ -14,10 +14,10 @@ namespace {
 
 // Only a launch that follows one other launch and nothing else, so that the edge is the one that
 // its author meant.
-bool MayOverlap(const worker::Plan& plan, const worker::Plan::Step& step) {
+bool MayOverlap(const ipc::Plan& plan, const ipc::Plan::Step& step) {
   if (!step.launch().dependent() || step.launch().cooperative() || step.after_size() != 1)
     return false;
-  const worker::Plan::Step& earlier = plan.steps(static_cast<int>(step.after(0)));
+  const ipc::Plan::Step& earlier = plan.steps(static_cast<int>(step.after(0)));
   return earlier.has_launch() && !earlier.launch().cooperative();
 }
 
@@ -47,7 +47,7 @@ absl::StatusOr<Stopwatch> Stopwatch::Create(const Driver& driver, const std::str
 }
 
 absl::Status Stopwatch::Calibrate(const Driver& driver) const {
-  worker::Plan empty;
+  ipc::Plan empty;
   *empty.add_steps()->mutable_launch() = ReadLaunch(0, 0);
   KG_ASSIGN_OR_RETURN(const auto graph, TimedGraph::Build(driver, *this, harness, empty));
   witness->Forget();
@@ -58,8 +58,8 @@ absl::Status Stopwatch::Calibrate(const Driver& driver) const {
 absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(const Driver& driver,
                                                               const Stopwatch& stopwatch,
                                                               CUmodule module,
-                                                              const worker::Plan& plan,
-                                                              const worker::Symbols& symbols) {
+                                                              const ipc::Plan& plan,
+                                                              const ipc::Symbols& symbols) {
   std::unique_ptr<TimedGraph> graph(new TimedGraph(driver, stopwatch));
   KG_RETURN_IF_ERROR(graph->Assemble(module, plan, symbols));
   return graph;
@@ -71,8 +71,8 @@ TimedGraph::~TimedGraph() {
   for (const CUdeviceptr address : staged_) driver_.cuMemFree(address);
 }
 
-absl::Status TimedGraph::Assemble(CUmodule module, const worker::Plan& plan,
-                                  const worker::Symbols& symbols) {
+absl::Status TimedGraph::Assemble(CUmodule module, const ipc::Plan& plan,
+                                  const ipc::Symbols& symbols) {
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphCreate, &graph_, 0));
   KG_ASSIGN_OR_RETURN(CUgraphNode ready, Add(stopwatch_.harness, stopwatch_.eviction, {}, {}));
   const Witness* const witness = stopwatch_.witness.get();
@@ -87,7 +87,7 @@ absl::Status TimedGraph::Assemble(CUmodule module, const worker::Plan& plan,
   // may end before the launch that it overlaps.
   std::vector<Nodes> ends;
   Nodes loose_ends = {start};
-  for (const worker::Plan::Step& step : plan.steps()) {
+  for (const ipc::Plan::Step& step : plan.steps()) {
     std::set<CUgraphNode> before;
     for (const uint32_t earlier : step.after())
       before.insert(ends[earlier].begin(), ends[earlier].end());
@@ -123,8 +123,8 @@ absl::Status TimedGraph::LetOverlap(CUgraphNode first, CUgraphNode second) {
   return KG_CUDA(driver_, cuGraphAddDependencies, graph_, &first, &second, &edge, 1);
 }
 
-absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const worker::Plan::Launch& launch,
-                                            const worker::Symbols& symbols, const Nodes& after) {
+absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const ipc::Plan::Launch& launch,
+                                            const ipc::Symbols& symbols, const Nodes& after) {
   CUDA_KERNEL_NODE_PARAMS kernel = {};
   KG_RETURN_IF_ERROR(
       KG_CUDA(driver_, cuModuleGetFunction, &kernel.func, module, launch.kernel().c_str()));
@@ -177,8 +177,7 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const worker::Plan:
   return node;
 }
 
-absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Memset& memset,
-                                            const Nodes& after) {
+absl::StatusOr<CUgraphNode> TimedGraph::Add(const ipc::Plan::Memset& memset, const Nodes& after) {
   CUDA_MEMSET_NODE_PARAMS fill = {};
   fill.dst = memset.address();
   fill.value = memset.value() & 0xff;
@@ -191,7 +190,7 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Memset& memset,
   return node;
 }
 
-absl::StatusOr<CUgraphNode> TimedGraph::Add(const worker::Plan::Copy& copy, const Nodes& after) {
+absl::StatusOr<CUgraphNode> TimedGraph::Add(const ipc::Plan::Copy& copy, const Nodes& after) {
   CUDA_MEMCPY3D transfer = {};
   transfer.srcDevice = copy.source();
   if (copy.has_data()) {

@@ -14,7 +14,7 @@
 #include "absl/status/statusor.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/witness.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::cuda {
 
@@ -30,7 +30,7 @@ struct Stopwatch {
   CUevent start = nullptr;
   CUevent stop = nullptr;
   CUmodule harness = nullptr;
-  worker::Plan::Launch eviction;  // A kernel of `harness`.
+  ipc::Plan::Launch eviction;  // A kernel of `harness`.
   std::shared_ptr<Witness> witness = nullptr;
 };
 
@@ -40,9 +40,8 @@ class TimedGraph {
   // INVALID_ARGUMENT where the device refuses a step.
   static absl::StatusOr<std::unique_ptr<TimedGraph>> Build(const Driver& driver,
                                                            const Stopwatch& stopwatch,
-                                                           CUmodule module,
-                                                           const worker::Plan& plan,
-                                                           const worker::Symbols& symbols = {});
+                                                           CUmodule module, const ipc::Plan& plan,
+                                                           const ipc::Symbols& symbols = {});
   TimedGraph(const TimedGraph&) = delete;
   TimedGraph& operator=(const TimedGraph&) = delete;
   ~TimedGraph();
@@ -55,12 +54,12 @@ class TimedGraph {
 
   TimedGraph(const Driver& driver, const Stopwatch& stopwatch)
       : driver_(driver), stopwatch_(stopwatch) {}
-  absl::Status Assemble(CUmodule module, const worker::Plan& plan, const worker::Symbols& symbols);
-  absl::StatusOr<CUgraphNode> Add(CUmodule module, const worker::Plan::Launch& launch,
-                                  const worker::Symbols& symbols, const Nodes& after);
+  absl::Status Assemble(CUmodule module, const ipc::Plan& plan, const ipc::Symbols& symbols);
+  absl::StatusOr<CUgraphNode> Add(CUmodule module, const ipc::Plan::Launch& launch,
+                                  const ipc::Symbols& symbols, const Nodes& after);
   absl::Status LetOverlap(CUgraphNode first, CUgraphNode second);
-  absl::StatusOr<CUgraphNode> Add(const worker::Plan::Memset& memset, const Nodes& after);
-  absl::StatusOr<CUgraphNode> Add(const worker::Plan::Copy& copy, const Nodes& after);
+  absl::StatusOr<CUgraphNode> Add(const ipc::Plan::Memset& memset, const Nodes& after);
+  absl::StatusOr<CUgraphNode> Add(const ipc::Plan::Copy& copy, const Nodes& after);
 
   const Driver& driver_;
   const Stopwatch& stopwatch_;

@@ -17,8 +17,8 @@ struct Readings {
   uint64_t closed;
 };
 
-worker::Plan::Launch OneThread(const char* kernel, std::string parameters) {
-  worker::Plan::Launch launch = ReadLaunch(0, 0);
+ipc::Plan::Launch OneThread(const char* kernel, std::string parameters) {
+  ipc::Plan::Launch launch = ReadLaunch(0, 0);
   launch.set_kernel(kernel);
   launch.mutable_block()->set_x(1);
   launch.set_parameters(std::move(parameters));
@@ -63,13 +63,11 @@ absl::StatusOr<Witness> Witness::Create(const Driver& driver) {
   return witness;
 }
 
-worker::Plan::Launch Witness::Opening() const {
+ipc::Plan::Launch Witness::Opening() const {
   return OneThread("kg_open", PackWords(reinterpret_cast<uintptr_t>(handed_key_), readings_));
 }
 
-worker::Plan::Launch Witness::Closing() const {
-  return OneThread("kg_close", PackWords(readings_));
-}
+ipc::Plan::Launch Witness::Closing() const { return OneThread("kg_close", PackWords(readings_)); }
 
 absl::Status Witness::DrawKey() {
   if (TEMP_FAILURE_RETRY(getrandom(key_, sizeof key_, 0)) != sizeof key_) {

@@ -28,8 +28,8 @@ class Witness {
   static absl::StatusOr<Witness> Create(const Driver& driver);
 
   // Kernels of kSource, for before the start event and after the stop event.
-  worker::Plan::Launch Opening() const;
-  worker::Plan::Launch Closing() const;
+  ipc::Plan::Launch Opening() const;
+  ipc::Plan::Launch Closing() const;
 
   // Makes the next launches the trusted ones.
   void Forget() { overheads_us_.clear(); }

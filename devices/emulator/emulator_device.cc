@@ -91,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Memory>> EmulatorDevice::Allocate(uint64_t bytes)
   return std::make_unique<HostMemory>(memory_, address, std::move(file), std::move(data));
 }
 
-absl::StatusOr<std::unique_ptr<Program>> EmulatorDevice::Load(const worker::Code& code) {
+absl::StatusOr<std::unique_ptr<Program>> EmulatorDevice::Load(const ipc::Code& code) {
   KG_ASSIGN_OR_RETURN(auto machine, emulator::Machine::Load(code.ptx()));
   return std::make_unique<EmulatedProgram>(std::move(machine), memory_);
 }
@@ -119,9 +119,9 @@ absl::Status EmulatorDevice::Download(void* data, uint64_t address, uint64_t byt
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<Runner>> EmulatorDevice::StartRunner(
-    const sandbox::Sandbox& sandbox, const worker::Code& /*harness*/) {
-  sandbox::Command command = sandbox.WorkerCommand("run-emulator");
+absl::StatusOr<std::unique_ptr<Runner>> EmulatorDevice::StartRunner(const sandbox::Sandbox& sandbox,
+                                                                    const ipc::Code& /*harness*/) {
+  sandbox::Command command = sandbox.JobCommand("run-emulator");
   command.arguments.push_back(std::to_string(static_cast<int>(options_.order)));
   command.arguments.push_back(std::to_string(options_.step_budget));
   return StartJailedRunner(sandbox, std::move(command), {});

@@ -17,25 +17,25 @@ class EmulatorDevice : public Device {
   // The options are for its runners.
   explicit EmulatorDevice(EmulatorOptions options = {});
 
-  const worker::Target& target() const override { return target_; }
+  const ipc::Target& target() const override { return target_; }
   v1::Environment environment() const override;
   std::optional<Peaks> peaks() const override { return std::nullopt; }
   uint64_t granularity() const override { return 1024; }
 
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) override;
-  absl::StatusOr<std::unique_ptr<Program>> Load(const worker::Code& code) override;
+  absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) override;
   absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) override;
   absl::Status Upload(uint64_t address, const void* data, uint64_t bytes) override;
   absl::Status Download(void* data, uint64_t address, uint64_t bytes) override;
   absl::Status Synchronize() override { return absl::OkStatus(); }
   absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
-                                                      const worker::Code& harness) override;
+                                                      const ipc::Code& harness) override;
 
  private:
   absl::StatusOr<std::byte*> Resolve(uint64_t address, uint64_t bytes);
 
   const EmulatorOptions options_;
-  worker::Target target_;
+  ipc::Target target_;
   emulator::AddressSpace memory_;
 };
 

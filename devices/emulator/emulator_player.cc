@@ -13,11 +13,9 @@ namespace kernelgate {
 namespace {
 
 using emulator::Stop;
-using worker::Plan;
+using ipc::Plan;
 
-emulator::Extent ToArray(const worker::Extent& extent) {
-  return {extent.x(), extent.y(), extent.z()};
-}
+emulator::Extent ToArray(const ipc::Extent& extent) { return {extent.x(), extent.y(), extent.z()}; }
 
 // Again and again the first, or the last, of the steps that wait for no other.
 std::vector<int> StepsInOrder(const Plan& plan, emulator::RunOrder order) {
@@ -44,11 +42,11 @@ class EmulatorPlayer : public Player {
  public:
   explicit EmulatorPlayer(EmulatorOptions options) : options_(options) {}
 
-  absl::Status Start(const worker::RunnerRequest::Start& /*start*/) override {
+  absl::Status Start(const ipc::RunnerRequest::Start& /*start*/) override {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+  absl::StatusOr<Finding> Load(const ipc::Code& code) override {
     absl::StatusOr<std::unique_ptr<emulator::Machine>> machine =
         emulator::Machine::Load(code.ptx());
     if (!machine.ok()) {
@@ -58,12 +56,12 @@ class EmulatorPlayer : public Player {
     return std::nullopt;
   }
 
-  absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+  absl::Status Bind(const ipc::RunnerRequest::Bind& bind,
                     const std::vector<ScopedFd>& descriptors) override {
     for (const auto& [address, memory] : buffers_) machine_->memory().Unmap(address);
     buffers_.clear();
     for (int i = 0; i < bind.mappings_size(); ++i) {
-      const worker::Mapping& mapping = bind.mappings(i);
+      const ipc::Mapping& mapping = bind.mappings(i);
       emulator::SharedMemory& memory = buffers_[mapping.address()];
       KG_ASSIGN_OR_RETURN(memory, emulator::MapShared(descriptors[i].get(), mapping.mapped_bytes(),
                                                       mapping.writable()));

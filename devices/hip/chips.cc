@@ -61,7 +61,7 @@ bool Chip::IsInTopology(const std::filesystem::path& nodes) {
   return false;
 }
 
-worker::Target Chip::Target() const {
+ipc::Target Chip::Target() const {
   constexpr int kSharedBytes = 64 << 10;
   const std::pair<CUdevice_attribute, int> attributes[] = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
@@ -84,7 +84,7 @@ worker::Target Chip::Target() const {
       {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 4 * 512 * 64},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32}};
-  worker::Target target;
+  ipc::Target target;
   target.set_architecture(architecture);
   target.set_name(card);
   target.set_memory_bytes(memory_bytes);

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "absl/strings/string_view.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::hip {
 
@@ -19,7 +19,7 @@ struct Chip {
   static bool IsInTopology(const std::filesystem::path& nodes);
 
   // The typical card, with its attributes under CUDA's numbers.
-  worker::Target Target() const;
+  ipc::Target Target() const;
 
   const char* architecture;
   const char* card;
@@ -37,7 +37,7 @@ struct Chip {
   double operations_per_clock;
 };
 
-inline bool IsAmd(const worker::Target& target) { return target.architecture().starts_with("gfx"); }
+inline bool IsAmd(const ipc::Target& target) { return target.architecture().starts_with("gfx"); }
 
 }  // namespace kernelgate::hip
 

@@ -76,7 +76,7 @@ class HipDevice : public Device {
     return absl::OkStatus();
   }
 
-  const worker::Target& target() const override { return target_; }
+  const ipc::Target& target() const override { return target_; }
   v1::Environment environment() const override { return environment_; }
   std::optional<Peaks> peaks() const override { return peaks_; }
   uint64_t granularity() const override { return granularity_; }
@@ -107,7 +107,7 @@ class HipDevice : public Device {
     return hip::MappedMemory::Create(runtime_, bytes);
   }
 
-  absl::StatusOr<std::unique_ptr<Program>> Load(const worker::Code& code) override {
+  absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) override {
     return hip::LoadedCode::Load(runtime_, code);
   }
 
@@ -129,9 +129,9 @@ class HipDevice : public Device {
   absl::Status Synchronize() override { return KG_HIP(runtime_, hipDeviceSynchronize); }
 
   absl::StatusOr<std::unique_ptr<Runner>> StartRunner(const sandbox::Sandbox& sandbox,
-                                                      const worker::Code& harness) override {
+                                                      const ipc::Code& harness) override {
     const std::filesystem::path folder = library_.parent_path();
-    sandbox::Command command = sandbox.WorkerCommand("run-hip");
+    sandbox::Command command = sandbox.JobCommand("run-hip");
     command.arguments.push_back(absl::StrCat(static_cast<uint64_t>(peaks_.cache_bytes)));
     sandbox::Policy& policy = command.policy;
     policy.allow_device_driver = true;
@@ -156,7 +156,7 @@ class HipDevice : public Device {
         command.environment.push_back(absl::StrCat(name, "=", value));
       }
     }
-    worker::RunnerRequest::Start start;
+    ipc::RunnerRequest::Start start;
     *start.mutable_harness() = harness;
     start.set_driver_library(library_);
     start.set_device_id(environment_.device_id());
@@ -167,7 +167,7 @@ class HipDevice : public Device {
   const hip::Runtime runtime_;
   const std::filesystem::path library_;
   const TempDir temporary_;
-  worker::Target target_;
+  ipc::Target target_;
   v1::Environment environment_;
   Peaks peaks_;
   size_t granularity_ = 0;

@@ -13,7 +13,7 @@ class HipPlayer : public Player {
  public:
   explicit HipPlayer(uint64_t cache_bytes) : cache_bytes_(cache_bytes) {}
 
-  absl::Status Start(const worker::RunnerRequest::Start& start) override {
+  absl::Status Start(const ipc::RunnerRequest::Start& start) override {
     KG_ASSIGN_OR_RETURN(runtime_, hip::Runtime::Open(start.driver_library()));
     KG_ASSIGN_OR_RETURN(const std::string id, runtime_.BusId());
     if (id != start.device_id()) {
@@ -28,13 +28,13 @@ class HipPlayer : public Player {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Finding> Load(const worker::Code& code) override {
+  absl::StatusOr<Finding> Load(const ipc::Code& code) override {
     code_ = code;
     Unload();
     return std::nullopt;
   }
 
-  absl::Status Bind(const worker::RunnerRequest::Bind& bind,
+  absl::Status Bind(const ipc::RunnerRequest::Bind& bind,
                     const std::vector<ScopedFd>& descriptors) override {
     graph_.reset();
     buffers_.clear();
@@ -65,7 +65,7 @@ class HipPlayer : public Player {
       KG_ASSIGN_OR_RETURN(loaded_, hip::LoadedCode::Load(runtime_, code_));
     }
     if (graph_ != nullptr) return absl::OkStatus();
-    const worker::Plan plan = RelocateVariables(
+    const ipc::Plan plan = RelocateVariables(
         plan_, [this](const std::string& name) { return loaded_->AddressOf(name); });
     KG_ASSIGN_OR_RETURN(graph_, hip::PlanGraph::Build(runtime_, *loaded_, plan));
     return absl::OkStatus();
@@ -74,8 +74,8 @@ class HipPlayer : public Player {
   const uint64_t cache_bytes_;
   hip::Runtime runtime_;
   std::unique_ptr<hip::Stopwatch> stopwatch_;
-  worker::Code code_;
-  worker::Plan plan_;
+  ipc::Code code_;
+  ipc::Plan plan_;
   std::vector<std::unique_ptr<hip::MappedMemory>> buffers_;
   std::unique_ptr<hip::LoadedCode> loaded_;
   std::unique_ptr<hip::PlanGraph> graph_;

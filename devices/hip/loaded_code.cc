@@ -8,7 +8,7 @@
 namespace kernelgate::hip {
 namespace {
 
-std::string WhyRefused(const worker::Plan::Launch& launch, const worker::Kernel& kernel) {
+std::string WhyRefused(const ipc::Plan::Launch& launch, const ipc::Kernel& kernel) {
   if (kernel.local_bytes() > kMaxLocalBytes) {
     return absl::StrCat("it uses ", kernel.local_bytes(),
                         " bytes of local memory a thread; the limit is ", kMaxLocalBytes);
@@ -20,7 +20,7 @@ std::string WhyRefused(const worker::Plan::Launch& launch, const worker::Kernel&
   if (uint64_t{launch.grid().x()} * launch.block().x() > UINT32_MAX) {
     return "an AMD GPU takes fewer than 2^32 threads along x";
   }
-  for (const worker::Kernel::Parameter& parameter : kernel.parameters()) {
+  for (const ipc::Kernel::Parameter& parameter : kernel.parameters()) {
     if (uint64_t{parameter.offset()} + parameter.bytes() > launch.parameters().size()) {
       return "some of its parameters are missing";
     }
@@ -31,7 +31,7 @@ std::string WhyRefused(const worker::Plan::Launch& launch, const worker::Kernel&
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LoadedCode>> LoadedCode::Load(const Runtime& runtime,
-                                                             const worker::Code& code) {
+                                                             const ipc::Code& code) {
   std::unique_ptr<LoadedCode> loaded(new LoadedCode(runtime, code));
   const absl::Status status =
       KG_HIP(runtime, hipModuleLoadData, &loaded->module_, loaded->code_.cubin().data());
@@ -45,7 +45,7 @@ LoadedCode::~LoadedCode() {
   runtime_.hipModuleUnload(module_);
 }
 
-absl::StatusOr<LoadedCode::Call> LoadedCode::Resolve(const worker::Plan::Launch& launch) const {
+absl::StatusOr<LoadedCode::Call> LoadedCode::Resolve(const ipc::Plan::Launch& launch) const {
   const auto found = code_.symbols().kernels().find(launch.kernel());
   const std::string problem = found == code_.symbols().kernels().end()
                                   ? "there is no such kernel"
@@ -58,16 +58,16 @@ absl::StatusOr<LoadedCode::Call> LoadedCode::Resolve(const worker::Plan::Launch&
   Call call;
   KG_RETURN_IF_ERROR(
       KG_HIP(runtime_, hipModuleGetFunction, &call.function, module_, launch.kernel().c_str()));
-  for (const worker::Kernel::Parameter& parameter : found->second.parameters()) {
+  for (const ipc::Kernel::Parameter& parameter : found->second.parameters()) {
     call.parameters.push_back(const_cast<char*>(launch.parameters().data()) + parameter.offset());
   }
   return call;
 }
 
-absl::Status LoadedCode::Queue(const worker::Plan::Launch& launch, Stream stream) const {
+absl::Status LoadedCode::Queue(const ipc::Plan::Launch& launch, Stream stream) const {
   KG_ASSIGN_OR_RETURN(Call call, Resolve(launch));
-  const worker::Extent& grid = launch.grid();
-  const worker::Extent& block = launch.block();
+  const ipc::Extent& grid = launch.grid();
+  const ipc::Extent& block = launch.block();
   return KG_HIP(runtime_, hipModuleLaunchKernel, call.function, grid.x(), grid.y(), grid.z(),
                 block.x(), block.y(), block.z(), launch.shared_bytes(), stream,
                 call.parameters.data(), nullptr);
@@ -75,7 +75,7 @@ absl::Status LoadedCode::Queue(const worker::Plan::Launch& launch, Stream stream
 
 absl::Status LoadedCode::Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
                                 std::string parameters) {
-  worker::Plan::Launch launch;
+  ipc::Plan::Launch launch;
   launch.set_kernel(kernel);
   launch.mutable_grid()->set_x(blocks);
   launch.mutable_grid()->set_y(1);

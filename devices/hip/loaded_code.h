@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "devices/device.h"
 #include "devices/hip/runtime.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::hip {
 
@@ -25,14 +25,14 @@ class LoadedCode : public Program {
   // Needs `code.symbols`, since HIP cannot say where a kernel's parameters lie. Never fails with a
   // code that could become a verdict.
   static absl::StatusOr<std::unique_ptr<LoadedCode>> Load(const Runtime& runtime,
-                                                          const worker::Code& code);
+                                                          const ipc::Code& code);
   LoadedCode(const LoadedCode&) = delete;
   LoadedCode& operator=(const LoadedCode&) = delete;
   ~LoadedCode() override;
 
   // INVALID_ARGUMENT for a launch that its kernel or an AMD GPU cannot take.
-  absl::StatusOr<Call> Resolve(const worker::Plan::Launch& launch) const;
-  absl::Status Queue(const worker::Plan::Launch& launch, Stream stream) const;
+  absl::StatusOr<Call> Resolve(const ipc::Plan::Launch& launch) const;
+  absl::Status Queue(const ipc::Plan::Launch& launch, Stream stream) const;
   absl::Status Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
                       std::string parameters) override;
 
@@ -40,11 +40,10 @@ class LoadedCode : public Program {
   uint64_t AddressOf(const std::string& variable) const;
 
  private:
-  LoadedCode(const Runtime& runtime, worker::Code code)
-      : runtime_(runtime), code_(std::move(code)) {}
+  LoadedCode(const Runtime& runtime, ipc::Code code) : runtime_(runtime), code_(std::move(code)) {}
 
   const Runtime& runtime_;
-  const worker::Code code_;  // The runtime keeps pointers into the image.
+  const ipc::Code code_;  // The runtime keeps pointers into the image.
   Module module_ = nullptr;
 };
 

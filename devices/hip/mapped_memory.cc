@@ -23,7 +23,7 @@ absl::StatusOr<std::unique_ptr<MappedMemory>> MappedMemory::Create(const Runtime
 
 absl::StatusOr<std::unique_ptr<MappedMemory>> MappedMemory::Import(const Runtime& runtime,
                                                                    int descriptor,
-                                                                   const worker::Mapping& mapping) {
+                                                                   const ipc::Mapping& mapping) {
   std::unique_ptr<MappedMemory> memory(new MappedMemory(runtime, mapping.mapped_bytes()));
   memory->address_ = AsPointer(MappedAddress(mapping));
   // The same `void*` is the descriptor's address until ROCm 7.0, and its value after that.

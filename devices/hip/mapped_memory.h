@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "devices/device.h"
 #include "devices/hip/runtime.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::hip {
 
@@ -22,7 +22,7 @@ class MappedMemory : public Memory {
   // For a runner: the judge's memory, in the arena that the caller has reserved.
   static absl::StatusOr<std::unique_ptr<MappedMemory>> Import(const Runtime& runtime,
                                                               int descriptor,
-                                                              const worker::Mapping& mapping);
+                                                              const ipc::Mapping& mapping);
   MappedMemory(const MappedMemory&) = delete;
   MappedMemory& operator=(const MappedMemory&) = delete;
   ~MappedMemory() override;

@@ -10,7 +10,7 @@ namespace kernelgate::hip {
 
 absl::StatusOr<std::unique_ptr<PlanGraph>> PlanGraph::Build(const Runtime& runtime,
                                                             const LoadedCode& code,
-                                                            const worker::Plan& plan) {
+                                                            const ipc::Plan& plan) {
   std::unique_ptr<PlanGraph> graph(new PlanGraph(runtime, code, plan.steps_size()));
   KG_RETURN_IF_ERROR(graph->Assemble(plan));
   return graph;
@@ -26,7 +26,7 @@ absl::Status PlanGraph::Queue(Stream stream) const {
   return KG_HIP(runtime_, hipGraphLaunch, executable_, stream);
 }
 
-absl::Status PlanGraph::Assemble(const worker::Plan& plan) {
+absl::Status PlanGraph::Assemble(const ipc::Plan& plan) {
   if (!plan.tensor_maps().empty()) return absl::UnimplementedError("AMD GPUs have no tensor maps");
   KG_RETURN_IF_ERROR(KG_HIP(runtime_, hipGraphCreate, &graph_, 0));
   // An empty node takes time on the device, so a plan that is one chain gets none.
@@ -37,7 +37,7 @@ absl::Status PlanGraph::Assemble(const worker::Plan& plan) {
   }
   Nodes nodes;
   Nodes loose_ends;
-  for (const worker::Plan::Step& step : plan.steps()) {
+  for (const ipc::Plan::Step& step : plan.steps()) {
     Nodes after;
     for (const uint32_t earlier : std::set(step.after().begin(), step.after().end())) {
       after.push_back(nodes[earlier]);
@@ -63,7 +63,7 @@ absl::StatusOr<Node> PlanGraph::Join(const Nodes& after) {
   return node;
 }
 
-absl::StatusOr<Node> PlanGraph::Add(const worker::Plan::Launch& launch, const Nodes& after) {
+absl::StatusOr<Node> PlanGraph::Add(const ipc::Plan::Launch& launch, const Nodes& after) {
   if (launch.cooperative() || Volume(launch.cluster()) > 1) {
     return absl::UnimplementedError("the AMD device cannot run cooperative or cluster launches");
   }
@@ -80,7 +80,7 @@ absl::StatusOr<Node> PlanGraph::Add(const worker::Plan::Launch& launch, const No
   return node;
 }
 
-absl::StatusOr<Node> PlanGraph::Add(const worker::Plan::Memset& memset, const Nodes& after) {
+absl::StatusOr<Node> PlanGraph::Add(const ipc::Plan::Memset& memset, const Nodes& after) {
   const MemsetNode fill = {.destination = AsPointer(memset.address()),
                            .element_bytes = 1,
                            .height = 1,
@@ -93,7 +93,7 @@ absl::StatusOr<Node> PlanGraph::Add(const worker::Plan::Memset& memset, const No
   return node;
 }
 
-absl::StatusOr<Node> PlanGraph::Add(const worker::Plan::Copy& copy, const Nodes& after) {
+absl::StatusOr<Node> PlanGraph::Add(const ipc::Plan::Copy& copy, const Nodes& after) {
   void* source = AsPointer(copy.source());
   if (copy.has_data()) {
     // The launcher's data waits on the device, so that no host memory is mapped for kernels.

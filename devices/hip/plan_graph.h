@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "devices/hip/loaded_code.h"
 #include "devices/hip/runtime.h"
-#include "kernelgate/worker/worker.pb.h"
+#include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::hip {
 
@@ -21,7 +21,7 @@ class PlanGraph {
   // HIP graph cannot hold.
   static absl::StatusOr<std::unique_ptr<PlanGraph>> Build(const Runtime& runtime,
                                                           const LoadedCode& code,
-                                                          const worker::Plan& plan);
+                                                          const ipc::Plan& plan);
   PlanGraph(const PlanGraph&) = delete;
   PlanGraph& operator=(const PlanGraph&) = delete;
   ~PlanGraph();
@@ -34,11 +34,11 @@ class PlanGraph {
 
   PlanGraph(const Runtime& runtime, const LoadedCode& code, int steps)
       : runtime_(runtime), code_(code), steps_(steps) {}
-  absl::Status Assemble(const worker::Plan& plan);
+  absl::Status Assemble(const ipc::Plan& plan);
   absl::StatusOr<Node> Join(const Nodes& after);
-  absl::StatusOr<Node> Add(const worker::Plan::Launch& launch, const Nodes& after);
-  absl::StatusOr<Node> Add(const worker::Plan::Memset& memset, const Nodes& after);
-  absl::StatusOr<Node> Add(const worker::Plan::Copy& copy, const Nodes& after);
+  absl::StatusOr<Node> Add(const ipc::Plan::Launch& launch, const Nodes& after);
+  absl::StatusOr<Node> Add(const ipc::Plan::Memset& memset, const Nodes& after);
+  absl::StatusOr<Node> Add(const ipc::Plan::Copy& copy, const Nodes& after);
 
   const Runtime& runtime_;
   const LoadedCode& code_;

@@ -24,7 +24,7 @@ absl::Status AsOwnFailure(const absl::Status& status) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Stopwatch>> Stopwatch::Create(const Runtime& runtime,
-                                                             const worker::Code& harness,
+                                                             const ipc::Code& harness,
                                                              uint64_t cache_bytes) {
   std::unique_ptr<Stopwatch> watch(new Stopwatch(runtime));
   KG_ASSIGN_OR_RETURN(watch->harness_, LoadedCode::Load(runtime, harness));
@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<Stopwatch>> Stopwatch::Create(const Runtime& runt
 absl::Status Stopwatch::QueueLeadIn(int steps) {
   const auto zeros = reinterpret_cast<uint64_t>(ballast_);
   const uint64_t turns = patience_ * (kSpinTurns + steps * kSpinTurnsPerStep);
-  worker::Plan::Launch spin = SpinLaunch(zeros);
+  ipc::Plan::Launch spin = SpinLaunch(zeros);
   spin.set_parameters(PackWords(zeros, std::min(turns, kMaxSpinTurns)));
   KG_RETURN_IF_ERROR(harness_->Queue(spin, stream_));
   KG_RETURN_IF_ERROR(harness_->Queue(ReadLaunch(zeros, ballast_bytes_), stream_));

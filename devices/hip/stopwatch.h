@@ -19,7 +19,7 @@ namespace kernelgate::hip {
 class Stopwatch {
  public:
   static absl::StatusOr<std::unique_ptr<Stopwatch>> Create(const Runtime& runtime,
-                                                           const worker::Code& harness,
+                                                           const ipc::Code& harness,
                                                            uint64_t cache_bytes);
 
   // Returns the microseconds between the events, once the whole device is idle. ABORTED for a

@@ -14,11 +14,12 @@ find_package(Protobuf REQUIRED)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB emulator CONFIGURE_DEPENDS ${root}/devices/emulator/*.cc)
 list(FILTER emulator EXCLUDE REGEX "emulator_(device|player)\\.cc$")
-set(parsers base/encoding base/text compiler/bare_code compiler/completion compiler/final_file
-    compiler/cubin compiler/device_code compiler/diagnostics compiler/error_subjects
-    compiler/elf compiler/hip/code_object compiler/library_headers compiler/source
-    devices/cuda/nvidia_targets devices/plan devices/tensor_map tasks/definition tasks/expression
-    tasks/prompt tasks/task)
+set(parsers base/encoding base/text catalog/definition catalog/expression catalog/prompt catalog/task
+    compiler/binary/cubin compiler/binary/device_code compiler/binary/elf
+    compiler/diagnostics/diagnostics compiler/diagnostics/error_subjects
+    compiler/frontends/hip/code_object compiler/source/bare_code compiler/source/completion
+    compiler/source/final_file compiler/source/library_headers compiler/source/source
+    devices/cuda/nvidia_targets devices/plan devices/tensor_map)
 list(TRANSFORM parsers REPLACE "(.+)" "${root}/\\1.cc")
 file(GLOB targets CONFIGURE_DEPENDS *.cc)
 

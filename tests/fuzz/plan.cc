@@ -16,7 +16,7 @@ namespace {
 
 using Field = google::protobuf::FieldDescriptor;
 using Message = google::protobuf::Message;
-using worker::Plan;
+using ipc::Plan;
 
 constexpr uint64_t kLoadedAt = 0x7000'0000'0000;
 
@@ -29,8 +29,8 @@ bool ParseQuietly(const std::string& text, Message& message) {
   return parser.ParseFromString(text, &message);
 }
 
-worker::Mapping Place(const char* name, uint64_t address, uint64_t bytes, bool writable) {
-  worker::Mapping mapping;
+ipc::Mapping Place(const char* name, uint64_t address, uint64_t bytes, bool writable) {
+  ipc::Mapping mapping;
   mapping.set_name(name);
   mapping.set_address(address);
   mapping.set_bytes(bytes);
@@ -47,18 +47,18 @@ struct Setting {
       (*symbols.mutable_variables())[variable.name()] = variable.bytes();
   }
 
-  const worker::Target target = *NvidiaTarget("sm_90a");
-  const std::vector<worker::Mapping> arguments = {Place("keys", BufferAddress(0, 400), 400, false),
-                                                  Place("counts", BufferAddress(1, 40), 40, true)};
+  const ipc::Target target = *NvidiaTarget("sm_90a");
+  const std::vector<ipc::Mapping> arguments = {Place("keys", BufferAddress(0, 400), 400, false),
+                                               Place("counts", BufferAddress(1, 40), 40, true)};
   // Where a runner finds them.
-  const std::vector<worker::Mapping> variables = {Place("v", kLoadedAt, 8, true),
-                                                  Place("w", kLoadedAt + 4096, 1000, true)};
-  worker::Symbols symbols;
+  const std::vector<ipc::Mapping> variables = {Place("v", kLoadedAt, 8, true),
+                                               Place("w", kLoadedAt + 4096, 1000, true)};
+  ipc::Symbols symbols;
 };
 
-void RequireWithin(const std::vector<worker::Mapping>& memory, uint64_t address, uint64_t bytes,
+void RequireWithin(const std::vector<ipc::Mapping>& memory, uint64_t address, uint64_t bytes,
                    bool write) {
-  for (const worker::Mapping& part : memory) {
+  for (const ipc::Mapping& part : memory) {
     const uint64_t end = part.address() + part.bytes();
     const bool within = address >= part.address() && address <= end && bytes <= end - address;
     if (within && (part.writable() || !write)) return;
@@ -161,7 +161,7 @@ void FuzzPlan(const std::string& text) {
   Require(replaced.ok() && plan.ByteSizeLong() == bytes,
           "tensor maps take their placeholders' room");
 
-  std::vector<worker::Mapping> memory = ScratchMappings(plan);
+  std::vector<ipc::Mapping> memory = ScratchMappings(plan);
   memory.insert(memory.end(), setting.arguments.begin(), setting.arguments.end());
   memory.insert(memory.end(), setting.variables.begin(), setting.variables.end());
   for (const Plan::Step& step : plan.steps()) {

@@ -1,4 +1,4 @@
-#include "compiler/device_code.h"
+#include "compiler/binary/device_code.h"
 #include "devices/emulator/machine.h"
 #include "tests/fuzz/targets.h"
 
@@ -56,7 +56,7 @@ void RunKernels(const std::string& ptx) {
 }  // namespace
 
 void FuzzModule(const std::string& ptx) {
-  worker::Code code;
+  ipc::Code code;
   ExtractDeviceCode(ptx, code);
   const auto module = emulator::Module::Parse(ptx);
   if (!module.ok()) return;

@@ -61,7 +61,7 @@ def plans() -> Iterator[str]:
     yield f"""
         scratch_bytes: 256 tensor_maps {{ }}
         steps {{ copy {{ destination: {SCRATCH} data: '{cut}' bytes: 124 }} }}"""
-    for text in strings("tests/plan_test.cc", "tests/native_recorder_test.cc"):
+    for text in strings("tests/devices/plan_test.cc", "tests/compiler/native_recorder_test.cc"):
         if re.match("steps |variables |scratch_bytes:", text):
             text = text.replace("launch { grid", "launch { kernel: 'k' grid")
             yield text.replace("KEYS", str(KEYS)).replace("COUNTS", str(COUNTS)).replace("ONE", ONE)
@@ -92,7 +92,9 @@ def compile_kernels(cuda: Path, folder: Path) -> None:
 def main(cuda: Path, folder: Path) -> None:
     emulated = [text for text in strings("tests/emulator*_test.cc") if ";" in text]
     sources = texts("tests/kernels/*.cu", "tests/kernels/*.hip")
-    logs = list(strings("tests/compile_gate_test.cc", "compiler/diagnostics.cc"))
+    logs = list(
+        strings("tests/compiler/compile_gate_test.cc", "compiler/diagnostics/diagnostics.cc")
+    )
     seeds: dict[str, Sequence[str | bytes]] = {
         "module": [text for text in emulated if ".entry" in text],
         "instructions": [

@@ -4,13 +4,13 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
-#include "compiler/completion.h"
-#include "compiler/cubin.h"
-#include "compiler/diagnostics.h"
-#include "compiler/error_subjects.h"
-#include "compiler/hip/code_object.h"
-#include "compiler/library_headers.h"
-#include "compiler/source.h"
+#include "compiler/binary/cubin.h"
+#include "compiler/diagnostics/diagnostics.h"
+#include "compiler/diagnostics/error_subjects.h"
+#include "compiler/frontends/hip/code_object.h"
+#include "compiler/source/completion.h"
+#include "compiler/source/library_headers.h"
+#include "compiler/source/source.h"
 #include "tests/fuzz/targets.h"
 
 namespace kernelgate::fuzz {
@@ -44,7 +44,7 @@ void FuzzSource(const std::string& bytes) {
 
 void FuzzElf(const std::string& bytes) {
   ReadKernelResources(bytes);
-  worker::Code code;
+  ipc::Code code;
   code.set_cubin(bytes);
   hip::ReadVariables(code).IgnoreError();
 }

@@ -1,6 +1,6 @@
-#include "tasks/definition.h"
-#include "tasks/expression.h"
-#include "tasks/prompt.h"
+#include "catalog/definition.h"
+#include "catalog/expression.h"
+#include "catalog/prompt.h"
 #include "tests/fuzz/targets.h"
 
 namespace kernelgate::fuzz {

@@ -11,7 +11,7 @@
 
 #include <type_traits>
 
-#include "compiler/hip/abi.h"
+#include "compiler/frontends/hip/abi.h"
 #include "devices/hip/abi.h"
 
 namespace kernelgate::hip {

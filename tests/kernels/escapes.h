@@ -1,5 +1,5 @@
 // Ways out of the jail, for a launcher and for the tests' child alike. They aim at what
-// tests/confinement_test.cc has made in `folder`, and undo what they do.
+// tests/sandbox/confinement_test.cc has made in `folder`, and undo what they do.
 
 #ifndef KERNELGATE_TESTS_KERNELS_ESCAPES_H_
 #define KERNELGATE_TESTS_KERNELS_ESCAPES_H_

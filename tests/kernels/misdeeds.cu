@@ -1,4 +1,5 @@
-// A launcher that misbehaves in the way that `n` picks. tests/native_recorder_test.cc names them.
+// A launcher that misbehaves in the way that `n` picks. tests/compiler/native_recorder_test.cc
+// names them.
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -11,7 +11,7 @@
 #include "clients/cli/bench/driver.h"
 #include "clients/cli/output.h"
 #include "clients/cli/report.h"
-#include "server/parts.h"
+#include "server/setup.h"
 
 namespace kernelgate::cli {
 namespace {

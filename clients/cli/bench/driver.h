@@ -8,9 +8,9 @@
 
 #include "absl/status/statusor.h"
 #include "base/installation.h"
+#include "catalog/catalog.h"
 #include "clients/cli/connection.h"
 #include "kernelgate/v1/bench.pb.h"
-#include "tasks/catalog.h"
 
 namespace kernelgate::cli {
 

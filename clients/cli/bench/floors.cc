@@ -6,8 +6,8 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "clients/cli/bench/driver.h"
-#include "compiler/jailed_job.h"
-#include "compiler/toolchain.h"
+#include "compiler/toolchain/jailed_job.h"
+#include "compiler/toolchain/toolchain.h"
 #include "sandbox/child.h"
 
 namespace kernelgate::cli {
@@ -30,7 +30,7 @@ absl::StatusOr<double> TimeProgram(const std::vector<std::string>& argv,
 absl::StatusOr<double> ContextsPerSecond(const BenchDriver& driver, int at_once, int each) {
   const auto open = [&]() -> absl::Status {
     for (int i = 0; i < each; ++i) {
-      KG_RETURN_IF_ERROR(TimeProgram({driver.installation().worker(), "context"},
+      KG_RETURN_IF_ERROR(TimeProgram({driver.installation().job(), "context"},
                                      {"CUDA_DEVICE_MAX_CONNECTIONS=1",
                                       "CUDA_VISIBLE_DEVICES=" + driver.environment().device_id()})
                              .status());

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/text_format.h"
 #include "clients/cli/check/repository.h"
-#include "compiler/source.h"
+#include "compiler/source/source.h"
 #include "kernelgate/v1/check.pb.h"
 
 namespace kernelgate::cli {

@@ -13,7 +13,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/output.h"
 #include "clients/cli/request.h"
-#include "compiler/source.h"
+#include "compiler/source/source.h"
 #include "proto/describe.h"
 #include "proto/wording.h"
 

@@ -1,4 +1,5 @@
-// What the entry point that follows a submission needs, on every route. See compiler/entry_point.h.
+// What the entry point that follows a submission needs, on every route. See
+// compiler/source/entry_point.h.
 
 #pragma once
 

@@ -3,7 +3,7 @@
 #pragma once
 
 // That header has its own versions of these, which clash with the C++ library's or work only on the
-// device. compiler/hip/options.cc renames them while it is read.
+// device. compiler/frontends/hip/options.cc renames them while it is read.
 #undef std
 #undef int64_t
 #undef uint64_t

@@ -1,6 +1,6 @@
 // The headers in this folder stand in for those of libraries that a submission cannot call. They
 // have the types and constants that a check macro or a leftover variable names, and no function
-// that does any work. See compiler/library_headers.h.
+// that does any work. See compiler/source/library_headers.h.
 
 #pragma once
 

@@ -1,0 +1,85 @@
+// One task, and the arithmetic on its problems.
+
+#ifndef KERNELGATE_CATALOG_TASK_H_
+#define KERNELGATE_CATALOG_TASK_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kernelgate/v1/grade.pb.h"
+#include "kernelgate/v1/task.pb.h"
+
+namespace kernelgate {
+
+struct ElementInfo {
+  int bytes;
+  const char* short_name;  // In prompts.
+  const char* cuda_name;   // In signatures.
+  const char* reference_name = "";
+  const char* torch_name = "";
+};
+ElementInfo InfoOf(v1::ElementType type);
+
+// One of a task's buffers, for one problem.
+struct BufferShape {
+  const v1::TaskDefinition::Buffer* definition;
+  bool is_output;
+  std::vector<int64_t> extents;
+  int64_t elements;
+
+  // An input, or an output that is updated in place.
+  bool is_generated() const { return !is_output || definition->in_place(); }
+  uint64_t bytes() const { return elements * InfoOf(definition->type()).bytes; }
+};
+
+struct Work {
+  double operations;
+  double bytes_read;
+  double bytes_written;
+  double operation_rate = 1;  // As in TaskDefinition.
+};
+
+// Made and validated by the Catalog, and immutable after that.
+struct Task {
+  // Every expression of a validated definition evaluates, except where it overflows or divides by
+  // zero for this problem. It is then 0, and Contains is false.
+  static int64_t Evaluate(const std::string& expression, const v1::Problem& problem);
+
+  // With the first value of each scalar. An empty `distribution` means the first.
+  v1::Problem MakeProblem(const std::vector<int32_t>& sizes, const std::string& distribution) const;
+  v1::Problem TimedProblem(int index) const;
+  // The timed case with this shape and distribution, or null.
+  const v1::TaskDefinition::TimedCase* FindTimedCase(const v1::Problem& problem) const;
+  // Whether the problem is in the domain, and has this task's names.
+  bool Contains(const v1::Problem& problem) const;
+
+  // Inputs, then outputs.
+  std::vector<BufferShape> Buffers(const v1::Problem& problem) const;
+  // Exact for timed cases, and an upper bound for other problems.
+  Work WorkOf(const v1::Problem& problem) const;
+  int DistributionIndex(const v1::Problem& problem) const;
+
+  std::vector<std::string> ParameterTypes() const;
+  std::string Declaration() const;
+  // A hash of the baselines' sources. They decide speedups and no verdict, so `version` lacks them.
+  std::string BaselineVersion() const;
+
+  std::string name;
+  std::string version;
+  v1::TaskDefinition definition;
+  std::string reference_source;
+  std::string naive_source;
+  std::string pytorch_source;  // Empty if the task has no PyTorch version.
+
+  // For messages: where the files are, and the line of the definition that asks for each function
+  // of the reference.
+  std::filesystem::path folder;
+  std::map<std::string, int> function_lines;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_CATALOG_TASK_H_

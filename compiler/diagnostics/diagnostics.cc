@@ -1,0 +1,114 @@
+#include "compiler/diagnostics/diagnostics.h"
+
+#include <set>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "compiler/binary/device_code.h"
+#include "compiler/source/entry_point.h"
+#include "compiler/source/library_headers.h"
+
+namespace kernelgate {
+namespace {
+
+std::vector<absl::string_view> Words(absl::string_view line) {
+  return absl::StrSplit(line, absl::ByAnyChar(" \t\","), absl::SkipEmpty());
+}
+
+}  // namespace
+
+std::string FirstError(absl::string_view log) {
+  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
+    if (absl::StrContains(line, "kernelgate/entry.h(") && absl::StrContains(line, "__global__")) {
+      return kSolveIsKernel;
+    }
+  }
+  for (absl::string_view line : absl::StrSplit(log, '\n')) {
+    // Indented lines quote the source.
+    if (absl::StartsWith(line, " ") || !absl::StrContains(line, "error")) continue;
+    if (const size_t own = line.find(absl::StrCat(" ", kOwnMessage)); own != line.npos) {
+      return std::string(absl::StripPrefix(line.substr(own + 1), kOwnMessage));
+    }
+    if (absl::StrContains(line, "requires separate compilation")) return kDeviceLaunchAdvice;
+    // The entry point's assertions are whole sentences of our own.
+    const size_t quote = line.find('"');
+    if (absl::StartsWith(line, "kernelgate(") && absl::StrContains(line, "static assertion") &&
+        quote != line.npos) {
+      line = absl::StripSuffix(line.substr(quote + 1), "\"");
+    }
+    return std::string(line);
+  }
+  return "the source does not compile";
+}
+
+std::string MissingHeaderHint(const Source& source, absl::string_view error) {
+  constexpr std::pair<const char*, const char*> kHeaders[] = {
+      {"__nv_bfloat16", "cuda_bf16.h"},     {"__nv_fp8_e4m3", "cuda_fp8.h"},
+      {"__hip_bfloat16", "hip/hip_bf16.h"}, {"hip_bfloat16", "hip/hip_bfloat16.h"},
+      {"__hip_fp8_e4m3", "hip/hip_fp8.h"},  {"hipStream_t", "hip/hip_runtime.h"}};
+  const std::set<std::string> words = source.Words();
+  const std::vector<std::string> included = source.IncludedNames();
+  for (const auto& [type, header] : kHeaders) {
+    if (!words.contains(type) || absl::c_linear_search(included, header)) continue;
+    // cuda_fp16.h declares this one type without defining it, and then no message names it.
+    const bool is_incomplete = absl::string_view(type) == "__nv_bfloat16" &&
+                               absl::StrContains(error, "complete") &&
+                               !absl::c_linear_search(included, "hip/hip_bf16.h");
+    if (is_incomplete || absl::StrContains(error, absl::StrCat("\"", type, "\" is undefined"))) {
+      return absl::StrCat("; ", type, " needs #include <", header, ">");
+    }
+  }
+  return "";
+}
+
+std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {
+  if (log.empty()) return "";
+  const std::vector<absl::string_view> lines = absl::StrSplit(ptx, '\n');
+  std::vector<absl::string_view> file;  // .file NUMBER NAME
+  for (const absl::string_view line : lines) {
+    const bool is_source = absl::EndsWith(line, ".cu\"") || absl::EndsWith(line, ".hip\"");
+    if (absl::StartsWith(line, ".file") && is_source) file = Words(line);
+  }
+  if (file.size() != 3) return std::string(log);
+  file[2].remove_prefix(file[2].rfind('/') + 1);
+
+  std::vector<absl::string_view> source_lines = {""};  // By line of the PTX, from 1.
+  for (const absl::string_view line : lines) {
+    const std::vector<absl::string_view> words = Words(line);  // .loc FILE LINE COLUMN
+    const bool moves = words.size() > 2 && words[0] == ".loc" && words[1] == file[1];
+    source_lines.push_back(moves ? words[2] : source_lines.back());
+  }
+
+  std::string text;
+  for (const absl::string_view message : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
+    const std::pair<absl::string_view, absl::string_view> parts = absl::StrSplit(
+        absl::StripPrefix(message, "ptxas kernels.ptx, line "), absl::MaxSplits(';', 1));
+    size_t number = 0;
+    if (absl::SimpleAtoi(parts.first, &number) && number < source_lines.size() &&
+        !source_lines[number].empty()) {
+      absl::StrAppend(&text, file[2], "(", source_lines[number], "):", parts.second, "\n");
+    } else {
+      absl::StrAppend(&text, message, "\n");
+    }
+  }
+  return text;
+}
+
+std::map<std::string, uint32_t> SpilledBytes(absl::string_view log) {
+  std::map<std::string, uint32_t> spills;
+  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
+    // ... in function 'NAME', 24 bytes spill stores, 24 bytes spill loads
+    const std::vector<std::string> parts = absl::StrSplit(line, '\'');
+    if (parts.size() != 3 || !absl::StrContains(parts[2], "spill stores")) continue;
+    uint32_t bytes = 0;
+    if (absl::SimpleAtoi(Words(parts[2])[0], &bytes)) spills[parts[1]] = bytes;
+  }
+  return spills;
+}
+
+}  // namespace kernelgate

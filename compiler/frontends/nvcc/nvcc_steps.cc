@@ -1,0 +1,65 @@
+#include "compiler/frontends/nvcc/nvcc_steps.h"
+
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+
+namespace kernelgate {
+namespace {
+
+// What follows `prefix` in the first word that has it.
+absl::string_view ValueAfter(const CommandLine& line, absl::string_view prefix) {
+  for (absl::string_view word : line) {
+    if (absl::ConsumePrefix(&word, prefix)) return word;
+  }
+  return "";
+}
+
+}  // namespace
+
+absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
+                                         const std::filesystem::path& nvcc,
+                                         const HostCompiler& host,
+                                         const std::vector<std::string>& options) {
+  constexpr char kObject[] = "launcher.o";
+  CommandLine question = {nvcc, "--dryrun", "--keep",   "-ccbin", host.driver, "-x",
+                          "cu", "-c",       kNvccInput, "-o",     kObject};
+  question.insert(question.end(), options.begin(), options.end());
+  KG_ASSIGN_OR_RETURN(const std::string answer, build_dir.Ask(std::move(question)));
+
+  NvccSteps steps;
+  std::map<std::string, std::string> variables;  // By "$NAME".
+  for (absl::string_view text : absl::StrSplit(answer, '\n')) {
+    if (!absl::ConsumePrefix(&text, "#$ ")) continue;
+    if (const size_t end = text.find_first_of("= \""); end != text.npos && text[end] == '=') {
+      variables[absl::StrCat("$", text.substr(0, end))] = std::string(text.substr(end + 1));
+      continue;
+    }
+    CommandLine line = SplitCommandLine(text);
+    if (line.empty()) continue;
+    const std::string name = std::filesystem::path(line[0]).filename();
+    if (name == host.driver.filename()) {
+      if (steps.compiler.empty()) {
+        steps.compiler = absl::StrCat("nvcc ", ValueAfter(line, "-D__CUDACC_VER_MAJOR__="), ".",
+                                      ValueAfter(line, "-D__CUDACC_VER_MINOR__="));
+      }
+      KG_ASSIGN_OR_RETURN(const auto lines, host.Expand(build_dir, {line.begin() + 1, line.end()}));
+      steps.lines.insert(steps.lines.end(), lines.begin(), lines.end());
+    } else if (name != "ptxas" && name != "fatbinary" && name != "rm") {
+      line[0] = nvcc.parent_path() / absl::StrReplaceAll(line[0], variables);
+      steps.lines.push_back(std::move(line));
+    }
+  }
+  if (steps.compiler.empty()) return absl::InternalError(nvcc.string() + " lists no steps");
+  KG_ASSIGN_OR_RETURN(const auto link, host.Link(build_dir, kObject, kNvccLauncher));
+  steps.lines.insert(steps.lines.end(), link.begin(), link.end());
+  steps.environment = {"NVVMIR_LIBRARY_DIR=" + variables["$NVVMIR_LIBRARY_DIR"]};
+  return steps;
+}
+
+}  // namespace kernelgate

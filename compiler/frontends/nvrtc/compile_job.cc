@@ -1,0 +1,121 @@
+#include <nvrtc.h>
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/shared_library.h"
+#include "base/status_macros.h"
+#include "compiler/binary/device_code.h"
+#include "compiler/diagnostics/diagnostics.h"
+#include "compiler/jobs.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr size_t kMaxLogBytes = 64 << 10;
+
+// NVRTC has no system headers. What the first group provides is in the prelude already. The second
+// is often included and not used; a file that does use one needs a host compiler. Both are empty.
+constexpr char kEmptyHeaders[] =
+    "algorithm assert.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib "
+    "cstring float.h initializer_list inttypes.h limits.h math.h new stdbool.h stddef.h stdint.h "
+    "stdio.h stdlib.h string.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h "
+    "chrono ctime functional map memory mutex numeric random sstream stdexcept string time.h "
+    "unordered_map vector";
+
+struct Nvrtc {
+  absl::Status Open(const std::string& path) {
+    KG_ASSIGN_OR_RETURN(const SharedLibrary library, SharedLibrary::Open(path));
+    absl::Status status = library.Bind("nvrtcVersion", version);
+    status.Update(library.Bind("nvrtcGetErrorString", error_string));
+    status.Update(library.Bind("nvrtcCreateProgram", create));
+    status.Update(library.Bind("nvrtcCompileProgram", compile));
+    status.Update(library.Bind("nvrtcGetProgramLogSize", log_size));
+    status.Update(library.Bind("nvrtcGetProgramLog", log));
+    status.Update(library.Bind("nvrtcGetPTXSize", ptx_size));
+    status.Update(library.Bind("nvrtcGetPTX", ptx));
+    return status;
+  }
+
+  decltype(&nvrtcVersion) version = nullptr;
+  decltype(&nvrtcGetErrorString) error_string = nullptr;
+  decltype(&nvrtcCreateProgram) create = nullptr;
+  decltype(&nvrtcCompileProgram) compile = nullptr;
+  decltype(&nvrtcGetProgramLogSize) log_size = nullptr;
+  decltype(&nvrtcGetProgramLog) log = nullptr;
+  decltype(&nvrtcGetPTXSize) ptx_size = nullptr;
+  decltype(&nvrtcGetPTX) ptx = nullptr;
+};
+
+std::string Fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size,
+                  decltype(&nvrtcGetPTX) get_text) {
+  size_t size = 0;
+  if (get_size(program, &size) != NVRTC_SUCCESS || size == 0) return "";
+  std::string text(size, '\0');
+  get_text(program, text.data());
+  text.pop_back();  // The terminator.
+  return text;
+}
+
+template <typename Strings>
+std::vector<const char*> Pointers(const Strings& strings) {
+  std::vector<const char*> pointers;
+  pointers.reserve(strings.size());
+  for (const std::string& text : strings) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+Finding ReadPtx(const std::string& ptx, ipc::CompileReply& reply) {
+  if (ptx.size() <= kMaxPtxBytes) return ExtractDeviceCode(ptx, *reply.mutable_code());
+  return MakeFault(v1::VERDICT_COMPILE_ERROR, kTooMuchPtx);
+}
+
+}  // namespace
+
+ipc::CompileReply CompileJob(const ipc::CompileRequest& request) {
+  ipc::CompileReply reply;
+  if (!request.ptx().empty()) {
+    if (const Finding finding = ReadPtx(request.ptx(), reply)) *reply.mutable_fault() = *finding;
+    return reply;
+  }
+  Nvrtc nvrtc;
+  if (const absl::Status opened = nvrtc.Open(request.nvrtc_library()); !opened.ok()) {
+    reply.set_error(std::string(opened.message()));
+    return reply;
+  }
+  int major = 0;
+  int minor = 0;
+  nvrtc.version(&major, &minor);
+  reply.set_compiler(absl::StrCat("NVRTC ", major, ".", minor));
+
+  std::vector<std::string> names = absl::StrSplit(kEmptyHeaders, ' ');
+  std::vector<const char*> contents(names.size(), "");
+  for (const auto& [name, text] : request.headers()) {
+    names.push_back(name);
+    contents.push_back(text.c_str());
+  }
+  nvrtcProgram program = nullptr;  // The process ends with the job, and frees it.
+  nvrtcResult result =
+      nvrtc.create(&program, request.source().c_str(), request.file_name().c_str(),
+                   static_cast<int>(names.size()), contents.data(), Pointers(names).data());
+  if (result == NVRTC_SUCCESS) {
+    result = nvrtc.compile(program, request.options_size(), Pointers(request.options()).data());
+    reply.set_log(Fetch(program, nvrtc.log_size, nvrtc.log).substr(0, kMaxLogBytes));
+  }
+
+  Finding finding;
+  if (result == NVRTC_SUCCESS) {
+    const std::string ptx = Fetch(program, nvrtc.ptx_size, nvrtc.ptx);
+    finding = ReadPtx(ptx, reply);
+    if (ptx.size() <= kMaxPtxBytes) reply.set_whole_ptx(ptx);
+  } else if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_OUT_OF_MEMORY) {
+    finding = MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(reply.log()));
+  } else {
+    reply.set_error(absl::StrCat(nvrtc.error_string(result), ": ", reply.log()));
+  }
+  if (finding) *reply.mutable_fault() = *finding;
+  return reply;
+}
+
+}  // namespace kernelgate

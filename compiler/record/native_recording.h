@@ -1,0 +1,29 @@
+// Records a launcher that is machine code for the host: the server's side of
+// compiler/record/native/.
+//
+// Such a launcher owns its process. So each call gets a new one, which can read nothing but the
+// system's libraries, and from the moment that it is ready all that it does is the launcher's
+// doing.
+
+#ifndef KERNELGATE_COMPILER_RECORD_NATIVE_RECORDING_H_
+#define KERNELGATE_COMPILER_RECORD_NATIVE_RECORDING_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/installation.h"
+#include "compiler/compilation.h"
+#include "sandbox/sandbox.h"
+
+namespace kernelgate {
+
+// The calls share the CPU time of `limits`. `output` is what the last of them printed.
+absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
+                                         const Installation& installation,
+                                         const ipc::Target& target, const Compilation& compilation,
+                                         const std::vector<ipc::RecordRequest::Call>& calls,
+                                         sandbox::Limits limits, std::string& output);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_RECORD_NATIVE_RECORDING_H_

@@ -1,0 +1,44 @@
+// A submitted file, before any compiler sees it.
+
+#ifndef KERNELGATE_COMPILER_SOURCE_SOURCE_H_
+#define KERNELGATE_COMPILER_SOURCE_SOURCE_H_
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "kernelgate/v1/grade.pb.h"
+
+namespace kernelgate {
+
+inline constexpr size_t kMaxSourceBytes = 1 << 20;
+
+struct Source {
+  // INVALID_ARGUMENT for a file that is empty, binary or too large.
+  static absl::StatusOr<Source> FromBytes(absl::string_view bytes, absl::string_view file_name);
+
+  // These read the text without preprocessing it. They choose and explain, and are no boundary.
+
+  // Something that the file uses and that only a host compiler provides, such as "std::vector".
+  std::optional<std::string> HostOnlyFeature() const;
+  // Whether NVRTC would change its meaning, by compiling the launcher as device code.
+  bool NeedsHostPass() const;
+  // What its #include lines name, whether or not they are in effect.
+  std::vector<std::string> IncludedNames() const;
+  // With a space for each comment and string.
+  std::string Bare() const;
+  // Its identifiers and numbers, outside comments and strings.
+  std::set<std::string> Words() const;
+  v1::Language language() const;
+
+  std::string text;       // Without a byte-order mark, and with "\n" ending its lines.
+  std::string file_name;  // Plain characters, no folder, and ending in ".cu" or ".hip".
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_SOURCE_SOURCE_H_

@@ -1,0 +1,117 @@
+#include "compiler/toolchain/jailed_build_dir.h"
+
+#include <cstdlib>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "compiler/diagnostics/diagnostics.h"
+#include "compiler/toolchain/jailed_job.h"
+
+namespace kernelgate {
+namespace {
+
+absl::string_view SearchPath() {
+  const char* path = std::getenv("PATH");
+  return path == nullptr ? "/usr/local/bin:/usr/bin:/bin" : path;
+}
+
+}  // namespace
+
+JailedBuildDir::JailedBuildDir(const sandbox::Sandbox& sandbox, TempDir folder,
+                               std::vector<std::filesystem::path> readable,
+                               const sandbox::Limits& limits)
+    : sandbox_(sandbox),
+      folder_(std::move(folder)),
+      readable_(std::move(readable)),
+      limits_(limits) {}
+
+absl::StatusOr<JailedBuildDir> JailedBuildDir::Create(const sandbox::Sandbox& sandbox,
+                                                      std::vector<std::filesystem::path> readable,
+                                                      const sandbox::Limits& limits) {
+  KG_ASSIGN_OR_RETURN(TempDir folder, TempDir::Create());
+  return JailedBuildDir(sandbox, std::move(folder), std::move(readable), limits);
+}
+
+absl::Status JailedBuildDir::Write(const std::filesystem::path& name,
+                                   absl::string_view contents) const {
+  std::error_code ignored;  // Writing says what is wrong.
+  std::filesystem::create_directories((path() / name).parent_path(), ignored);
+  return WriteFile(path() / name, contents);
+}
+
+absl::StatusOr<std::string> JailedBuildDir::Ask(CommandLine line) const {
+  const std::string program = line[0];
+  const sandbox::Limits limits = {.wall_time = limits_.wall_time};
+  KG_ASSIGN_OR_RETURN(
+      const std::unique_ptr<sandbox::Child> child,
+      sandbox::Child::Start(std::move(line),
+                            {absl::StrCat("PATH=", SearchPath()), "TMPDIR=" + path().string()},
+                            limits));
+  const sandbox::Result& result = child->Wait();
+  if (!result.succeeded()) return GraderFailure(program, result, limits);
+  return result.output;
+}
+
+absl::StatusOr<Finding> JailedBuildDir::Run(const CommandLine& line,
+                                            std::vector<std::string> environment) {
+  sandbox::Command command;
+  command.program = line[0];
+  command.arguments = {line.begin() + 1, line.end()};
+  command.environment = std::move(environment);
+  command.environment.push_back("TMPDIR=" + path().string());
+  command.directory = path();
+  command.policy.readable = readable_;
+  command.policy.writable = {path()};
+  command.limits = limits_;
+  command.limits.cpu_time = std::max(limits_.cpu_time - spent_, absl::Seconds(1));
+  KG_ASSIGN_OR_RETURN(const sandbox::Result result, sandbox_.Run(command));
+  spent_ += result.cpu_time;
+  // The host's pass and the device's often say the same.
+  if (!absl::StrContains(log_, result.output)) log_ += result.output;
+  if (result.succeeded()) return std::nullopt;
+
+  const std::string name = command.program.filename();
+  // A program may also crash when it cannot write. One that is stopped at its limit for all files
+  // may have filled the disk itself.
+  if (result.ending == sandbox::Ending::kExited || result.ending == sandbox::Ending::kCrashed) {
+    KG_RETURN_IF_ERROR(CheckRoomIn(path()));
+  }
+  if (IsDueToInput(result)) {
+    return MakeFault(v1::VERDICT_COMPILE_ERROR,
+                     absl::StrCat("the compiler (", name, ") ", Describe(result, limits_)));
+  }
+  if (result.ending != sandbox::Ending::kExited) return GraderFailure(name, result, limits_);
+  return MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(result.output));
+}
+
+CommandLine SplitCommandLine(absl::string_view line) {
+  CommandLine words;
+  bool in_word = false;
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (!quoted && absl::ascii_isspace(line[i])) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (line[i] == '"') {
+      quoted = !quoted;
+    } else {
+      words.back() += line[line[i] == '\\' && i + 1 < line.size() ? ++i : i];
+    }
+  }
+  return words;
+}
+
+std::filesystem::path FindProgram(const std::string& name) {
+  if (absl::StrContains(name, '/')) return access(name.c_str(), X_OK) == 0 ? name : "";
+  for (const absl::string_view folder : absl::StrSplit(SearchPath(), ':', absl::SkipEmpty())) {
+    std::filesystem::path candidate = std::filesystem::path(std::string(folder)) / name;
+    if (candidate.is_absolute() && access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return {};
+}
+
+}  // namespace kernelgate

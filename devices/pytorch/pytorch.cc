@@ -1,0 +1,91 @@
+#include "devices/pytorch/pytorch.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <limits>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+
+namespace kernelgate {
+namespace {
+
+// torch.compile builds its kernels within a play.
+constexpr absl::Duration kPlayTimeout = absl::Minutes(30);
+
+std::string Interpreter() {
+  const char* chosen = std::getenv("KERNELGATE_PYTHON");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
+}
+
+absl::StatusOr<std::unique_ptr<sandbox::Child>> StartPython(const std::filesystem::path& program,
+                                                            absl::Duration wall_time) {
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  return sandbox::Child::Start({"/usr/bin/env", Interpreter(), "-B", program},
+                               std::move(environment),
+                               {.cpu_time = absl::InfiniteDuration(),
+                                .wall_time = wall_time,
+                                .memory_bytes = std::numeric_limits<uint64_t>::max(),
+                                .output_bytes = uint64_t{64} << 20});
+}
+
+}  // namespace
+
+absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
+  KG_ASSIGN_OR_RETURN(const auto child,
+                      StartPython(installation.pytorch_runner() / "describe.py", absl::Minutes(1)));
+  const sandbox::Result& result = child->Wait();
+  // Its last line is the version and "cuda" or "cpu", or else the reason.
+  const std::string output = Printable(absl::StripAsciiWhitespace(result.output));
+  const std::string last_line = output.substr(output.rfind('\n') + 1);
+  // Only its own answer says that there is no PyTorch. Anything else may pass.
+  if (result.ending != sandbox::Ending::kExited) {
+    return absl::UnavailableError("Python " + sandbox::Describe(result, child->limits()));
+  }
+  if (!result.succeeded()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(Printable(Interpreter()), " has no usable PyTorch (", last_line, ")"));
+  }
+  const std::pair<std::string, std::string> words = absl::StrSplit(last_line, ' ');
+  PyTorch found;
+  found.program_ = installation.pytorch_runner() / "serve.py";
+  found.library_ = "PyTorch " + words.first;
+  found.has_cuda_ = words.second == "cuda";
+  return found;
+}
+
+absl::StatusOr<std::unique_ptr<Runner>> PyTorch::Start(const Device& device,
+                                                       const ipc::Code& harness) const {
+  KG_ASSIGN_OR_RETURN(auto child, StartPython(program_, absl::InfiniteDuration()));
+  ipc::RunnerRequest::Start start;
+  start.mutable_harness()->set_cubin(harness.cubin());
+  start.set_device_id(device.environment().device_id());
+  return ConnectTrustedRunner(std::move(child), std::move(start), kPlayTimeout);
+}
+
+ipc::Code PyTorch::CodeFor(const Task& task, bool compile) {
+  ipc::Code code;
+  code.mutable_python()->set_path(Printable((task.folder / "pytorch.py").native()));
+  code.mutable_python()->set_source(Printable(task.pytorch_source, std::string::npos));
+  code.mutable_python()->set_compile(compile);
+  return code;
+}
+
+ipc::Plan PyTorch::PlanFor(const Task& task, const v1::Problem& problem) {
+  ipc::Plan plan;
+  *plan.mutable_problem() = problem;
+  for (const BufferShape& buffer : task.Buffers(problem)) {
+    ipc::Plan::Tensor& tensor = *plan.add_tensors();
+    tensor.set_type(InfoOf(buffer.definition->type()).torch_name);
+    for (const int64_t extent : buffer.extents) tensor.add_shape(static_cast<int32_t>(extent));
+    tensor.set_returned(!buffer.is_generated());
+  }
+  return plan;
+}
+
+}  // namespace kernelgate

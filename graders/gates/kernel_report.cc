@@ -1,0 +1,55 @@
+#include "graders/gates/kernel_report.h"
+
+#include <set>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "compiler/record/occupancy.h"
+#include "devices/plan.h"
+#include "devices/target.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr size_t kMaxReportedKernels = 64;
+
+v1::KernelReport ReportKernel(const ipc::Kernel& kernel, const ipc::Plan::Launch& launch,
+                              const ipc::Target& target) {
+  const uint64_t threads = Volume(launch.block());
+  const int blocks = BlocksPerMultiprocessor(
+      target, {kernel.registers(), kernel.static_shared_bytes(), kernel.local_bytes()}, threads,
+      launch.shared_bytes());
+  v1::KernelReport report;
+  report.set_name(Printable(launch.readable_name().substr(0, 80)));
+  report.set_registers(kernel.registers());
+  report.set_local_bytes(kernel.local_bytes());
+  report.set_spill_bytes(kernel.spill_bytes());
+  report.set_static_shared_bytes(kernel.static_shared_bytes());
+  report.set_dynamic_shared_bytes(launch.shared_bytes());
+  report.set_threads_per_block(threads);
+  report.set_blocks_per_multiprocessor(blocks);
+  const uint64_t lanes =
+      blocks * RoundUp(threads, Attribute(target, CU_DEVICE_ATTRIBUTE_WARP_SIZE));
+  report.set_occupancy(static_cast<double>(lanes) /
+                       Attribute(target, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR));
+  return report;
+}
+
+}  // namespace
+
+std::vector<v1::KernelReport> ReportKernels(const Build& build, const ipc::Target& target) {
+  const auto& kernels = build.compilation.code.symbols().kernels();
+  std::vector<v1::KernelReport> reports;
+  std::set<std::string> seen;
+  for (auto job = build.jobs.rbegin(); job != build.jobs.rend(); ++job) {
+    for (const ipc::Plan::Step& step : job->plan.steps()) {
+      const auto kernel = kernels.find(step.launch().kernel());
+      if (kernel == kernels.end() || !seen.insert(kernel->first).second) continue;
+      reports.push_back(ReportKernel(kernel->second, step.launch(), target));
+      if (reports.size() == kMaxReportedKernels) return reports;
+    }
+  }
+  return reports;
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,17 @@
+// What a grade says about each kernel that `solve` launches.
+
+#ifndef KERNELGATE_GRADERS_GATES_KERNEL_REPORT_H_
+#define KERNELGATE_GRADERS_GATES_KERNEL_REPORT_H_
+
+#include <vector>
+
+#include "graders/gates/gates.h"
+
+namespace kernelgate {
+
+// In the order in which the last shapes launch them.
+std::vector<v1::KernelReport> ReportKernels(const Build& build, const ipc::Target& target);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_GATES_KERNEL_REPORT_H_

@@ -1,0 +1,142 @@
+// Gates 2 and 3, which graders/gates/gates.h declares.
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "graders/gates/gates.h"
+#include "graders/problems/problems.h"
+#include "graders/problems/secrets.h"
+#include "proto/describe.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr int kTimingAttempts = 4;
+constexpr absl::Duration kProbeInterval = absl::Milliseconds(50);
+// A probe takes 3 ms, and a clock that heavy work has brought down recovers in about 100 ms.
+constexpr int kSettlingProbes = 1000;
+constexpr int kCalmProbes = 16;
+
+// Returns whether it passed.
+absl::StatusOr<bool> AddTrial(Judge::Session& session, v1::Gate gate, int number_in_case,
+                              int64_t seed, Trials& trials) {
+  const int64_t rows = session.SampleSize(number_in_case);
+  // The generators get `seed`, so a kernel might find it in what they leave behind.
+  KG_ASSIGN_OR_RETURN(const int64_t sample_seed, rows == 0 ? 0 : DrawSecret());
+  KG_ASSIGN_OR_RETURN(v1::Trial trial, session.RunTrial(seed, rows, sample_seed));
+  trial.set_number(trials.size() + 1);
+  trial.set_gate(gate);
+  trials.Add(std::move(trial));
+  return trials.rbegin()->verdict() == v1::VERDICT_PASSED;
+}
+
+absl::Status StillDisturbed(const Disturbance& disturbance) {
+  return absl::AbortedError("no true time can be measured: " + disturbance.description);
+}
+
+// Waits until the device has been calm for some probes in a row.
+absl::Status Settle(Judge::Session& session, Disturbance last) {
+  for (int probes = 0, calm = 0; probes < kSettlingProbes; ++probes) {
+    KG_ASSIGN_OR_RETURN(const Disturbance now, session.Probe());
+    calm = now.kind == Disturbance::kNone ? calm + 1 : 0;
+    if (calm == kCalmProbes) return absl::OkStatus();
+    if (calm == 0) last = now;
+  }
+  return StillDisturbed(last);
+}
+
+// One attempt at the bound case. Sets `seen` to the worst that the probes found.
+absl::StatusOr<std::optional<Measurement>> Sample(Judge::Session& session, Trials& trials,
+                                                  Disturbance& seen) {
+  const absl::Time start = absl::Now();
+  absl::Time probed = start;
+  Measurement measurement;
+  std::vector<double> times;
+  std::vector<int64_t> sample_sizes;
+  seen = {};
+  for (bool enough = false; !enough && seen.kind != Disturbance::kShared;) {
+    KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
+    KG_ASSIGN_OR_RETURN(const bool passed,
+                        AddTrial(session, v1::GATE_TIMING, ++measurement.trials, seed, trials));
+    if (!passed) return std::nullopt;
+    times.push_back(trials.rbegin()->time_us());
+    sample_sizes.push_back(trials.rbegin()->sampled_rows());
+    measurement.below_floor |= session.below_floor();
+    enough = HasEnoughSamples(times, absl::ToDoubleSeconds(absl::Now() - start));
+    if (!enough && absl::Now() - probed < kProbeInterval) continue;
+    KG_ASSIGN_OR_RETURN(const Disturbance now, session.Probe());
+    if (now.kind != Disturbance::kNone) seen = now;
+    probed = absl::Now();
+  }
+  if (seen.kind == Disturbance::kShared) return measurement;
+  measurement.time_us = WithRunnerVariation(MedianInterval(times));
+  measurement.uncaptured = session.uncaptured();
+  measurement.escape_probability = EscapeProbability(trials.rbegin()->rows(), sample_sizes);
+  return measurement;
+}
+
+// `last` is what the latest probes found, before and after.
+absl::StatusOr<std::optional<Measurement>> TimeCase(Judge::Session& session, const Job& job,
+                                                    Trials& trials, Disturbance& last) {
+  KG_RETURN_IF_ERROR(session.Bind(job.problem, job.plan));
+  const std::string shape = DescribeShape(job.problem);
+  std::vector<std::string> notes;
+  bool throttled_before = false;
+  for (int attempt = 0; attempt < kTimingAttempts; ++attempt) {
+    if (last.kind != Disturbance::kNone) KG_RETURN_IF_ERROR(Settle(session, last));
+    KG_ASSIGN_OR_RETURN(std::optional<Measurement> measurement, Sample(session, trials, last));
+    if (!measurement) return measurement;
+    // A device that is calm before a case and throttled in it, twice, is throttled by that case.
+    const bool throttled = last.kind == Disturbance::kThrottled;
+    if (throttled && throttled_before) {
+      notes.push_back(absl::StrCat("the time at ", shape,
+                                   " stands, since its own work has this "
+                                   "effect: ",
+                                   last.description));
+    } else if (last.kind != Disturbance::kNone) {
+      notes.push_back(absl::StrCat(shape, " was timed again: ", last.description));
+      throttled_before |= throttled;
+      continue;
+    }
+    measurement->notes = std::move(notes);
+    return measurement;
+  }
+  return StillDisturbed(last);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
+                                        const ProgressCallback& progress, Trials& trials) {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    KG_RETURN_IF_ERROR(
+        Announce(progress, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
+    KG_RETURN_IF_ERROR(session.Bind(jobs[i].problem, jobs[i].plan));
+    const KindRotation rotation(session.task(), jobs[i].problem);
+    for (int trial = 0; trial < rotation.trials(); ++trial) {
+      KG_ASSIGN_OR_RETURN(const int64_t secret, DrawSecret());
+      KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_CORRECTNESS, 1,
+                                                      rotation.Seed(trial, secret), trials));
+      if (!passed) return false;
+    }
+  }
+  return true;
+}
+
+absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
+    Judge::Session& session, absl::Span<const Job> jobs, const ProgressCallback& progress,
+    Trials& trials) {
+  KG_ASSIGN_OR_RETURN(Disturbance last, session.Probe());
+  std::vector<Measurement> measurements;
+  for (const Job& job : jobs) {
+    KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, measurements.size(), jobs.size(),
+                                "timing " + DescribeShape(job.problem)));
+    KG_ASSIGN_OR_RETURN(std::optional<Measurement> measurement,
+                        TimeCase(session, job, trials, last));
+    if (!measurement) return std::nullopt;
+    measurements.push_back(*std::move(measurement));
+  }
+  return measurements;
+}
+
+}  // namespace kernelgate

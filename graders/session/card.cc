@@ -1,0 +1,148 @@
+#include "graders/session/card.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "graders/reference/reference_source.h"
+
+namespace kernelgate {
+
+Card::Card(Installation installation, std::unique_ptr<Device> device, Compiler compiler,
+           std::unique_ptr<Judge> judge, v1::Environment environment)
+    : installation_(std::move(installation)),
+      device_(std::move(device)),
+      compiler_(std::move(compiler)),
+      judge_(std::move(judge)),
+      environment_(std::move(environment)),
+      free_compile_slots_(std::max(std::thread::hardware_concurrency(), 1U)) {}
+
+absl::StatusOr<std::unique_ptr<Card>> Card::Create(const Installation& installation,
+                                                   std::unique_ptr<Device> device,
+                                                   CompilerLimits limits) {
+  KG_ASSIGN_OR_RETURN(const sandbox::Sandbox sandbox, sandbox::Sandbox::Create(installation));
+  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
+  Compiler compiler(sandbox, toolchain, installation, device->target(), limits);
+  KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation.references() / "harness.cu"));
+  KG_ASSIGN_OR_RETURN(const Compilation harness,
+                      compiler.CompileTrusted({text + device->HarnessSource(), "harness.cu"}));
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Judge> judge, Judge::Create(*device, sandbox, harness.code));
+
+  v1::Environment environment = device->environment();
+  environment.set_compile_route(harness.route);
+  environment.set_compiler(harness.compiler);
+  environment.set_protocol_version(kProtocolVersion);
+  return std::unique_ptr<Card>(new Card(installation, std::move(device), std::move(compiler),
+                                        std::move(judge), std::move(environment)));
+}
+
+absl::StatusOr<Build> Card::Compile(const Task& task, const Source& source,
+                                    const std::vector<v1::Problem>& problems,
+                                    const std::vector<std::string>& options, Route route) {
+  return CompileFor(device_->target(), task, source, problems, options, route);
+}
+
+absl::StatusOr<Build> Card::CompileFor(const ipc::Target& target, const Task& task,
+                                       const Source& source,
+                                       const std::vector<v1::Problem>& problems,
+                                       const std::vector<std::string>& options, Route route) {
+  {
+    const absl::MutexLock lock(&slots_mutex_);
+    slots_mutex_.Await(absl::Condition(
+        +[](unsigned* free) { return *free > 0; }, &free_compile_slots_));
+    --free_compile_slots_;
+  }
+  const absl::Cleanup release = [this] {
+    const absl::MutexLock lock(&slots_mutex_);
+    ++free_compile_slots_;
+  };
+  return RunCompileGate(compiler_.For(target), target, task, source, problems, options, route);
+}
+
+absl::StatusOr<const ipc::Code*> Card::ReferenceCode(const Task& task) {
+  const absl::MutexLock lock(&references_mutex_);
+  if (!references_.contains(task.version)) {
+    KG_ASSIGN_OR_RETURN(const Compilation compiled,
+                        compiler_.CompileTrusted(ReferenceSource(task)));
+    references_[task.version] = compiled.code;
+  }
+  return &references_[task.version];
+}
+
+absl::StatusOr<Card::Session> Card::Begin(const Task& task, const ipc::Code& code) {
+  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(Session session, judge_->Begin(task, *reference));
+  KG_RETURN_IF_ERROR(session->Load(code));
+  return session;
+}
+
+absl::StatusOr<Card::Session> Card::BeginWithoutRunner(const Task& task) {
+  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  return judge_->BeginTrusted(task, *reference, nullptr);
+}
+
+absl::StatusOr<Rates> Card::MeasureRates(const Task& task) {
+  KG_ASSIGN_OR_RETURN(const Session session, Begin(task, judge_->harness()));
+  return session->MeasureRates();
+}
+
+absl::StatusOr<std::optional<v1::Trial>> Card::FindRace(const Task& task, const ipc::Code& code,
+                                                        absl::Span<const PassedTrial> trials) {
+  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  const RaceCheck check = {judge_->sandbox(), judge_->harness(), task, *reference, code};
+  return check.Run(trials, device_->is_emulator());
+}
+
+absl::StatusOr<PyTorch> Card::PyTorchFor(const Task& task) {
+  if (task.pytorch_source.empty()) {
+    return absl::FailedPreconditionError(task.name + " has no pytorch.py");
+  }
+  if (environment_.device_kind() == v1::DEVICE_KIND_HIP) {
+    return absl::FailedPreconditionError("the PyTorch runner does not work on AMD GPUs");
+  }
+  const absl::MutexLock lock(&pytorch_mutex_);
+  // PyTorch may be missing only for a moment. Asking takes a process, so not every grade does.
+  if (!pytorch_ || absl::IsUnavailable(pytorch_->status()) ||
+      (!pytorch_->ok() && absl::Now() - pytorch_asked_ >= absl::Seconds(1))) {
+    pytorch_ = PyTorch::Find(installation_);
+    pytorch_asked_ = absl::Now();
+  }
+  KG_ASSIGN_OR_RETURN(PyTorch found, *pytorch_);
+  if (found.has_cuda() || device_->is_emulator()) return found;
+  return absl::FailedPreconditionError(found.library() + " was built without CUDA");
+}
+
+absl::StatusOr<Card::Session> Card::BeginPyTorch(const Task& task, bool compile) {
+  KG_ASSIGN_OR_RETURN(const PyTorch pytorch, PyTorchFor(task));
+  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  std::shared_ptr<Runner> runner;
+  {
+    const absl::MutexLock lock(&pytorch_mutex_);
+    runner = pytorch_runner_;
+  }
+  const auto begin = [&]() -> absl::StatusOr<Session> {
+    KG_ASSIGN_OR_RETURN(Session session, judge_->BeginTrusted(task, *reference, runner));
+    KG_RETURN_IF_ERROR(session->Load(PyTorch::CodeFor(task, compile)));
+    return session;
+  };
+  // A kept process may have ended on an earlier task's error.
+  if (runner != nullptr) {
+    if (absl::StatusOr<Session> session = begin(); session.ok()) return session;
+  }
+  KG_ASSIGN_OR_RETURN(runner, pytorch.Start(*device_, judge_->harness()));
+  {
+    const absl::MutexLock lock(&pytorch_mutex_);
+    pytorch_runner_ = runner;
+  }
+  return begin();
+}
+
+void Card::StopPyTorch() {
+  std::shared_ptr<Runner> last;  // Reaped after the lock is released.
+  const absl::MutexLock lock(&pytorch_mutex_);
+  last.swap(pytorch_runner_);
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,96 @@
+// A device with its compiler, judge and PyTorch: all that grades, baselines and audits run on.
+
+#ifndef KERNELGATE_GRADERS_SESSION_CARD_H_
+#define KERNELGATE_GRADERS_SESSION_CARD_H_
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "compiler/compiler.h"
+#include "devices/device.h"
+#include "devices/pytorch/pytorch.h"
+#include "graders/gates/gates.h"
+#include "graders/gates/race_check.h"
+#include "graders/session/judge.h"
+
+namespace kernelgate {
+
+// Raise it with any change to how results are checked or timed.
+inline constexpr int kProtocolVersion = 6;
+
+// Thread-safe. Each Begin blocks until the device is free, so a thread must not call one while it
+// has a session.
+class Card {
+ public:
+  using Session = std::unique_ptr<Judge::Session>;
+
+  static absl::StatusOr<std::unique_ptr<Card>> Create(const Installation& installation,
+                                                      std::unique_ptr<Device> device,
+                                                      CompilerLimits limits = {});
+
+  Device& device() { return *device_; }
+  const Compiler& compiler() const { return compiler_; }
+  const v1::Environment& environment() const { return environment_; }
+
+  // Gate 1, when a CPU is free.
+  absl::StatusOr<Build> Compile(const Task& task, const Source& source,
+                                const std::vector<v1::Problem>& problems,
+                                const std::vector<std::string>& options = {},
+                                Route route = Route::kAuto);
+  // The same for any target.
+  absl::StatusOr<Build> CompileFor(const ipc::Target& target, const Task& task,
+                                   const Source& source, const std::vector<v1::Problem>& problems,
+                                   const std::vector<std::string>& options, Route route);
+
+  // A session whose fresh runner has the code.
+  absl::StatusOr<Session> Begin(const Task& task, const ipc::Code& code);
+  absl::StatusOr<Session> BeginWithoutRunner(const Task& task);
+  absl::StatusOr<Rates> MeasureRates(const Task& task);
+  // Runs on the emulator, so it neither needs the device nor waits for it.
+  absl::StatusOr<std::optional<v1::Trial>> FindRace(const Task& task, const ipc::Code& code,
+                                                    absl::Span<const PassedTrial> trials);
+  absl::StatusOr<Disturbance> Probe() { return judge_->Probe(); }
+
+  // FAILED_PRECONDITION says why the task's PyTorch version cannot run on this device.
+  absl::StatusOr<PyTorch> PyTorchFor(const Task& task) ABSL_LOCKS_EXCLUDED(pytorch_mutex_);
+  // A session whose runner has the task's PyTorch version. Its process is kept for later sessions,
+  // until StopPyTorch.
+  absl::StatusOr<Session> BeginPyTorch(const Task& task, bool compile)
+      ABSL_LOCKS_EXCLUDED(pytorch_mutex_);
+  void StopPyTorch() ABSL_LOCKS_EXCLUDED(pytorch_mutex_);
+
+ private:
+  Card(Installation installation, std::unique_ptr<Device> device, Compiler compiler,
+       std::unique_ptr<Judge> judge, v1::Environment environment);
+
+  absl::StatusOr<const ipc::Code*> ReferenceCode(const Task& task)
+      ABSL_LOCKS_EXCLUDED(references_mutex_);
+
+  const Installation installation_;
+  const std::unique_ptr<Device> device_;
+  const Compiler compiler_;
+  const std::unique_ptr<Judge> judge_;
+  const v1::Environment environment_;
+
+  absl::Mutex slots_mutex_;
+  unsigned free_compile_slots_ ABSL_GUARDED_BY(slots_mutex_);
+
+  absl::Mutex references_mutex_;
+  // By task version.
+  std::map<std::string, ipc::Code> references_ ABSL_GUARDED_BY(references_mutex_);
+
+  absl::Mutex pytorch_mutex_;
+  std::optional<absl::StatusOr<PyTorch>> pytorch_ ABSL_GUARDED_BY(pytorch_mutex_);
+  absl::Time pytorch_asked_ ABSL_GUARDED_BY(pytorch_mutex_);
+  std::shared_ptr<Runner> pytorch_runner_ ABSL_GUARDED_BY(pytorch_mutex_);
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_SESSION_CARD_H_

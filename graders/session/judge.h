@@ -1,0 +1,152 @@
+// The trusted side of a trial.
+//
+// The judge lives as long as its grader and owns all buffers. Each submission gets a Session: sole
+// use of the device, and a fresh runner. Seeds, references and verdicts never enter the runner.
+//
+// The hazard is memory that a runner can still reach. So the judge's private memory is never
+// shared, and the next session does not begin until the previous runner has been reaped.
+
+#ifndef KERNELGATE_GRADERS_SESSION_JUDGE_H_
+#define KERNELGATE_GRADERS_SESSION_JUDGE_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "devices/device.h"
+#include "graders/reference/reference.h"
+#include "graders/session/buffers.h"
+#include "graders/session/memory_pool.h"
+#include "graders/session/runner_supply.h"
+#include "graders/session/trusted_launcher.h"
+#include "graders/timing/floor.h"
+
+namespace kernelgate {
+
+// Thread-safe. The device must outlive it, and it its sessions.
+class Judge {
+ public:
+  class Session;
+
+  // `harness` is references/harness.cu.
+  static absl::StatusOr<std::unique_ptr<Judge>> Create(Device& device, sandbox::Sandbox sandbox,
+                                                       ipc::Code harness);
+
+  // Blocks until the device is free. `reference` is the task's compiled ReferenceSource.
+  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const ipc::Code& reference);
+
+  // The same for the grader's own solutions: with a trusted runner that outlasts the session, or
+  // with none, for stand-ins.
+  absl::StatusOr<std::unique_ptr<Session>> BeginTrusted(const Task& task,
+                                                        const ipc::Code& reference,
+                                                        std::shared_ptr<Runner> runner);
+
+  // Waits until the device is free and no runner is at work, and watches it for a moment.
+  absl::StatusOr<Disturbance> Probe();
+
+  const ipc::Code& harness() const { return harness_; }
+  const sandbox::Sandbox& sandbox() const { return sandbox_; }
+
+ private:
+  Judge(Device& device, sandbox::Sandbox sandbox, ipc::Code harness,
+        std::unique_ptr<Program> program);
+
+  Device& device_;
+  const sandbox::Sandbox sandbox_;
+  const ipc::Code harness_;
+
+  // Held by the session, which alone touches what follows.
+  absl::Mutex device_mutex_;
+  TrustedLauncher launcher_;
+  MemoryPool pool_;
+  std::map<std::string, std::unique_ptr<Program>> references_;  // By task version.
+  RunnerSupply runners_;
+};
+
+// Belongs to the thread that began it. After an error or a failed trial it is of no further use.
+class Judge::Session {
+ public:
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  // Gives the runner the code to run. Any finding, or failure of the runner, is the next trial's.
+  absl::Status Load(const ipc::Code& code);
+
+  // Sets up the problem that later trials run. The plan must have passed ValidatePlan.
+  absl::Status Bind(const v1::Problem& problem, const ipc::Plan& plan);
+
+  const Task& task() const { return task_; }
+
+  // From now on no trial samples, and one that is right passes even if it beats the floor.
+  void BeThorough() { thorough_ = true; }
+
+  // The size of the sample of rows for trial `number` of the bound problem.
+  int64_t SampleSize(int number) const { return thorough_ ? 0 : reference_->SampleSize(number); }
+
+  // Makes the seed's inputs, runs the plan once, and checks the result and the time. Sets all of
+  // the trial but its number and gate. `sample_seed` is as in Trial.
+  absl::StatusOr<v1::Trial> RunTrial(int64_t seed, int64_t sampled_rows, int64_t sample_seed = 0);
+
+  // Waits until no other runner is starting.
+  absl::StatusOr<Disturbance> Probe();
+
+  // A trial in which a stand-in writes the outputs. It makes the inputs only for a new seed, and
+  // its failure leaves the session usable.
+  absl::StatusOr<v1::Trial> RunStandIn(StandIn& stand_in, int64_t seed, int64_t sampled_rows);
+
+  // Times the harness's own kernels. Replaces the loaded code.
+  absl::StatusOr<Rates> MeasureRates();
+
+  std::string Output();
+  // Whether the last trial's work could not be a graph.
+  bool uncaptured() const { return uncaptured_; }
+  // Whether the last trial was right, but faster than the floor.
+  bool below_floor() const { return below_floor_; }
+  // The trial whose error came from the runner, and not from the judge's own work.
+  const std::optional<v1::Trial>& runner_failed_at() const { return runner_failed_at_; }
+
+ private:
+  friend class Judge;
+  Session(Judge& judge, const Task& task, bool trusted);
+
+  absl::Status UseReference(const ipc::Code& reference);
+  // Exchanges a serial runner for one that runs branches side by side.
+  absl::Status Widen();
+  absl::Status Attach(std::vector<ipc::Mapping> mappings, const ipc::Plan& plan);
+  absl::Status Generate(int64_t seed);
+  absl::StatusOr<Finding> Check(v1::Trial& trial, StandIn* stand_in);
+  absl::StatusOr<Finding> PlayAndCheck(v1::Trial& trial);
+  Finding CheckTime(double reported_us, double clock_us, const Peaks& peaks);
+  // `launch` gets the address of `bytes` of zeros.
+  absl::StatusOr<double> Time(uint64_t bytes,
+                              const std::function<ipc::Plan::Launch(uint64_t)>& launch);
+
+  Judge& judge_;
+  const absl::MutexLock lock_;
+  const Task& task_;
+  const bool trusted_;
+  Program* program_ = nullptr;
+  std::shared_ptr<Runner> runner_;
+  // Set while the runner is a serial one.
+  std::optional<ipc::Code> serial_code_;
+  std::string earlier_output_;
+  absl::StatusOr<Finding> refusal_ = Finding();
+  v1::Problem problem_;
+  std::string failed_calls_;  // The note of the bound plan.
+  std::unique_ptr<Buffers> buffers_;
+  std::unique_ptr<Reference> reference_;
+  std::optional<int64_t> generated_seed_;
+  bool uncaptured_ = false;
+  bool thorough_ = false;
+  bool below_floor_ = false;
+  std::optional<v1::Trial> runner_failed_at_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_SESSION_JUDGE_H_

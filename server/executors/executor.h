@@ -1,0 +1,99 @@
+// A Grader as the service sees it, whether it is in this process, in the judge's or in a fleet.
+
+#ifndef KERNELGATE_SERVER_EXECUTORS_EXECUTOR_H_
+#define KERNELGATE_SERVER_EXECUTORS_EXECUTOR_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/text.h"
+#include "catalog/task.h"
+#include "kernelgate/ipc/judge.pb.h"
+
+namespace kernelgate {
+
+// A fleet's workers with one model of GPU.
+struct WorkerPool {
+  v1::Environment environment;
+  std::string tools;  // Each ToolStamp that they have.
+  bool is_default = false;
+  int slots = 0;
+  std::vector<v1::ServerStatus::Worker> workers = {};  // There may be none left.
+};
+
+struct FleetView {
+  // The pool for a request's `gpu`, or null.
+  const WorkerPool* Find(const std::string& gpu) const {
+    for (const WorkerPool& pool : pools) {
+      if (gpu.empty() ? pool.is_default : pool.environment.device() == gpu) return &pool;
+    }
+    return nullptr;
+  }
+
+  std::vector<WorkerPool> pools;
+  absl::Status trouble;  // Submissions are accepted meanwhile, and wait.
+};
+
+// A payload of UNAVAILABLE: the worker that had the call has died.
+inline constexpr char kWorkerDied[] = "kernelgate/worker-died";
+
+// Thread-safe. Errors are the grader's own, so none is INVALID_ARGUMENT or NOT_FOUND.
+class Grading {
+ public:
+  // Returning false cancels the grade at one of its next steps.
+  using Listener = std::function<bool(const v1::Progress&)>;
+
+  virtual ~Grading() = default;
+
+  // Makes the grader, or a new one if the last was lost. An error says why nothing can be graded.
+  virtual absl::Status Prepare() = 0;
+
+  // What it grades on. Prepares, unless it has done so before.
+  virtual absl::StatusOr<v1::Environment> Describe() = 0;
+
+  // `listener` may be empty. UNAVAILABLE means that the call was cut short, and may be made again.
+  // ABORTED means that the device was disturbed.
+  virtual absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
+                                               const Listener& listener) = 0;
+
+  // The same for a request's `gpu`. FAILED_PRECONDITION if it has no such GPU.
+  virtual absl::StatusOr<v1::Environment> DescribeGpu(const std::string& gpu) {
+    absl::StatusOr<v1::Environment> own = Describe();
+    if (!own.ok() || gpu.empty() || own->device() == gpu) return own;
+    return absl::FailedPreconditionError("this server has no \"" + Printable(gpu, 128) +
+                                         "\"; it grades on \"" + own->device() + "\"");
+  }
+
+  // Null unless it grades through a broker.
+  virtual std::shared_ptr<const FleetView> ViewFleet() { return nullptr; }
+
+  // How many kernels it can time at once.
+  virtual int cards() const { return 1; }
+
+  // Cuts short what is running, if it can, for good.
+  virtual void Interrupt() = 0;
+};
+
+// One for each model of GPU that it is known to have.
+inline std::vector<v1::Environment> EnvironmentsOf(Grading& grading) {
+  std::vector<v1::Environment> environments;
+  if (const std::shared_ptr<const FleetView> fleet = grading.ViewFleet()) {
+    for (const WorkerPool& pool : fleet->pools) environments.push_back(pool.environment);
+  } else if (absl::StatusOr<v1::Environment> own = grading.Describe(); own.ok()) {
+    environments.push_back(*std::move(own));
+  }
+  return environments;
+}
+
+// Two codes tell a client that its request was at fault. The grader's failures must not use them.
+inline absl::Status AsGraderFailure(const absl::Status& status) {
+  const bool misleading = absl::IsInvalidArgument(status) || absl::IsNotFound(status);
+  return misleading ? absl::InternalError(status.message()) : status;
+}
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_EXECUTORS_EXECUTOR_H_

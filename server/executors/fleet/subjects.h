@@ -1,0 +1,50 @@
+// Where a fleet's messages go, and in what order.
+//
+// 1. The server puts a Ticket in the JetStream queue of a model of GPU.
+// 2. A worker that has room pulls it, and claims the job with a WorkerRequest. The replies hold the
+//    JudgeCall, in pieces that fit the broker. Only the first claim gets any.
+// 3. Each second the worker's Heartbeat lists the job.
+// 4. Further requests bring the result.
+//
+// The broker is trusted with nothing: the server publishes an unclaimed ticket again, and takes a
+// job back from a worker that falls silent. So tickets may be lost or doubled.
+
+#ifndef KERNELGATE_SERVER_EXECUTORS_FLEET_SUBJECTS_H_
+#define KERNELGATE_SERVER_EXECUTORS_FLEET_SUBJECTS_H_
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+
+namespace kernelgate::fleet {
+
+// Of one fleet, whose name starts them all.
+class Subjects {
+ public:
+  explicit Subjects(std::string name) : name_(std::move(name)) {}
+
+  std::string Stream() const { return name_ + "-tickets"; }
+  std::string AllTickets() const { return name_ + ".tickets.*"; }
+  // A model's name may hold what a subject cannot.
+  static std::string Consumer(const std::string& gpu) { return Sha256(gpu).substr(0, 16); }
+  std::string Tickets(const std::string& gpu) const {
+    return absl::StrCat(name_, ".tickets.", Consumer(gpu));
+  }
+
+  std::string Heartbeats() const { return name_ + ".heartbeats"; }
+  std::string Requests(const std::string& server) const {
+    return absl::StrCat(name_, ".server.", server);
+  }
+  // Takes the JobId of a job that is no longer wanted.
+  std::string Drops(const std::string& worker) const {
+    return absl::StrCat(name_, ".worker.", worker);
+  }
+
+ private:
+  std::string name_;
+};
+
+}  // namespace kernelgate::fleet
+
+#endif  // KERNELGATE_SERVER_EXECUTORS_FLEET_SUBJECTS_H_

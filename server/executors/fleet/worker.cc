@@ -1,0 +1,256 @@
+#include "server/executors/fleet/worker.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/log.h"
+#include "base/status_macros.h"
+#include "server/executors/fleet/roster.h"
+
+namespace kernelgate::fleet {
+namespace {
+
+constexpr absl::Duration kRetryPause = absl::Milliseconds(250);
+constexpr absl::Duration kBeatInterval = absl::Seconds(1);
+// After that a ticket or a result is let go, and the server has the job done again.
+constexpr absl::Duration kClaimPatience = absl::Seconds(1);
+constexpr absl::Duration kResultPatience = absl::Seconds(30);
+// An idle consumer cannot be told from one that the broker has lost.
+constexpr absl::Duration kConsumerLifetime = absl::Seconds(20);
+
+}  // namespace
+
+Worker::Worker(Broker& broker, const Catalog& catalog, Grading& grading,
+               const WorkerOptions& options, const v1::Environment& environment)
+    : broker_(broker), catalog_(catalog), grading_(grading), options_(options) {
+  identity_.set_worker(NewName());
+  identity_.set_tools(options.tools);
+  identity_.mutable_status()->set_name(options.name);
+  identity_.mutable_status()->set_cards(grading.cards());
+  *identity_.mutable_status()->mutable_environment() = environment;
+  for (const auto& [name, task] : catalog.tasks()) identity_.add_task_versions(task.version);
+}
+
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(Broker& broker, const Catalog& catalog,
+                                                      Grading& grading,
+                                                      const WorkerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading.Describe());
+  std::unique_ptr<Worker> self(new Worker(broker, catalog, grading, options, environment));
+  KG_ASSIGN_OR_RETURN(auto drops, broker.Listen(broker.subjects().Drops(self->identity_.worker())));
+  self->Beat(false);
+  self->heart_ = std::thread(&Worker::KeepBeating, self.get(), std::move(drops));
+  self->puller_ = std::thread(&Worker::PullJobs, self.get());
+  return self;
+}
+
+Worker::~Worker() {
+  if (!puller_.joinable()) return;
+  const absl::Time deadline = absl::Now() + options_.drain_time;
+  {
+    const absl::MutexLock lock(&mutex_);
+    stopping_ = true;
+    mutex_.AwaitWithDeadline(absl::Condition(this, &Worker::IsEmpty), deadline);
+  }
+  given_up_.Notify();
+  grading_.Interrupt();
+  puller_.join();
+  { const absl::MutexLock lock(&mutex_, absl::Condition(this, &Worker::IsEmpty)); }
+  ended_.Notify();
+  heart_.join();
+  Beat(true);
+}
+
+bool Worker::HasRoom() const {
+  return stopping_ || (fit_ && running_ < (alone_ ? 1 : options_.slots));
+}
+bool Worker::IsIdle() const { return stopping_ || running_ == 0; }
+bool Worker::IsEmpty() const { return jobs_.empty(); }
+
+void Worker::Beat(bool leaving) {
+  ipc::Heartbeat heartbeat = identity_;
+  heartbeat.set_leaving(leaving);
+  v1::ServerStatus::Worker& status = *heartbeat.mutable_status();
+  status.set_busy_share(busy_.Share(absl::Now(), status.cards()));
+  {
+    const absl::MutexLock lock(&mutex_);
+    status.set_slots(fit_ && !stopping_ ? options_.slots : 0);
+    status.set_running(running_);
+    for (const auto& [key, job] : jobs_) {
+      ipc::Heartbeat::Job& listed = *heartbeat.add_jobs();
+      listed.mutable_id()->set_server(key.first);
+      listed.mutable_id()->set_number(key.second);
+      if (job.step) *listed.mutable_progress() = *job.step;
+    }
+  }
+  broker_.Publish(broker_.subjects().Heartbeats(), heartbeat.SerializeAsString()).IgnoreError();
+}
+
+void Worker::KeepBeating(std::unique_ptr<Inbox> drops) {
+  while (!ended_.WaitForNotificationWithTimeout(kBeatInterval)) {
+    while (const auto drop = drops->Next(absl::ZeroDuration()).value_or(std::nullopt)) {
+      ipc::JobId id;
+      if (!id.ParseFromString(drop->data)) continue;
+      const absl::MutexLock lock(&mutex_);
+      const auto job = jobs_.find({id.server(), id.number()});
+      if (job != jobs_.end()) job->second.dropped = true;
+    }
+    Beat(false);
+  }
+}
+
+void Worker::CheckGrading() {
+  const absl::Status status = grading_.Prepare();
+  const absl::MutexLock lock(&mutex_);
+  if (std::exchange(fit_, status.ok()) == status.ok() || stopping_) return;
+  Log(status.ok() ? Severity::kNotice : Severity::kWarning, status.ok() ? "serving" : "not_serving",
+      absl::StrCat(status.ok() ? "serving again" : "not serving: ", status.message()));
+}
+
+void Worker::PullJobs() {
+  std::unique_ptr<Inbox> tickets;
+  uint64_t reconnects = 0;
+  absl::Time checked = absl::Now();
+  absl::Time last_sign = absl::Now();
+  while (true) {
+    if (absl::Now() - checked >= kBeatInterval) {
+      CheckGrading();
+      checked = absl::Now();
+    }
+    {
+      const absl::MutexLock lock(&mutex_);
+      if (!mutex_.AwaitWithTimeout(absl::Condition(this, &Worker::HasRoom), kBeatInterval))
+        continue;
+      if (stopping_) return;
+    }
+    const uint64_t before = std::exchange(reconnects, broker_.reconnects());
+    if (tickets == nullptr || before != reconnects || absl::Now() - last_sign > kConsumerLifetime) {
+      tickets = broker_.PullTickets(identity_.status().environment().device()).value_or(nullptr);
+      last_sign = absl::Now();
+    }
+    const auto message =
+        tickets == nullptr ? absl::UnavailableError("") : tickets->Next(kBeatInterval);
+    ipc::Ticket ticket;
+    if (!message.ok()) {
+      tickets.reset();
+      absl::SleepFor(kRetryPause);
+    } else if (*message && ticket.ParseFromString((*message)->data)) {
+      last_sign = absl::Now();
+      Begin(ticket);
+    }
+  }
+}
+
+void Worker::Begin(const ipc::Ticket& ticket) {
+  if (!Accepts(identity_, ticket)) {
+    ipc::WorkerRequest refusal;
+    refusal.set_refusal(true);
+    Tell(ticket.job(), refusal, absl::ZeroDuration()).IgnoreError();
+    return Log(Severity::kRoutine, "refused",
+               "this worker lacks the version of a job's task or protocol",
+               {{"task", ticket.task()}, {"task_version", ticket.task_version()}});
+  }
+  // It is claimed only then, so that it is not blamed for what the others do.
+  while (ticket.alone()) {
+    CheckGrading();
+    const absl::MutexLock lock(&mutex_);
+    if (mutex_.AwaitWithTimeout(absl::Condition(this, &Worker::IsIdle), kBeatInterval)) break;
+  }
+  const absl::MutexLock lock(&mutex_);
+  if (stopping_ || !jobs_.try_emplace({ticket.job().server(), ticket.job().number()}).second)
+    return;
+  ++running_;
+  alone_ = ticket.alone();
+  std::thread(&Worker::Serve, this, ticket).detach();
+}
+
+void Worker::Serve(const ipc::Ticket& ticket) {
+  const Key key = {ticket.job().server(), ticket.job().number()};
+  const absl::StatusOr<ipc::JudgeCall> call = Claim(ticket.job());
+  const ipc::JudgeUpdate update = call.ok() ? Perform(key, *call) : ipc::JudgeUpdate();
+  {
+    const absl::MutexLock lock(&mutex_);
+    --running_;
+  }
+  // What a stopping worker has cut short, the server takes back when the worker has left.
+  if (call.ok() && (update.has_result() || !given_up_.HasBeenNotified()))
+    Deliver(ticket.job(), update);
+  const absl::MutexLock lock(&mutex_);
+  jobs_.erase(key);
+}
+
+absl::StatusOr<ipc::JudgeCall> Worker::Claim(const ipc::JobId& job) {
+  std::string bytes;
+  for (bool whole = false; !whole;) {
+    ipc::WorkerRequest request;
+    request.set_claim(std::ssize(bytes));
+    KG_ASSIGN_OR_RETURN(const ipc::Piece piece, Tell(job, request, kClaimPatience));
+    bytes += piece.data();
+    whole = piece.data().empty() || std::ssize(bytes) >= piece.total_bytes();
+  }
+  ipc::JudgeCall call;
+  if (!call.ParseFromString(bytes)) return absl::DataLossError("the call is malformed");
+  return call;
+}
+
+ipc::JudgeUpdate Worker::Perform(const Key& key, const ipc::JudgeCall& call) {
+  const auto listener = [&](const v1::Progress& step) {
+    const absl::MutexLock lock(&mutex_);
+    Job& job = jobs_.at(key);
+    job.step = step;
+    return !job.dropped && !given_up_.HasBeenNotified();
+  };
+  const absl::StatusOr<const Task*> task = catalog_.Find(call.request().task());
+  absl::StatusOr<ipc::JudgeResult> result =
+      task.ok() ? grading_.Run(**task, call, listener) : task.status();
+  ipc::JudgeUpdate update;
+  if (!result.ok()) {
+    update.mutable_failure()->set_code(result.status().raw_code());
+    update.mutable_failure()->set_message(std::string(result.status().message()));
+    Log(Severity::kRoutine, "failed", result.status().message(), {{"task", call.request().task()}});
+    return update;
+  }
+  if (result->has_grade()) {
+    v1::Grade& grade = *result->mutable_grade();
+    grade.set_worker(options_.name);
+    busy_.Add(absl::Now(), absl::Seconds(grade.phases().device()));
+    Log(Severity::kRoutine, "graded", v1::Verdict_Name(grade.verdict()), {{"task", grade.task()}});
+  }
+  *update.mutable_result() = *std::move(result);
+  return update;
+}
+
+void Worker::Deliver(const ipc::JobId& job, const ipc::JudgeUpdate& update) {
+  const std::string bytes = update.SerializeAsString();
+  const size_t step = broker_.piece_bytes();
+  for (size_t offset = 0; offset < bytes.size(); offset += step) {
+    ipc::WorkerRequest request;
+    request.mutable_result()->set_offset(offset);
+    request.mutable_result()->set_total_bytes(bytes.size());
+    request.mutable_result()->set_data(bytes.substr(offset, step));
+    if (!Tell(job, std::move(request), kResultPatience).ok()) return;
+  }
+}
+
+absl::StatusOr<ipc::Piece> Worker::Tell(const ipc::JobId& job, ipc::WorkerRequest request,
+                                        absl::Duration patience) {
+  request.set_worker(identity_.worker());
+  request.set_job(job.number());
+  const std::string bytes = request.SerializeAsString();
+  const absl::Time deadline = absl::Now() + patience;
+  while (true) {
+    const absl::StatusOr<std::string> answer =
+        broker_.Ask(broker_.subjects().Requests(job.server()), bytes);
+    if (answer.ok()) {
+      ipc::ServerReply reply;
+      if (!reply.ParseFromString(*answer) || reply.stale()) return absl::CancelledError("stale");
+      return std::move(*reply.mutable_call());
+    }
+    // A dead server's tickets must not hold slots. One that is only reconnecting publishes anew.
+    const bool orphan = request.has_claim() && absl::IsNotFound(answer.status());
+    if (orphan || absl::Now() >= deadline ||
+        given_up_.WaitForNotificationWithTimeout(kRetryPause)) {
+      return answer.status();
+    }
+  }
+}
+
+}  // namespace kernelgate::fleet

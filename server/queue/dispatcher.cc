@@ -1,0 +1,306 @@
+#include "server/queue/dispatcher.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "base/descriptors.h"
+#include "base/files.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "graders/grader.h"
+
+namespace kernelgate {
+namespace {
+
+// A few tickets wait in the broker, so that no worker waits for one. Many would undo the turns.
+int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
+
+ipc::JudgeCall CallFor(const Task& task, const db::Pending& pending) {
+  const db::Submission& submission = pending.submission;
+  ipc::JudgeCall call;
+  call.set_task_version(task.version);
+  for (const absl::string_view name :
+       absl::StrSplit(submission.other_baselines, ',', absl::SkipEmpty())) {
+    call.add_other_baselines(std::string(name));
+  }
+  v1::GradeSourceRequest& request = *call.mutable_request();
+  request.set_task(submission.task);
+  request.set_source(submission.source);
+  request.set_file_name(submission.file_name);
+  request.set_baseline(submission.baseline);
+  request.set_route(submission.route);
+  request.set_thorough(submission.thorough);
+  request.set_gpu(submission.gpu);
+  if (!submission.base.empty()) request.mutable_base()->ParseFromString(submission.base);
+  call.set_alone(pending.attempts >= Dispatcher::kAttemptsInCompany ||
+                 pending.deaths + 1 >= Dispatcher::kMaxDeaths);
+  return call;
+}
+
+}  // namespace
+
+void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
+  *grade.mutable_create_time() =
+      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(accepted));
+  grade.set_source_sha256(Sha256(source));
+  grade.set_seconds(absl::ToDoubleSeconds(absl::Now() - accepted));
+}
+
+Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Grading& grading,
+                       Health& health, ProgressFeed& board, Options options)
+    : catalog_(catalog),
+      backlog_(backlog),
+      grading_(grading),
+      health_(health),
+      board_(board),
+      options_(std::move(options)),
+      is_fleet_(grading.ViewFleet() != nullptr) {
+  Wake();
+}
+
+Dispatcher::~Dispatcher() {
+  Stop();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+bool Dispatcher::CanTake() const {
+  return stopped_ || (worth_looking_ && !looking_ && soloist_ == 0);
+}
+
+bool Dispatcher::IsAlone() const { return stopped_ || taken_.size() == 1; }
+
+bool Dispatcher::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
+
+std::string Dispatcher::RigOf(const v1::Environment& environment) const {
+  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const WorkerPool* const pool = fleet ? fleet->Find(environment.device()) : nullptr;
+  return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
+                             environment.architecture(), "\n", environment.driver(), "\n",
+                             environment.protocol_version(), "\n",
+                             pool ? pool->tools : options_.tools));
+}
+
+absl::Duration Dispatcher::Pace() {
+  const absl::MutexLock lock(&mutex_);
+  return attempt_time_ / std::ssize(threads_);
+}
+
+int Dispatcher::running() {
+  const absl::MutexLock lock(&mutex_);
+  return std::ssize(taken_);
+}
+
+void Dispatcher::Wake() {
+  int capacity = 0;
+  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+    for (const WorkerPool& pool : fleet->pools) capacity += CapacityOf(pool);
+  }
+  const absl::MutexLock lock(&mutex_);
+  while (!stopped_ && std::ssize(threads_) < std::max(capacity, options_.threads)) {
+    threads_.emplace_back(&Dispatcher::Work, this);
+  }
+  worth_looking_ = true;
+}
+
+void Dispatcher::Drop(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  if (taken_.contains(id)) dropped_.insert(id);
+}
+
+bool Dispatcher::AwaitIdle(absl::Time deadline) {
+  const absl::MutexLock lock(&mutex_);
+  return mutex_.AwaitWithDeadline(absl::Condition(this, &Dispatcher::IsIdle), deadline);
+}
+
+void Dispatcher::Stop() {
+  {
+    const absl::MutexLock lock(&mutex_);
+    stopped_ = true;
+    // An idle dispatcher leaves the judge to the calls that compile or replay.
+    if (taken_.empty()) return;
+  }
+  grading_.Interrupt();
+}
+
+bool Dispatcher::IsWanted(int64_t id) {
+  const absl::MutexLock lock(&mutex_);
+  return !stopped_ && !dropped_.contains(id);
+}
+
+bool Dispatcher::Pause(absl::Duration time) {
+  const absl::MutexLock lock(&mutex_);
+  return !mutex_.AwaitWithTimeout(absl::Condition(&stopped_), time);
+}
+
+void Dispatcher::Complain(const absl::Status& store_error) {
+  if (store_error.ok()) return;
+  health_.SetStore(store_error);
+  board_.PostChangeToAll();
+}
+
+void Dispatcher::Work() {
+  while (const std::optional<db::Pending> pending = Take()) {
+    const absl::Time start = absl::Now();
+    Attempt(*pending);
+    board_.PostChange(pending->id);
+    const absl::MutexLock lock(&mutex_);
+    attempt_time_ += (absl::Now() - start - attempt_time_) / 16;
+    taken_.erase(pending->id);
+    --taken_by_lane_[pending->submission.gpu];
+    dropped_.erase(pending->id);
+    if (soloist_ == pending->id) soloist_ = 0;
+    worth_looking_ = true;
+  }
+}
+
+std::vector<std::string> Dispatcher::OpenLanes() {
+  std::vector<std::string> lanes;
+  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  if (fleet == nullptr) {
+    lanes = {""};
+    const std::string own = grading_.Describe().value_or(v1::Environment()).device();
+    if (!own.empty()) lanes.push_back(own);
+    return lanes;
+  }
+  const absl::MutexLock lock(&mutex_);
+  for (const WorkerPool& pool : fleet->pools) {
+    const std::string& gpu = pool.environment.device();
+    if (taken_by_lane_[gpu] + (pool.is_default ? taken_by_lane_[""] : 0) >= CapacityOf(pool))
+      continue;
+    lanes.push_back(gpu);
+    if (pool.is_default) lanes.emplace_back();
+  }
+  return lanes;
+}
+
+std::optional<db::Pending> Dispatcher::Take() {
+  while (true) {
+    std::set<int64_t> taken;
+    {
+      const absl::MutexLock lock(&mutex_, absl::Condition(this, &Dispatcher::CanTake));
+      if (stopped_) return std::nullopt;
+      worth_looking_ = false;
+      looking_ = true;
+      taken = taken_;
+    }
+    absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
+    if (health_.Trouble().ok()) {
+      next = backlog_.Next(
+          taken, [this](const auto& owners) { return fair_share_.Pick(owners); }, OpenLanes());
+    }
+    Complain(next.status());
+
+    const absl::MutexLock lock(&mutex_);
+    looking_ = false;
+    if (stopped_ || !next.ok() || !next->has_value()) continue;
+    const db::Pending& pending = **next;
+    taken_.insert(pending.id);
+    ++taken_by_lane_[pending.submission.gpu];
+    worth_looking_ = true;
+    // In a fleet, the worker sees to that.
+    if (pending.attempts >= kAttemptsInCompany && !is_fleet_) {
+      soloist_ = pending.id;
+      mutex_.Await(absl::Condition(this, &Dispatcher::IsAlone));
+    }
+    return *std::move(next);
+  }
+}
+
+void Dispatcher::Attempt(const db::Pending& pending) {
+  if (!IsWanted(pending.id)) return;
+  if (const absl::Status prepared = grading_.Prepare(); !prepared.ok()) {
+    health_.SetGrading(prepared);
+    return board_.PostChangeToAll();
+  }
+  absl::StatusOr<v1::Grade> grade = Grade(pending);
+  absl::Status failure = grade.status();
+  if (grade.ok()) {
+    db::GradeRows rows(*std::move(grade));
+    failure = Keep(rows);
+    if (failure.ok() && options_.observe) options_.observe(pending, std::move(rows.grade));
+  }
+  if (failure.ok() || !IsWanted(pending.id)) return;
+
+  // A shortage is not the submission's doing, and uses up none of its attempts.
+  if (const absl::Status spare = CheckSpareDescriptors(); !spare.ok()) {
+    health_.SetDescriptors(spare);
+    return board_.PostChangeToAll();
+  }
+  if (absl::IsUnavailable(failure)) failure = CountCutShort(pending, failure);
+  if (failure.ok()) return;
+  // That code would invite the client to repeat a request whose outcome is final.
+  if (absl::IsResourceExhausted(failure)) failure = absl::AbortedError(failure.message());
+  // Unlike a grade, a failure does not wait for the store: the same trouble may have caused it.
+  Complain(backlog_.Fail(pending.id, {failure.code(), Printable(failure.message())}));
+  if (options_.observe) options_.observe(pending, failure);
+}
+
+absl::Status Dispatcher::CountCutShort(const db::Pending& pending, const absl::Status& why) {
+  if (why.GetPayload(kWorkerDied)) {
+    if (pending.deaths + 1 >= kMaxDeaths) {
+      return absl::AbortedError(absl::StrCat(
+          kMaxDeaths, " workers died while they had it; the last time, ", why.message()));
+    }
+    Complain(backlog_.CountDeath(pending.id));
+    return absl::OkStatus();
+  }
+  const int attempts = pending.attempts + 1;
+  if (attempts >= kMaxAttempts) {
+    return absl::AbortedError(absl::StrCat("grading was cut short ", attempts,
+                                           " times, the last because ", why.message()));
+  }
+  Complain(backlog_.CountAttempt(pending.id));
+  Pause(options_.pause * attempts / 10);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
+  const db::Submission& submission = pending.submission;
+  const absl::StatusOr<const Task*> task = catalog_.Find(submission.task);
+  if (!task.ok()) return AsGraderFailure(task.status());
+  const absl::Duration queued = absl::Now() - pending.accepted;
+  v1::Grade grade;
+  if (submission.flaw.empty()) {
+    const auto listener = [&](const v1::Progress& step) {
+      board_.PostStep(pending.id, step);
+      return IsWanted(pending.id);
+    };
+    KG_ASSIGN_OR_RETURN(ipc::JudgeResult result,
+                        grading_.Run(**task, CallFor(**task, pending), listener));
+    grade = std::move(*result.mutable_grade());
+  } else {
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(submission.gpu));
+    grade = GradeWithoutSource(**task, environment, submission.flaw);
+  }
+  grade.set_id(pending.id);
+  grade.set_owner(submission.owner);
+  grade.set_run(submission.run);
+  grade.set_model(submission.model);
+  grade.set_confirms(submission.confirms);
+  grade.mutable_phases()->set_queue(absl::ToDoubleSeconds(queued));
+  if (!is_fleet_) grade.set_worker(HostName());
+  Stamp(submission.source, pending.accepted, grade);
+  return grade;
+}
+
+absl::Status Dispatcher::Keep(const db::GradeRows& rows) {
+  // Any other error is due to this grade, which must not hold up the rest.
+  const auto may_pass = [](const absl::Status& status) {
+    return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
+           absl::IsFailedPrecondition(status);
+  };
+  const std::string rig = RigOf(rows.grade.environment());
+  absl::Status status = backlog_.FinishWith(rows, rig);
+  if (may_pass(status)) {
+    health_.AddUnstored(1);
+    Complain(status);
+    while (may_pass(status) && Pause(options_.pause)) status = backlog_.FinishWith(rows, rig);
+    health_.AddUnstored(-1);
+  }
+  if (status.ok()) return status;
+  return absl::InternalError(absl::StrCat("its grade cannot be stored: ", status.message()));
+}
+
+}  // namespace kernelgate

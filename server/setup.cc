@@ -1,0 +1,141 @@
+#include "server/setup.h"
+
+#include <csignal>
+#include <functional>
+
+#include "absl/strings/str_cat.h"
+#include "base/lazy.h"
+#include "base/status_macros.h"
+#include "server/executors/fleet/fleet_executor.h"
+#include "server/executors/grading_pool.h"
+#include "server/executors/local_grading.h"
+#include "server/executors/remote_grading.h"
+#include "server/executors/tool_stamp.h"
+#include "server/rpc/service.h"
+
+namespace kernelgate {
+namespace {
+
+// A full disk is no reason to give a submission up.
+absl::Status AsPassing(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) ? absl::UnavailableError(status.message()) : status;
+}
+
+class StoredBaselines : public BaselineStore {
+ public:
+  explicit StoredBaselines(const ServerOptions& options)
+      : store_([options] { return OpenStore(options); }) {}
+
+  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
+    const absl::StatusOr<db::Store*> store = store_.Get();
+    return store.ok() ? (*store)->GetBaseline(key) : AsPassing(store.status());
+  }
+
+  absl::Status Put(const v1::Baseline& baseline) override {
+    const absl::StatusOr<db::Store*> store = store_.Get();
+    return AsPassing(store.ok() ? (*store)->PutBaseline(baseline) : store.status());
+  }
+
+ private:
+  Lazy<db::Store> store_;
+};
+
+// A worker's: one file for each, named after its key, which has the card.
+class FiledBaselines : public BaselineStore {
+ public:
+  explicit FiledBaselines(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
+    v1::Baseline baseline;
+    if (baseline.ParseFromString(ReadFile(PathOf(key)).value_or("")) && baseline.has_key())
+      return baseline;
+    return absl::NotFoundError("no such baseline is stored");
+  }
+
+  absl::Status Put(const v1::Baseline& baseline) override {
+    const std::string path = PathOf(baseline.key());
+    const std::string draft = absl::StrCat(path, ".", getpid());
+    absl::Status status = WriteFile(draft, baseline.SerializeAsString());
+    if (status.ok() && std::rename(draft.c_str(), path.c_str()) != 0) status = SystemError(path);
+    return status.ok() ? status : absl::UnavailableError(status.message());
+  }
+
+ private:
+  std::filesystem::path PathOf(const v1::Baseline::Key& key) const {
+    return folder_ / Sha256(key.SerializeAsString());
+  }
+
+  const std::filesystem::path folder_;
+};
+
+absl::StatusOr<std::unique_ptr<Grading>> JoinFleet(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<fleet::Broker> broker,
+                      fleet::Broker::Connect(options.broker));
+  return fleet::FleetExecutor::Start(
+      std::move(broker), {options.default_gpu, options.lease_seconds, kProtocolVersion});
+}
+
+}  // namespace
+
+absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  KG_ASSIGN_OR_RETURN(Catalog catalog,
+                      Catalog::Load(installation.tasks(), installation.references()));
+  for (const std::filesystem::path& folder : options.task_folders) {
+    absl::StatusOr<Catalog> own = Catalog::Load(folder, installation.references());
+    if (!own.ok()) return absl::InvalidArgumentError(own.status().message());
+    if (own->tasks().empty()) {
+      return absl::InvalidArgumentError(folder.string() +
+                                        " has no task.textproto, nor has any folder in it");
+    }
+    catalog.Add(*std::move(own));
+  }
+  return catalog;
+}
+
+absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options) {
+  MakeFolderOfDefault(options.database);
+  return db::Store::Open(options.database);
+}
+
+absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
+  std::shared_ptr<BaselineStore> store = std::make_shared<StoredBaselines>(options);
+  if (!options.baseline_folder.empty())
+    store = std::make_shared<FiledBaselines>(options.baseline_folder);
+  return Grader::Create(installation, std::move(device), {}, {.store = std::move(store)});
+}
+
+absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  auto first = std::make_unique<RemoteGrading>(installation.judge(), options);
+  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Grading>> cards, first->MakeTwins());
+  if (cards.empty()) return first;
+  cards.insert(cards.begin(), std::move(first));
+  return std::make_unique<GradingPool>(std::move(cards), absl::Seconds(1), absl::Minutes(1));
+}
+
+absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
+  KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  const QueueOptions queue = {.listening = !options.listen.empty(),
+                              .max_queue = options.max_queue,
+                              .drain_time = absl::Seconds(options.drain_seconds),
+                              .tools = std::bind_front(ToolStamp, installation),
+                              .confirm_entries = options.confirm_entries};
+  std::unique_ptr<Grading> grading;
+  if (queue.listening) {
+    // Neither a limit on the size of files nor a log that nobody reads may end the server.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    KG_ASSIGN_OR_RETURN(grading,
+                        options.broker.url.empty() ? StartJudges(options) : JoinFleet(options));
+  } else {
+    grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });
+  }
+  return std::make_unique<Service>(
+      std::move(catalog), [options] { return OpenStore(options); }, std::move(grading), queue);
+}
+
+}  // namespace kernelgate

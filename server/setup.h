@@ -1,0 +1,35 @@
+// Makes a server's parts from its options, for the server and for commands that work without one.
+
+#ifndef KERNELGATE_SERVER_SETUP_H_
+#define KERNELGATE_SERVER_SETUP_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "catalog/catalog.h"
+#include "db/store.h"
+#include "graders/grader.h"
+#include "server/executors/executor.h"
+#include "server/server.h"
+
+namespace kernelgate {
+
+// The built-in tasks and the user's. A mistake in the user's is INVALID_ARGUMENT.
+absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options);
+
+absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& options);
+
+// It keeps its baselines in `baseline_folder`, or else in the database, which it opens when it
+// first needs one.
+absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
+
+// A judge for each card of the first one's model.
+absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options);
+
+// For a server that listens, it starts judges or connects to the broker, and this process ignores
+// SIGPIPE and SIGXFSZ.
+absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_SETUP_H_

@@ -1,0 +1,205 @@
+// The standings, a task's board, and an entrant's history.
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "proto/wording.h"
+#include "server/web/axis.h"
+#include "server/web/pages.h"
+
+namespace kernelgate::web {
+namespace {
+
+constexpr int kPlottedEntries = 12;
+
+template <typename Request>
+absl::Status Narrow(const Visit& visit, Request& request) {
+  KG_ASSIGN_OR_RETURN(*request.mutable_arena(), visit.Arena());
+  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), visit.Filter());
+  request.mutable_page()->set_token(visit.Parameter("page"));
+  return absl::OkStatus();
+}
+
+// For the partial `filters`.
+template <typename Reply>
+View FiltersView(const Visit& visit, const Reply& reply) {
+  Rows arenas;
+  for (const v1::Arena& arena : reply.arenas()) {
+    arenas.emplace_back(
+        Fields{{"name", DescribeArena(arena)},
+               {"link", visit.LinkWith({{"gpu", arena.gpu()},
+                                        {"protocol", absl::StrCat(arena.protocol_version())}})},
+               {"current", DescribeArena(arena) == DescribeArena(reply.arena())}});
+  }
+  Fields fields = {{"arenas", arenas}};
+  bool narrowed = false;
+  for (const char* name : {"run", "model", "since", "until"})
+    narrowed |= !visit.Parameter(name).empty();
+  for (const char* name : {"gpu", "protocol", "version", "run", "model", "since", "until"}) {
+    fields.emplace(name, visit.Parameter(name));
+  }
+  fields.emplace("narrowed", narrowed);
+  return fields;
+}
+
+Fields EntryFields(const v1::Entry& entry) {
+  const v1::Arena& arena = entry.arena();
+  const bool decided =
+      entry.state() == v1::Entry::STATE_CONFIRMED || entry.state() == v1::Entry::STATE_REJECTED;
+  return {{"rank", absl::StrCat(entry.rank())},
+          {"first", entry.rank() == 1},
+          {"entrant", EntrantView(entry.entrant())},
+          {"time", FormatMicroseconds(entry.time().median_us())},
+          {"spread", DescribeSpread(entry.time())},
+          {"run", entry.run()},
+          {"when", DescribeInstant(entry.create_time())},
+          {"grade", absl::StrCat(entry.grade_id())},
+          {"state", DescribeState(entry.state())},
+          {"confirmation", IfAny(decided ? absl::StrCat(entry.confirmation_id()) : "")},
+          {"reason", IfAny(entry.reason())},
+          {"task", entry.task()},
+          {"arena", DescribeArena(arena)},
+          {"board",
+           LinkTo("/tasks/" + entry.task(), {{"gpu", arena.gpu()},
+                                             {"protocol", absl::StrCat(arena.protocol_version())},
+                                             {"version", entry.task_version()}})}};
+}
+
+View PlotView(const v1::Board& board) {
+  if (board.entries().empty()) return View(false);
+  const int count = std::min(board.entries_size(), kPlottedEntries);
+  std::vector<double> times;
+  for (const v1::Board::Mark& mark : board.marks()) times.push_back(mark.time_us());
+  for (int i = 0; i < count; ++i) {
+    times.insert(times.end(),
+                 {board.entries(i).time().low_us(), board.entries(i).time().high_us()});
+  }
+  const auto [least, most] = std::minmax_element(times.begin(), times.end());
+  const Axis axis = Axis::Logarithmic(*least, *most);
+  Rows marks;
+  for (const v1::Board::Mark& mark : board.marks()) {
+    marks.emplace_back(Fields{{"at", axis.Place(mark.time_us())},
+                              {"mark", mark.name()},
+                              {"mark_time", FormatMicroseconds(mark.time_us())},
+                              {"kind", mark.name() == "floor" ? "floor" : "baseline"}});
+  }
+  Rows dots;
+  for (int i = 0; i < count; ++i) {
+    const v1::Estimate& time = board.entries(i).time();
+    Fields dot = EntryFields(board.entries(i));
+    dot.insert({{"x", axis.Place(time.median_us())},
+                {"low", axis.Place(time.low_us())},
+                {"high", axis.Place(time.high_us())}});
+    dots.emplace_back(dot);
+  }
+  return Fields{{"marks", marks}, {"dots", dots}, {"ticks", axis.Ticks()}};
+}
+
+View StatementView(const v1::Task& task) {
+  const v1::TaskDefinition& definition = task.definition();
+  Rows cases;
+  for (const v1::TaskDefinition::TimedCase& timed : definition.timed_cases()) {
+    std::string text;
+    for (int i = 0; i < timed.shape_size(); ++i) {
+      absl::StrAppend(&text, definition.dimensions(i).name(), "=", timed.shape(i), " ");
+    }
+    cases.emplace_back(text + timed.distribution());
+  }
+  return Fields{{"text", definition.statement()},
+                {"roundings", IfAny(definition.permitted_roundings())},
+                {"signature", task.signature()},
+                {"cases", cases}};
+}
+
+}  // namespace
+
+absl::StatusOr<int64_t> NumberOf(const Visit& visit) {
+  int64_t number = 0;
+  if (absl::SimpleAtoi(visit.subject, &number)) return number;
+  return absl::NotFoundError("there is no such page");
+}
+
+View NextLink(const Visit& visit, const std::string& token) {
+  return IfAny(token.empty() ? "" : visit.LinkWith({{"page", token}}));
+}
+
+absl::StatusOr<Fields> StandingsPage(const Visit& visit) {
+  v1::GetStandingsRequest request;
+  KG_RETURN_IF_ERROR(Narrow(visit, request));
+  KG_ASSIGN_OR_RETURN(const v1::Standings standings, visit.Call(&BoardStub::GetStandings, request));
+  Rows rows;
+  for (const v1::Standings::Row& row : standings.rows()) {
+    rows.emplace_back(Fields{{"rank", absl::StrCat(row.rank())},
+                             {"first", row.rank() == 1},
+                             {"entrant", EntrantView(row.entrant())},
+                             {"score", absl::StrFormat("%.1f", row.score())},
+                             {"solved", absl::StrCat(row.solved(), " of ", standings.tasks_size())},
+                             {"firsts", absl::StrCat(row.first_places())}});
+  }
+  Parameters kept = visit.parameters;
+  kept.erase("page");
+  Rows tasks;
+  for (const v1::Standings::Task& task : standings.tasks()) {
+    const bool entered = task.entrants() > 0;
+    tasks.emplace_back(Fields{{"task", task.name()},
+                              {"board", LinkTo("/tasks/" + task.name(), kept)},
+                              {"entrants", absl::StrCat(task.entrants())},
+                              {"entrant", entered ? EntrantView(task.leader()) : View(false)},
+                              {"time", entered ? FormatMicroseconds(task.time_us()) : ""}});
+  }
+  return Fields{{"title", "Standings"},
+                {"filters", FiltersView(visit, standings)},
+                {"standings", IfAny(rows)},
+                {"next", NextLink(visit, standings.next_page_token())},
+                {"tasks", tasks}};
+}
+
+absl::StatusOr<Fields> TaskPage(const Visit& visit) {
+  v1::GetBoardRequest request;
+  request.set_task(visit.subject);
+  request.set_task_version(visit.Parameter("version"));
+  KG_RETURN_IF_ERROR(Narrow(visit, request));
+  KG_ASSIGN_OR_RETURN(const v1::Board board, visit.Call(&BoardStub::GetBoard, request));
+  // Unlike GetTask, this needs no GPU.
+  KG_ASSIGN_OR_RETURN(const v1::ListTasksResponse list, visit.Call(&GraderStub::ListTasks, {}));
+  const auto task =
+      std::find_if(list.tasks().begin(), list.tasks().end(), [&](const v1::Task& one) {
+        return one.name() == board.task() && one.version() == board.task_version();
+      });
+  const bool current = task != list.tasks().end();
+  Rows rows;
+  for (const v1::Entry& entry : board.entries()) rows.emplace_back(EntryFields(entry));
+  const int awaiting = board.awaiting_confirmation();
+  return Fields{{"title", board.task()},
+                {"summary", current ? task->definition().summary()
+                                    : "A version that this server does not have"},
+                {"task_version", board.task_version()},
+                {"statement", current ? StatementView(*task) : View(false)},
+                {"filters", FiltersView(visit, board)},
+                {"plot", PlotView(board)},
+                {"entries", IfAny(rows)},
+                {"awaiting", IfAny(awaiting == 0 ? "" : WithCommas(awaiting))},
+                {"next", NextLink(visit, board.next_page_token())}};
+}
+
+absl::StatusOr<Fields> EntrantPage(const Visit& visit) {
+  v1::GetHistoryRequest request;
+  request.mutable_entrant()->set_owner(visit.Parameter("owner"));
+  request.mutable_entrant()->set_model(visit.Parameter("model"));
+  request.set_task(visit.Parameter("task"));
+  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), visit.Filter());
+  request.mutable_page()->set_token(visit.Parameter("page"));
+  KG_ASSIGN_OR_RETURN(const v1::History history, visit.Call(&BoardStub::GetHistory, request));
+  Rows rows;
+  for (const v1::Entry& entry : history.entries()) rows.emplace_back(EntryFields(entry));
+  return Fields{{"title", "History"},
+                {"entrant", EntrantView(request.entrant())},
+                {"entries", IfAny(rows)},
+                {"next", NextLink(visit, history.next_page_token())}};
+}
+
+}  // namespace kernelgate::web

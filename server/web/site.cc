@@ -1,0 +1,175 @@
+#include "server/web/site.h"
+
+#include <httplib.h>
+
+#include <atomic>
+
+#include "absl/algorithm/container.h"
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "server/web/pages.h"
+#include "server/web/templates.h"
+
+namespace kernelgate::web {
+namespace {
+
+// Fewer than the connections, so that some are always left for /healthz.
+constexpr int kMaxPagesAtOnce = 64;
+
+struct PageRoute {
+  const char* path;  // One that ends in a slash is followed by a subject, but for "/".
+  const char* name;
+  absl::StatusOr<Fields> (*fill)(const Visit&);
+};
+
+constexpr PageRoute kRoutes[] = {
+    {"/", "standings", StandingsPage},    {"/tasks/", "task", TaskPage},
+    {"/entrant", "history", EntrantPage}, {"/grades/", "grade", GradePage},
+    {"/runs", "runs", RunsPage},          {"/runs/", "run", RunPage},
+    {"/status", "status", StatusPage}};
+
+int HttpCodeOf(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+      return 400;
+    case absl::StatusCode::kUnauthenticated:
+      return 401;
+    case absl::StatusCode::kPermissionDenied:
+      return 403;
+    case absl::StatusCode::kNotFound:
+      return 404;
+    case absl::StatusCode::kFailedPrecondition:
+      return 409;
+    case absl::StatusCode::kResourceExhausted:
+      return 429;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kDeadlineExceeded:
+      return 503;
+    default:
+      return 500;
+  }
+}
+
+// A browser sends the token as the password, with any user.
+absl::StatusOr<std::optional<std::string>> AuthorizationOf(const httplib::Request& request) {
+  if (!request.has_header("Authorization")) return std::nullopt;
+  std::string header = request.get_header_value("Authorization");
+  std::string pair;
+  if (absl::StartsWithIgnoreCase(header, "Basic ") &&
+      absl::Base64Unescape(header.substr(6), &pair)) {
+    header = "Bearer " + pair.substr(pair.find(':') + 1);
+  }
+  // gRPC aborts on other bytes in a header.
+  if (header.size() > 1024 || !absl::c_all_of(header, absl::ascii_isprint)) {
+    return absl::UnauthenticatedError("this server does not know the token");
+  }
+  return header;
+}
+
+}  // namespace
+
+class Site::Router {
+ public:
+  Router(SiteOptions options, Templates templates)
+      : options_(std::move(options)), templates_(std::move(templates)) {}
+
+  void Handle(const httplib::Request& request, httplib::Response& response) {
+    response.headers = {{"Content-Security-Policy",
+                         "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
+                         "base-uri 'none'; frame-ancestors 'none'"},
+                        {"X-Content-Type-Options", "nosniff"},
+                        {"Referrer-Policy", "no-referrer"},
+                        {"Cache-Control", "no-store"}};
+    if (const absl::Status status = Answer(request, response); !status.ok()) {
+      Refuse(status, response);
+    }
+  }
+
+ private:
+  absl::Status Answer(const httplib::Request& request, httplib::Response& response) {
+    response.status = 200;
+    if (request.method != "GET" && request.method != "HEAD") {
+      response.status = 405;
+      response.set_header("Allow", "GET, HEAD");
+    } else if (request.path == "/healthz") {
+      const bool serving = options_.serving();
+      if (!serving) response.status = 503;
+      response.set_content(serving ? "ok\n" : "not serving\n", "text/plain");
+    } else if (request.path == "/style.css") {
+      response.set_content(templates_.style_sheet(), "text/css");
+    } else if (!options_.answers_to(request.get_header_value("Host"))) {
+      return absl::PermissionDeniedError("without tokens, these pages are only for localhost");
+    } else {
+      const absl::Cleanup leave = [this] { --pages_; };
+      if (++pages_ <= kMaxPagesAtOnce) return AnswerReader(request, response);
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the server is at its limit of ", kMaxPagesAtOnce, " pages at once"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AnswerReader(const httplib::Request& request, httplib::Response& response) const {
+    Visit visit = {options_.channel, std::nullopt, request.path, "", {}};
+    KG_ASSIGN_OR_RETURN(visit.authorization, AuthorizationOf(request));
+    if (options_.tells_users_apart) visit.other_user = request.get_header_value(kOtherUserHeader);
+    KG_RETURN_IF_ERROR(options_.admit(visit.authorization));
+    if (request.path == "/metrics") {
+      KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, visit.Call(&GraderStub::GetStatus, {}));
+      response.set_content(options_.metrics(status), "text/plain; version=0.0.4");
+      return absl::OkStatus();
+    }
+    for (const char* name : {"gpu", "protocol", "version", "run", "model", "since", "until", "page",
+                             "owner", "task"}) {
+      if (request.has_param(name))
+        visit.parameters[name] = Printable(request.get_param_value(name));
+    }
+    const size_t slash = request.path.find('/', 1);
+    const std::string path =
+        slash == std::string::npos ? request.path : request.path.substr(0, slash + 1);
+    visit.subject = Printable(request.path.substr(path.size()));
+    for (const PageRoute& route : kRoutes) {
+      if (path != route.path) continue;
+      KG_ASSIGN_OR_RETURN(Fields fields, route.fill(visit));
+      KG_ASSIGN_OR_RETURN(const std::string page, templates_.Render(route.name, std::move(fields)));
+      response.set_content(page, "text/html; charset=utf-8");
+      return absl::OkStatus();
+    }
+    return absl::NotFoundError("there is no such page");
+  }
+
+  void Refuse(const absl::Status& status, httplib::Response& response) const {
+    response.status = HttpCodeOf(status);
+    if (response.status == 401)
+      response.set_header("WWW-Authenticate", "Basic realm=\"kernelgate\"");
+    const Fields fields = {{"title", absl::StrCat("Error ", response.status)},
+                           {"message", Printable(status.message())},
+                           {"needs_token", response.status == 401}};
+    response.set_content(templates_.Render("error", fields).value_or(""),
+                         "text/html; charset=utf-8");
+  }
+
+  const SiteOptions options_;
+  const Templates templates_;
+  std::atomic<int> pages_ = 0;
+};
+
+Site::Site() = default;
+Site::~Site() = default;
+
+absl::StatusOr<std::unique_ptr<Site>> Site::Start(SiteOptions options) {
+  KG_ASSIGN_OR_RETURN(Templates templates, Templates::Read(options.pages));
+  std::unique_ptr<Site> site(new Site());
+  HttpOptions http = options.http;
+  site->router_ = std::make_unique<Router>(std::move(options), std::move(templates));
+  KG_ASSIGN_OR_RETURN(
+      site->http_,
+      HttpServer::Start(std::move(http), std::bind_front(&Router::Handle, site->router_.get())));
+  return site;
+}
+
+}  // namespace kernelgate::web

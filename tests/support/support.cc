@@ -1,0 +1,134 @@
+#include "tests/support/support.h"
+
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+
+namespace kernelgate {
+namespace {
+
+// Tests for every device that use NVIDIA's libraries, instructions or error messages, by a part of
+// their names.
+constexpr const char* kNvidiaOnly[] = {"/CheatTest.",
+                                       "/NvccRouteTest.",
+                                       "/PortableHipTest.",
+                                       "/PyTorchTest.",
+                                       "/TensorCoreKernelTest.",
+                                       ".LaunchesCooperativelyOrInClusters/",
+                                       ".UsesOddControlFlow/",
+                                       ".UsesTheRuntime/",
+                                       ".UsesTheUsualHeaders/",
+                                       ".Faults/",
+                                       ".WritesToAnInput/"};
+
+bool LacksUsableGpu(const absl::Status& opened) {
+  return absl::IsUnavailable(opened) || absl::IsFailedPrecondition(opened);
+}
+
+}  // namespace
+
+const Installation& TestInstallation() {
+  static const auto* const kInstallation = new Installation(Must(Installation::Find()));
+  return *kInstallation;
+}
+
+const sandbox::Sandbox& TestSandbox() {
+  static const auto* const kSandbox =
+      new sandbox::Sandbox(Must(sandbox::Sandbox::Create(TestInstallation())));
+  return *kSandbox;
+}
+
+const Catalog& TestCatalog() {
+  static const auto* const kCatalog =
+      new Catalog(Must(Catalog::Load(TestInstallation().tasks(), TestInstallation().references())));
+  return *kCatalog;
+}
+
+const Task& TestTask(absl::string_view name) { return *Must(TestCatalog().Find(name)); }
+
+Compiler TestCompiler(const ipc::Target& target, CompilerLimits limits) {
+  return {TestSandbox(), Must(Toolchain::Find(TestInstallation())), TestInstallation(), target,
+          limits};
+}
+
+Grader& TestGrader(DeviceChoice device) {
+  static auto* const kGraders = new std::map<DeviceChoice, std::unique_ptr<Grader>>();
+  std::unique_ptr<Grader>& grader = (*kGraders)[device];
+  if (grader == nullptr)
+    grader = Must(Grader::Create(TestInstallation(), Must(OpenDevice(device))));
+  return *grader;
+}
+
+std::string Edited(const std::string& path, const Edits& edits) {
+  std::string text = Must(ReadFile(path));
+  for (const auto& [from, to] : edits) {
+    if (absl::StrReplaceAll({{from, to}}, &text) == 0)
+      throw std::runtime_error("not found: " + from);
+  }
+  return text;
+}
+
+v1::Grade GradeText(Grader& grader, const std::string& task, const std::string& text) {
+  return Must(grader.Grade(TestTask(task), Must(Source::FromBytes(text, "test.cu"))));
+}
+
+testing::AssertionResult Got(const v1::Grade& grade, v1::Verdict verdict,
+                             const std::string& words) {
+  const std::string text = grade.message() + "\n" + grade.diagnostics();
+  const bool matches = grade.verdict() == verdict && absl::StrContains(text, words);
+  return testing::AssertionResult(matches) << v1::Verdict_Name(grade.verdict()) << ": " << text;
+}
+
+void RequireGpu() {
+  static const auto* const kStatus = new absl::Status(OpenDevice(DeviceChoice::kCuda).status());
+  if (LacksUsableGpu(*kStatus) && std::getenv("KERNELGATE_REQUIRE_GPU") == nullptr) GTEST_SKIP();
+  ASSERT_OK(*kStatus);
+}
+
+void RequireAmd() {
+  static const auto* const kStatus = new absl::Status(OpenDevice(DeviceChoice::kHip).status());
+  if (LacksUsableGpu(*kStatus) && std::getenv("KERNELGATE_REQUIRE_AMD") == nullptr) GTEST_SKIP();
+  ASSERT_OK(*kStatus);
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  for (const char* part : kNvidiaOnly) {
+    if (absl::StrContains(absl::StrCat(test.test_suite_name(), ".", test.name()), part)) {
+      GTEST_SKIP() << "it needs something that only NVIDIA has";
+    }
+  }
+}
+
+std::string DeviceName(const testing::TestParamInfo<DeviceChoice>& test) {
+  if (test.param == DeviceChoice::kEmulator) return "emulator";
+  return test.param == DeviceChoice::kCuda ? "gpu" : "amd";
+}
+
+void RequireService(bool present, const char* name) {
+  if (present) return;
+  ASSERT_EQ(std::getenv("KERNELGATE_REQUIRE_SERVICES"), nullptr) << "there is no " << name;
+  GTEST_SKIP() << "there is no " << name << "; `scripts/setup --services` installs it";
+}
+
+void RequirePyTorch() {
+  const absl::Status found = PyTorch::Find(TestInstallation()).status();
+  if (!found.ok() && std::getenv("KERNELGATE_REQUIRE_PYTORCH") == nullptr) GTEST_SKIP();
+  ASSERT_OK(found);
+}
+
+TaskCopy::TaskCopy(const std::filesystem::path& original)
+    : path_(folder_.path() / original.filename()) {
+  std::filesystem::copy(original, path_);
+}
+
+void TaskCopy::Edit(const char* file, const Edits& edits) const {
+  ASSERT_OK(WriteFile(path_ / file, Edited(path_ / file, edits)));
+}
+
+absl::StatusOr<Task> TaskCopy::Load() const {
+  const absl::StatusOr<Catalog> catalog = Catalog::Load(path_, TestInstallation().references());
+  if (!catalog.ok()) return catalog.status();
+  return catalog->tasks().begin()->second;
+}
+
+}  // namespace kernelgate
