@@ -66,7 +66,8 @@ kernelgate_library(sandbox sandbox LINKS base PkgConfig::seccomp)
 kernelgate_library(catalog catalog LINKS proto)
 kernelgate_library(devices devices LINKS catalog sandbox)
 kernelgate_library(compiler compiler LINKS devices)
-kernelgate_library(graders graders LINKS compiler)
+kernelgate_library(scheduler scheduler LINKS proto)
+kernelgate_library(graders graders LINKS compiler scheduler)
 kernelgate_library(db db LINKS proto SQLite::SQLite3)
 
 kernelgate_library(server server
@@ -101,7 +102,7 @@ if(KERNELGATE_TESTS)
 endif()
 
 # Not base and sandbox, of which the jail helper must take only the files that need no large library.
-kernelgate_unity(catalog devices compiler graders db server cli kernelgate-benchmarks
+kernelgate_unity(catalog devices compiler scheduler graders db server cli kernelgate-benchmarks
                  kernelgate-recorder)
 # The tests' double of HIP links the emulator, and must not get the messages with it.
 set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc

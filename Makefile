@@ -12,7 +12,7 @@ ifneq ($(wildcard .venv/installed),)
 export KERNELGATE_PYTHON ?= $(CURDIR)/.venv/bin/python
 endif
 
-TSAN_FILTER ?= *ServerTest.*:*StoreTest.*:Queue*:*/Queue*:Batch*:GradingPool*:Judge*:*/Judge*:Admin*:Token*:Access*
+TSAN_FILTER ?= *ServerTest.*:*StoreTest.*:Queue*:*/Queue*:Batch*:CardSet*:CompilePool*:CardScheduler*:Judge*:*/Judge*:Admin*:Token*:Access*
 
 .PHONY: all setup demo test test-amd test-tsan tsan fuzz fuzzer benchmarks lint format dist deb clean
 .NOTPARALLEL:

@@ -1,39 +1,22 @@
-// Takes a source through the three gates.
+// The second half of a call: all that needs the device. graders/compile_stage.h has the first.
 
 #ifndef KERNELGATE_GRADERS_GRADER_H_
 #define KERNELGATE_GRADERS_GRADER_H_
 
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "graders/gates/gates.h"
+#include "graders/gates/progress.h"
 #include "graders/session/card.h"
 #include "graders/timing/baselines.h"
-#include "graders/timing/summary.h"
+#include "kernelgate/ipc/call.pb.h"
 
 namespace kernelgate {
 
-// Fails gate 1, with `why` as its message.
-v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
-                             const std::string& why);
-
+// For a GradeSpec that has a base and no threshold.
 inline constexpr double kDefaultThreshold = 0.02;
 
-// As in GradeSourceRequest. `others` names the baselines for Timing.others.
-struct GradeOptions {
-  std::string baseline = "";
-  Route route = Route::kAuto;
-  bool thorough = false;
-  std::vector<std::string> others = {};
-  std::optional<Source> base = std::nullopt;
-  double threshold = kDefaultThreshold;
-};
-
-// Thread-safe: sources compile side by side, and take turns on the device. An error status is the
-// grader's own failure, or a cancellation, and never a verdict. After UNAVAILABLE, which means a
-// worker killed from outside or a lost device, another try may succeed.
+// One for each card. Thread-safe: calls run side by side, and take turns on the device.
 class Grader {
  public:
   static absl::StatusOr<std::unique_ptr<Grader>> Create(const Installation& installation,
@@ -41,29 +24,20 @@ class Grader {
                                                         CompilerLimits limits = {},
                                                         BaselineOptions baselines = {});
 
-  // Both set all that does not come from storing the grade.
-  absl::StatusOr<v1::Grade> GradeWith(const Task& task, const Source& source,
-                                      const GradeOptions& options,
-                                      const ProgressCallback& progress);
-  absl::StatusOr<v1::Grade> Grade(const Task& task, const Source& source,
-                                  const ProgressCallback& progress = nullptr,
-                                  const std::string& baseline = "", Route route = Route::kAuto,
-                                  bool thorough = false,
-                                  const std::vector<std::string>& others = {});
+  // Finishes a call that has a compiled answer, or checks a call's baselines. A grade gets all that
+  // does not come from storing it.
+  //
+  // An error is the grader's own failure, or a cancellation, and never a verdict. After
+  // UNAVAILABLE, which means a process killed from outside or a lost device, another try may
+  // succeed.
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, ipc::Call call,
+                                      const CallListener& listener);
 
-  // Gate 1 alone, on the shapes that a GPU would get.
-  absl::StatusOr<v1::Grade> CompileOnly(const Task& task, const Source& source,
-                                        const ipc::Target& target, Route route = Route::kAuto);
+  // An error means that no call would fare better: the device is lost, or there is no room for
+  // temporary files. Waits for the device.
+  absl::Status CheckFitness();
 
-  // Runs a trial again, with the same problem, seed and sample. FAILED_PRECONDITION if this device
-  // cannot, or if the source no longer passes gate 1.
-  absl::StatusOr<v1::Trial> Replay(const Task& task, const Source& source, const v1::Trial& trial,
-                                   Route route = Route::kAuto);
-
-  // Waits for the device. An error means that this process can grade no more.
-  absl::Status CheckDevice();
-
-  const v1::Environment& environment() const { return card_->environment(); }
+  ipc::CardInfo Describe() const;
   Card& card() { return *card_; }
   Baselines& baselines() { return baselines_; }
 
@@ -71,8 +45,11 @@ class Grader {
   Grader(std::unique_ptr<Card> card, BaselineOptions baselines)
       : card_(std::move(card)), baselines_(*card_, std::move(baselines)) {}
 
-  absl::StatusOr<v1::Grade> RunGates(const Task& task, const Source& source,
-                                     const GradeOptions& options, const ProgressCallback& progress);
+  absl::StatusOr<BaselineChoice> ChooseBaselines(const Task& task, const ipc::GradeSpec& spec);
+  absl::StatusOr<v1::Grade> Grade(const Task& task, const ipc::GradeSpec& spec,
+                                  ipc::Compiled& compiled, const Requester& requester);
+  absl::StatusOr<v1::Trial> Replay(const Task& task, const v1::Trial& trial,
+                                   ipc::CompiledAnswer& answer, const Requester& requester);
 
   const std::unique_ptr<Card> card_;
   Baselines baselines_;

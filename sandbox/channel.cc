@@ -21,9 +21,9 @@ struct alignas(cmsghdr) ControlBuffer {
 
 absl::Status PeerGone() { return absl::UnavailableError("the other process has gone"); }
 
-absl::Status TooLarge(size_t size) {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "a message of ", size, " bytes is over the limit of ", Channel::kMaxMessageBytes));
+absl::Status TooLarge(size_t size, size_t limit) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("a message of ", size, " bytes is over the limit of ", limit));
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ absl::Status Channel::WaitUntilReady(int events, Countdown& countdown) {
 absl::Status Channel::Send(absl::string_view message, const std::vector<int>& descriptors,
                            absl::Time deadline) {
   Countdown countdown(deadline);
-  if (message.size() > kMaxMessageBytes) return TooLarge(message.size());
+  if (message.size() > max_message_bytes_) return TooLarge(message.size(), max_message_bytes_);
   if (descriptors.size() > kMaxDescriptors) return absl::InternalError("too many descriptors");
   const auto size = static_cast<uint32_t>(message.size());
   std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
@@ -120,7 +120,7 @@ absl::StatusOr<std::string> Channel::Receive(std::vector<ScopedFd>* descriptors,
   Countdown countdown(deadline);
   uint32_t size = 0;
   KG_RETURN_IF_ERROR(ReadExactly(&size, sizeof size, descriptors, countdown));
-  if (size > kMaxMessageBytes) return TooLarge(size);
+  if (size > max_message_bytes_) return TooLarge(size, max_message_bytes_);
   std::string message(size, '\0');
   KG_RETURN_IF_ERROR(ReadExactly(message.data(), size, nullptr, countdown));
   return message;

@@ -23,7 +23,8 @@ class Channel {
   static constexpr size_t kMaxMessageBytes = size_t{64} << 20;
   static constexpr size_t kMaxDescriptors = 128;
 
-  explicit Channel(ScopedFd socket) : socket_(std::move(socket)) {}
+  explicit Channel(ScopedFd socket, size_t max_message_bytes = kMaxMessageBytes)
+      : socket_(std::move(socket)), max_message_bytes_(max_message_bytes) {}
 
   // The end that a sandboxed child inherits.
   static Channel ToParent() { return Channel(ScopedFd(kChildFd)); }
@@ -54,6 +55,7 @@ class Channel {
                            Countdown& countdown);
 
   ScopedFd socket_;
+  size_t max_message_bytes_;
 };
 
 }  // namespace kernelgate::sandbox

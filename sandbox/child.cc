@@ -97,7 +97,8 @@ Child::Child(ScopedFd channel, ScopedFd output, ScopedFd setup_failure, const Li
 absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> argv,
                                                     std::vector<std::string> environment,
                                                     const Limits& limits,
-                                                    std::vector<std::filesystem::path> scratch) {
+                                                    std::vector<std::filesystem::path> scratch,
+                                                    Supervisor supervisor) {
   KG_ASSIGN_OR_RETURN(SocketPair channel, MakeSocketPair());
   KG_ASSIGN_OR_RETURN(SocketPair output, MakeSocketPair());
   KG_ASSIGN_OR_RETURN(SocketPair setup, MakeSocketPair());
@@ -106,18 +107,19 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arg
 
   std::promise<absl::Status> promise;
   std::future<absl::Status> started = promise.get_future();
-  child->watchdog_ = std::thread([&, self = child.get(), scratch = std::move(scratch),
-                                  promise = std::move(promise)]() mutable {
-    const absl::StatusOr<pid_t> pid =
-        Spawn(argv, environment, output.theirs.get(), channel.theirs.get(), setup.theirs.get());
-    if (pid.ok()) {
-      const absl::MutexLock lock(&self->mutex_);
-      self->pid_ = *pid;
-      self->alive_ = true;
-    }
-    promise.set_value(pid.status());  // Start's locals are gone after this.
-    if (pid.ok()) self->Watch(scratch);
-  });
+  child->watchdog_ =
+      std::thread([&, self = child.get(), scratch = std::move(scratch),
+                   supervisor = std::move(supervisor), promise = std::move(promise)]() mutable {
+        const absl::StatusOr<pid_t> pid =
+            Spawn(argv, environment, output.theirs.get(), channel.theirs.get(), setup.theirs.get());
+        if (pid.ok()) {
+          const absl::MutexLock lock(&self->mutex_);
+          self->pid_ = *pid;
+          self->alive_ = true;
+        }
+        promise.set_value(pid.status());  // Start's locals are gone after this.
+        if (pid.ok()) self->Watch(scratch, supervisor);
+      });
   KG_RETURN_IF_ERROR(started.get());
   return child;
 }
@@ -161,7 +163,7 @@ bool Child::DrainOutput() {
   }
 }
 
-void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
+void Child::Watch(const std::vector<std::filesystem::path>& scratch, const Supervisor& supervisor) {
   Stopwatch stopwatch;
   absl::Time scratch_due = absl::Now() + kScratchInterval;
   // Only wakes the loop early. Without it (an old kernel) the interval does.
@@ -179,9 +181,12 @@ void Child::Watch(const std::vector<std::filesystem::path>& scratch) {
       scratch_due = absl::Now() + kScratchInterval;
     }
     if (ended) break;
-    if (MemoryInUse(pid_) > limits_.memory_bytes) Stop(Ending::kMemoryLimit);
+    const uint64_t memory = MemoryInUse(pid_);
+    if (memory > limits_.memory_bytes) Stop(Ending::kMemoryLimit);
+    if (supervisor && !supervisor(pid_, memory)) Stop(Ending::kCancelled);
     if (stopwatch.Read() > limits_.wall_time) Stop(Ending::kWallTimeLimit);
   }
+  if (supervisor) supervisor(pid_, 0);
   const absl::MutexLock lock(&mutex_);
   alive_ = false;
   int wait_status = SIGKILL;  // What is reported if something else has reaped the child.

@@ -33,7 +33,7 @@ class Child {
   // `scratch` has the folders that count towards the limit on scratch space.
   static absl::StatusOr<std::unique_ptr<Child>> Start(
       std::vector<std::string> argv, std::vector<std::string> environment, const Limits& limits,
-      std::vector<std::filesystem::path> scratch = {});
+      std::vector<std::filesystem::path> scratch = {}, Supervisor supervisor = nullptr);
   // Kills and reaps the child.
   ~Child();
 
@@ -51,7 +51,7 @@ class Child {
  private:
   Child(ScopedFd channel, ScopedFd output, ScopedFd setup_failure, const Limits& limits);
 
-  void Watch(const std::vector<std::filesystem::path>& scratch);
+  void Watch(const std::vector<std::filesystem::path>& scratch, const Supervisor& supervisor);
   void Stop(Ending cause) ABSL_LOCKS_EXCLUDED(mutex_);
   void StopLocked(Ending cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Returns false at the end of the output.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,11 @@ struct Command {
   Policy policy;
   Limits limits;
 };
+
+// Is asked whether a child may start, with zeros, and then every few milliseconds whether it may go
+// on, with its process id and the memory that it uses. The last call for a child has 0 bytes. The
+// calls come from several threads.
+using Supervisor = std::function<bool(int process, uint64_t memory_bytes)>;
 
 }  // namespace kernelgate::sandbox
 

@@ -16,6 +16,8 @@ std::string Describe(const Result& result, const Limits& limits) {
       return absl::StrCat("crashed (", strsignal(result.code), ")");
     case Ending::kKilledByParent:
       return "was stopped";
+    case Ending::kCancelled:
+      return "was cancelled";
     case Ending::kKilledByOther:
       return absl::StrCat("was killed from outside (signal ", result.code, ")");
     case Ending::kCpuTimeLimit:

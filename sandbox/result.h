@@ -14,6 +14,7 @@ enum class Ending {
   kCrashed,         // By signal `code`, through its own fault.
   kKilledByParent,  // Child::Kill.
   kKilledByOther,   // By signal `code`, from outside: an operator, or the kernel short of memory.
+  kCancelled,       // By its Supervisor.
   kCpuTimeLimit,
   kWallTimeLimit,
   kMemoryLimit,

@@ -33,7 +33,14 @@ absl::StatusOr<Sandbox> Sandbox::Create(const Installation& installation) {
                    result.ending == Ending::kSetupFailed ? "" : "\n" + result.output));
 }
 
+Sandbox Sandbox::Under(Supervisor supervisor) const {
+  Sandbox supervised = *this;
+  supervised.supervisor_ = std::move(supervisor);
+  return supervised;
+}
+
 absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) const {
+  if (supervisor_ && !supervisor_(0, 0)) return absl::CancelledError("cancelled");
   std::vector<std::string> argv = {installation_.jail()};
   const auto add = [&argv](const char* option, const absl::AlphaNum& value) {
     argv.insert(argv.end(), {option, std::string(value.Piece())});
@@ -53,11 +60,13 @@ absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) co
   argv.insert(argv.end(), command.arguments.begin(), command.arguments.end());
   std::vector<std::filesystem::path> scratch;
   if (!command.policy.allow_device_driver) scratch = command.policy.writable;
-  return Child::Start(std::move(argv), command.environment, limits, std::move(scratch));
+  return Child::Start(std::move(argv), command.environment, limits, std::move(scratch),
+                      supervisor_);
 }
 
 absl::StatusOr<Result> Sandbox::Run(const Command& command) const {
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child, Start(command));
+  if (child->Wait().ending == Ending::kCancelled) return absl::CancelledError("cancelled");
   return child->Wait();
 }
 

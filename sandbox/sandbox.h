@@ -23,10 +23,14 @@ class Sandbox {
   // whether children get namespaces of their own. First removes abandoned temporary folders.
   static absl::StatusOr<Sandbox> Create(const Installation& installation);
 
-  // FAILED_PRECONDITION if this process's own resource limits are below the command's.
+  // The same jail, whose children run only for as long as `supervisor` lets them.
+  Sandbox Under(Supervisor supervisor) const;
+
+  // FAILED_PRECONDITION if this process's own resource limits are below the command's, and
+  // CANCELLED if the supervisor refuses.
   absl::StatusOr<std::unique_ptr<Child>> Start(const Command& command) const;
 
-  // Starts the command and waits for it.
+  // Starts the command and waits for it. CANCELLED also if the supervisor stops it.
   absl::StatusOr<Result> Run(const Command& command) const;
 
   // A command for one of kernelgate-job's jobs, allowed to read nothing but its libraries.
@@ -40,6 +44,7 @@ class Sandbox {
 
   Installation installation_;
   bool use_namespaces_ = true;
+  Supervisor supervisor_;
 };
 
 // The "probe" job. Tries each escape, prints those that work, and returns their number.

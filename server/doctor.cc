@@ -9,6 +9,7 @@
 #include "db/store.h"
 #include "devices/cuda/cuda_device.h"
 #include "devices/hip/hip_device.h"
+#include "graders/compile_stage.h"
 #include "graders/grader.h"
 #include "proto/describe.h"
 #include "server/auth/secret_places.h"
@@ -86,10 +87,22 @@ absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, con
   KG_ASSIGN_OR_RETURN(const auto grader, Grader::Create(installation, std::move(device)));
   const Source source = {task->naive_source, "naive.cu"};
   KG_ASSIGN_OR_RETURN(const auto routes, grader->card().compiler().RoutesFor(source, Route::kAuto));
+  KG_ASSIGN_OR_RETURN(const sandbox::Sandbox jail, sandbox::Sandbox::Create(installation));
   std::vector<std::string> outcomes;
   for (const Route route : routes) {
-    KG_ASSIGN_OR_RETURN(const v1::Grade grade,
-                        grader->Grade(*task, source, nullptr, kNaive, route));
+    ipc::Call call;
+    ipc::GradeSpec& spec = *call.mutable_spec();
+    spec.mutable_answer()->add_files()->set_name(source.file_name);
+    spec.mutable_answer()->mutable_files(0)->set_contents(source.text);
+    spec.set_baseline(kNaive);
+    if (route != routes.front()) spec.set_route("nvcc");
+    KG_ASSIGN_OR_RETURN(*call.mutable_compiled(), RunCompileStage(grader->card().compiler(), jail,
+                                                                  *task, call, grader->Describe()));
+    v1::Grade grade = call.compiled().grade();
+    if (call.compiled().has_answer()) {
+      KG_ASSIGN_OR_RETURN(const ipc::CallResult result, grader->Run(*task, call, {}));
+      grade = result.grade();
+    }
     const std::string by = " by " + grade.environment().compiler();
     if (grade.verdict() != v1::VERDICT_PASSED) {
       return absl::InternalError(absl::StrCat("the naive rmsnorm got ",

@@ -81,6 +81,9 @@ struct ServerOptions {
   std::string default_gpu = "";
   // After this long a silence a worker counts as dead.
   int lease_seconds = 15;
+  // As in CompilePool::Size, where zero fits it to the machine.
+  int compile_slots = 0;
+  uint64_t compile_memory_bytes = 0;
   // If set, a judge keeps its baselines here and opens no database.
   std::filesystem::path baseline_folder = {};
 };

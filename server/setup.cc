@@ -6,10 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "graders/compile_stage.h"
+#include "server/executors/card_set.h"
 #include "server/executors/fleet/fleet_executor.h"
-#include "server/executors/grading_pool.h"
-#include "server/executors/local_grading.h"
-#include "server/executors/remote_grading.h"
+#include "server/executors/in_process_judge.h"
+#include "server/executors/judge_supervisor.h"
+#include "server/executors/machine_executor.h"
 #include "server/executors/tool_stamp.h"
 #include "server/rpc/service.h"
 
@@ -68,7 +70,19 @@ class FiledBaselines : public BaselineStore {
   const std::filesystem::path folder_;
 };
 
-absl::StatusOr<std::unique_ptr<Grading>> JoinFleet(const ServerOptions& options) {
+absl::StatusOr<std::unique_ptr<MachineExecutor::CompileStage>> OpenCompileStage() {
+  KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
+  KG_ASSIGN_OR_RETURN(const sandbox::Sandbox jail, sandbox::Sandbox::Create(installation));
+  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
+  const Compiler compiler(jail, toolchain, installation, {});
+  return std::make_unique<MachineExecutor::CompileStage>(
+      [=](const sandbox::Supervisor& supervisor, const Task& task, const ipc::Call& call,
+          const ipc::CardInfo& card) {
+        return RunCompileStage(compiler, jail.Under(supervisor), task, call, card);
+      });
+}
+
+absl::StatusOr<std::unique_ptr<Executor>> JoinFleet(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(std::unique_ptr<fleet::Broker> broker,
                       fleet::Broker::Connect(options.broker));
   return fleet::FleetExecutor::Start(
@@ -107,13 +121,28 @@ absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options)
   return Grader::Create(installation, std::move(device), {}, {.store = std::move(store)});
 }
 
-absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options) {
+std::unique_ptr<Executor> MakeMachineExecutor(const ServerOptions& options,
+                                              std::unique_ptr<CardJudge> judge) {
+  const CompilePool::Size size = {options.compile_slots, options.compile_memory_bytes};
+  return std::make_unique<MachineExecutor>(OpenCompileStage, size, std::move(judge));
+}
+
+absl::StatusOr<std::unique_ptr<Executor>> StartJudges(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
-  auto first = std::make_unique<RemoteGrading>(installation.judge(), options);
-  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Grading>> cards, first->MakeTwins());
-  if (cards.empty()) return first;
+  ipc::JudgeStart start;
+  start.set_database(options.database);
+  start.set_baseline_folder(options.baseline_folder);
+  for (const std::filesystem::path& folder : options.task_folders) start.add_task_folders(folder);
+  start.set_device(static_cast<int>(options.device));
+  auto first = std::make_unique<JudgeSupervisor>(installation.judge(), std::move(start));
+  KG_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<CardJudge>> cards, first->MakeTwins());
   cards.insert(cards.begin(), std::move(first));
-  return std::make_unique<GradingPool>(std::move(cards), absl::Seconds(1), absl::Minutes(1));
+  std::unique_ptr<Executor> executor = MakeMachineExecutor(
+      options, cards.size() == 1 ? std::move(cards[0])
+                                 : std::make_unique<CardSet>(std::move(cards), absl::Seconds(1),
+                                                             absl::Minutes(1)));
+  KG_RETURN_IF_ERROR(executor->Prepare());
+  return executor;
 }
 
 absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& options) {
@@ -124,18 +153,19 @@ absl::StatusOr<std::unique_ptr<Service>> MakeService(const ServerOptions& option
                               .drain_time = absl::Seconds(options.drain_seconds),
                               .tools = std::bind_front(ToolStamp, installation),
                               .confirm_entries = options.confirm_entries};
-  std::unique_ptr<Grading> grading;
+  std::unique_ptr<Executor> executor;
   if (queue.listening) {
     // Neither a limit on the size of files nor a log that nobody reads may end the server.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
-    KG_ASSIGN_OR_RETURN(grading,
+    KG_ASSIGN_OR_RETURN(executor,
                         options.broker.url.empty() ? StartJudges(options) : JoinFleet(options));
   } else {
-    grading = std::make_unique<LocalGrading>([options] { return OpenGrader(options); });
+    executor = MakeMachineExecutor(
+        options, std::make_unique<InProcessJudge>([options] { return OpenGrader(options); }));
   }
   return std::make_unique<Service>(
-      std::move(catalog), [options] { return OpenStore(options); }, std::move(grading), queue);
+      std::move(catalog), [options] { return OpenStore(options); }, std::move(executor), queue);
 }
 
 }  // namespace kernelgate

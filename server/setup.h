@@ -9,6 +9,7 @@
 #include "catalog/catalog.h"
 #include "db/store.h"
 #include "graders/grader.h"
+#include "server/executors/card_judge.h"
 #include "server/executors/executor.h"
 #include "server/server.h"
 
@@ -23,8 +24,12 @@ absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& option
 // first needs one.
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options);
 
-// A judge for each card of the first one's model.
-absl::StatusOr<std::unique_ptr<Grading>> StartJudges(const ServerOptions& options);
+// A compile pool with the installed compilers, which feeds `judge`.
+std::unique_ptr<Executor> MakeMachineExecutor(const ServerOptions& options,
+                                              std::unique_ptr<CardJudge> judge);
+
+// The same with a judge process for each card of the first one's model.
+absl::StatusOr<std::unique_ptr<Executor>> StartJudges(const ServerOptions& options);
 
 // For a server that listens, it starts judges or connects to the broker, and this process ignores
 // SIGPIPE and SIGXFSZ.

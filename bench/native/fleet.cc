@@ -26,14 +26,14 @@ constexpr int kBatch = 1000;
 constexpr int kTrials = 92;
 constexpr size_t kSourceBytes = 4000;
 
-class InstantGrading final : public Grading {
+class InstantExecutor final : public Executor {
  public:
   absl::Status Prepare() override { return absl::OkStatus(); }
   absl::StatusOr<v1::Environment> Describe() override { return InventedGpu(); }
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& /*listener*/) override {
-    const std::string code = Sha256(call.request().source());
-    ipc::JudgeResult result;
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& /*listener*/) override {
+    const std::string code = Sha256(call.spec().answer().files(0).contents());
+    ipc::CallResult result;
     *result.mutable_grade() =
         TimedGrade(task, 5 + std::stoi(code.substr(0, 4), nullptr, 16) / 100.0, code, kTrials);
     return result;
@@ -85,12 +85,12 @@ absl::Status BenchmarkFleet(const Catalog& catalog, const std::filesystem::path&
       folder / "server.log");
   v1::GraderService::Stub stub(
       grpc::CreateChannel(server.Await("listening on "), grpc::InsecureChannelCredentials()));
-  InstantGrading grading;
+  InstantExecutor executor;
   std::vector<std::unique_ptr<fleet::Broker>> brokers(kWorkers);
   std::vector<std::unique_ptr<fleet::Worker>> workers(kWorkers);
   for (int i = 0; i < kWorkers; ++i) {
     KG_ASSIGN_OR_RETURN(brokers[i], fleet::Broker::Connect({nats.url()}));
-    KG_ASSIGN_OR_RETURN(workers[i], fleet::Worker::Start(*brokers[i], catalog, grading,
+    KG_ASSIGN_OR_RETURN(workers[i], fleet::Worker::Start(*brokers[i], catalog, executor,
                                                          {absl::StrCat("instant-", i), kSlots}));
   }
 

@@ -65,14 +65,14 @@ absl::Status WorkUntil(const StopSignals& stop, const Arguments& arguments) {
   KG_ASSIGN_OR_RETURN(const Catalog catalog, LoadCatalog(options));
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
   KG_ASSIGN_OR_RETURN(const auto broker, fleet::Broker::Connect(options.broker));
-  KG_ASSIGN_OR_RETURN(const auto grading, StartJudges(options));
-  KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading->Describe());
-  if (own.slots == 0) own.slots = std::thread::hardware_concurrency() + 2 * grading->cards();
+  KG_ASSIGN_OR_RETURN(const auto executor, StartJudges(options));
+  KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor->Describe());
+  if (own.slots == 0) own.slots = executor->slots();
   own.tools = ToolStamp(installation, environment);
   own.drain_time = absl::Seconds(options.drain_seconds);
-  KG_ASSIGN_OR_RETURN(const auto worker, fleet::Worker::Start(*broker, catalog, *grading, own));
-  std::cout << "working as " << own.name << " · " << CardsOf(grading->cards(), environment) << " · "
-            << own.slots << " slots" << std::endl;
+  KG_ASSIGN_OR_RETURN(const auto worker, fleet::Worker::Start(*broker, catalog, *executor, own));
+  std::cout << "working as " << own.name << " · " << CardsOf(executor->cards(), environment)
+            << " · " << own.slots << " slots" << std::endl;
   stop.Await();
   return absl::OkStatus();
 }

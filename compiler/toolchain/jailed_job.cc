@@ -22,6 +22,7 @@ bool IsDueToInput(const sandbox::Result& result) {
 
 absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
                            const sandbox::Limits& limits) {
+  if (result.ending == sandbox::Ending::kCancelled) return absl::CancelledError("cancelled");
   return {result.ending == sandbox::Ending::kKilledByOther ? absl::StatusCode::kUnavailable
                                                            : absl::StatusCode::kInternal,
           Printable(absl::StrCat(what, " ", Describe(result, limits), "\n", result.output), 2048)};
@@ -41,6 +42,11 @@ absl::Status CheckRoomIn(const std::filesystem::path& folder) {
   return absl::ResourceExhaustedError(absl::StrCat("the disk of ", folder.parent_path().string(),
                                                    " is full; compiling needs ", kLeastBytes >> 20,
                                                    " MiB and ", kLeastInodes, " inodes or more"));
+}
+
+absl::Status CheckRoomForTemporaryFiles() {
+  KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  return CheckRoomIn(folder.path());
 }
 
 }  // namespace kernelgate

@@ -18,13 +18,17 @@ namespace kernelgate {
 // Whether the input drove the process to this end, rather than the machine or an operator.
 bool IsDueToInput(const sandbox::Result& result);
 
-// UNAVAILABLE for a process that was killed from outside, and otherwise INTERNAL.
+// UNAVAILABLE for a process that was killed from outside, CANCELLED for one that its supervisor
+// stopped, and otherwise INTERNAL.
 absl::Status GraderFailure(absl::string_view what, const sandbox::Result& result,
                            const sandbox::Limits& limits);
 
 // For after a program has failed: RESOURCE_EXHAUSTED if it may have run out of space or of
 // inodes in `folder`.
 absl::Status CheckRoomIn(const std::filesystem::path& folder);
+
+// The same for the folder in which TempDir makes its own.
+absl::Status CheckRoomForTemporaryFiles();
 
 // Sends a job its one request. If the input ends the job, the reply holds that as a fault.
 template <typename Reply>

@@ -18,13 +18,13 @@ constexpr size_t kMaxOutputBytes = 4096;
 class DeviceGates {
  public:
   DeviceGates(Card& card, const Task& task, const ipc::Code& code, absl::Span<const Job> secret,
-              absl::Span<const Job> timed, const ProgressCallback& progress)
+              absl::Span<const Job> timed, const Requester& requester)
       : card_(card),
         task_(task),
         code_(code),
         secret_(secret),
         timed_(timed),
-        progress_(progress) {}
+        requester_(requester) {}
 
   absl::StatusOr<DeviceGatesResult> Run(bool thorough) {
     result_.thorough = thorough;
@@ -61,9 +61,10 @@ class DeviceGates {
 
   absl::Status Attempt() {
     broken_.reset();
-    KG_RETURN_IF_ERROR(Announce(progress_, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
+    KG_RETURN_IF_ERROR(Announce(requester_, v1::GATE_CORRECTNESS, 0, 1, "waiting for the device"));
     const absl::Time asked = absl::Now();
-    KG_ASSIGN_OR_RETURN(const Card::Session session, card_.Begin(task_, code_));
+    KG_ASSIGN_OR_RETURN(const Card::Session session,
+                        card_.Begin(task_, code_, &requester_.claimant));
     const absl::Time start = absl::Now();
     result_.device_wait += start - asked;
     const absl::Cleanup collect = [&] {
@@ -75,14 +76,14 @@ class DeviceGates {
     if (result_.thorough) session->BeThorough();
     if (!result_.correct) {
       KG_ASSIGN_OR_RETURN(result_.correct,
-                          RunCorrectnessGate(*session, secret_, progress_, result_.trials));
+                          RunCorrectnessGate(*session, secret_, requester_, result_.trials));
     }
     const absl::Time checked = absl::Now();
     result_.correctness_time += checked - start;
     if (result_.correct && !race_.valid()) StartRaceCheck();
     if (!result_.correct || !card_.device().peaks()) return absl::OkStatus();
     KG_ASSIGN_OR_RETURN(result_.measured,
-                        RunTimingGate(*session, timed_, progress_, result_.trials));
+                        RunTimingGate(*session, timed_, requester_, result_.trials));
     result_.timing_time += absl::Now() - checked;
     return absl::OkStatus();
   }
@@ -148,7 +149,7 @@ class DeviceGates {
   const ipc::Code& code_;
   const absl::Span<const Job> secret_;
   const absl::Span<const Job> timed_;
-  const ProgressCallback& progress_;
+  const Requester& requester_;
 
   DeviceGatesResult result_;
   // How the latest attempt ended.
@@ -170,8 +171,8 @@ absl::StatusOr<DeviceGatesResult> RunDeviceGates(Card& card, const Task& task,
                                                  const ipc::Code& code,
                                                  absl::Span<const Job> secret,
                                                  absl::Span<const Job> timed, bool thorough,
-                                                 const ProgressCallback& progress) {
-  return DeviceGates(card, task, code, secret, timed, progress).Run(thorough);
+                                                 const Requester& requester) {
+  return DeviceGates(card, task, code, secret, timed, requester).Run(thorough);
 }
 
 }  // namespace kernelgate

@@ -33,7 +33,7 @@ absl::StatusOr<DeviceGatesResult> RunDeviceGates(Card& card, const Task& task,
                                                  const ipc::Code& code,
                                                  absl::Span<const Job> secret,
                                                  absl::Span<const Job> timed, bool thorough,
-                                                 const ProgressCallback& progress);
+                                                 const Requester& requester);
 
 // UNAVAILABLE if the judge can no longer use its device.
 absl::StatusOr<Disturbance> ProbeOrLose(Card& card);

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/types/span.h"
-#include "graders/gates/gates.h"
+#include "graders/gates/trial_gates.h"
 
 namespace kernelgate {
 

@@ -11,6 +11,10 @@
 namespace kernelgate {
 
 GateWriter::GateWriter(v1::Grade& grade) : grade_(grade) {
+  if (!grade_.gates().empty()) {
+    next_ = 1;
+    return;
+  }
   grade_.set_verdict(v1::VERDICT_PASSED);
   for (const v1::Gate gate : {v1::GATE_COMPILE, v1::GATE_CORRECTNESS, v1::GATE_TIMING}) {
     grade_.add_gates()->set_gate(gate);

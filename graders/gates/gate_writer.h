@@ -13,7 +13,7 @@ namespace kernelgate {
 // Gates are closed in order, and one that is never reached stays skipped.
 class GateWriter {
  public:
-  // The grade must outlive it.
+  // The grade must outlive it. If it has gates already, gate 1 must be closed and the others not.
   explicit GateWriter(v1::Grade& grade);
 
   void CloseCompileGate(const Build& build, const ipc::Target& target, absl::Duration time);

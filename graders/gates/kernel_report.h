@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "graders/gates/gates.h"
+#include "graders/gates/compile_gate.h"
 
 namespace kernelgate {
 

@@ -13,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "graders/gates/gates.h"
+#include "graders/gates/trial_gates.h"
 
 namespace kernelgate {
 

@@ -1,9 +1,10 @@
-// Gates 2 and 3, which graders/gates/gates.h declares.
+// Gates 2 and 3, which graders/gates/trial_gates.h declares.
+
+#include "graders/gates/trial_gates.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "graders/gates/gates.h"
 #include "graders/problems/problems.h"
 #include "graders/problems/secrets.h"
 #include "proto/describe.h"
@@ -107,10 +108,10 @@ absl::StatusOr<std::optional<Measurement>> TimeCase(Judge::Session& session, con
 }  // namespace
 
 absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
-                                        const ProgressCallback& progress, Trials& trials) {
+                                        const Requester& requester, Trials& trials) {
   for (size_t i = 0; i < jobs.size(); ++i) {
     KG_RETURN_IF_ERROR(
-        Announce(progress, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
+        Announce(requester, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
     KG_RETURN_IF_ERROR(session.Bind(jobs[i].problem, jobs[i].plan));
     const KindRotation rotation(session.task(), jobs[i].problem);
     for (int trial = 0; trial < rotation.trials(); ++trial) {
@@ -123,13 +124,14 @@ absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<cons
   return true;
 }
 
-absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
-    Judge::Session& session, absl::Span<const Job> jobs, const ProgressCallback& progress,
-    Trials& trials) {
+absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(Judge::Session& session,
+                                                                      absl::Span<const Job> jobs,
+                                                                      const Requester& requester,
+                                                                      Trials& trials) {
   KG_ASSIGN_OR_RETURN(Disturbance last, session.Probe());
   std::vector<Measurement> measurements;
   for (const Job& job : jobs) {
-    KG_RETURN_IF_ERROR(Announce(progress, v1::GATE_TIMING, measurements.size(), jobs.size(),
+    KG_RETURN_IF_ERROR(Announce(requester, v1::GATE_TIMING, measurements.size(), jobs.size(),
                                 "timing " + DescribeShape(job.problem)));
     KG_ASSIGN_OR_RETURN(std::optional<Measurement> measurement,
                         TimeCase(session, job, trials, last));

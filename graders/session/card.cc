@@ -1,9 +1,7 @@
 #include "graders/session/card.h"
 
 #include <algorithm>
-#include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "graders/reference/reference_source.h"
@@ -16,8 +14,7 @@ Card::Card(Installation installation, std::unique_ptr<Device> device, Compiler c
       device_(std::move(device)),
       compiler_(std::move(compiler)),
       judge_(std::move(judge)),
-      environment_(std::move(environment)),
-      free_compile_slots_(std::max(std::thread::hardware_concurrency(), 1U)) {}
+      environment_(std::move(environment)) {}
 
 absl::StatusOr<std::unique_ptr<Card>> Card::Create(const Installation& installation,
                                                    std::unique_ptr<Device> device,
@@ -41,24 +38,7 @@ absl::StatusOr<std::unique_ptr<Card>> Card::Create(const Installation& installat
 absl::StatusOr<Build> Card::Compile(const Task& task, const Source& source,
                                     const std::vector<v1::Problem>& problems,
                                     const std::vector<std::string>& options, Route route) {
-  return CompileFor(device_->target(), task, source, problems, options, route);
-}
-
-absl::StatusOr<Build> Card::CompileFor(const ipc::Target& target, const Task& task,
-                                       const Source& source,
-                                       const std::vector<v1::Problem>& problems,
-                                       const std::vector<std::string>& options, Route route) {
-  {
-    const absl::MutexLock lock(&slots_mutex_);
-    slots_mutex_.Await(absl::Condition(
-        +[](unsigned* free) { return *free > 0; }, &free_compile_slots_));
-    --free_compile_slots_;
-  }
-  const absl::Cleanup release = [this] {
-    const absl::MutexLock lock(&slots_mutex_);
-    ++free_compile_slots_;
-  };
-  return RunCompileGate(compiler_.For(target), target, task, source, problems, options, route);
+  return RunCompileGate(compiler_, device_->target(), task, source, problems, options, route);
 }
 
 absl::StatusOr<const ipc::Code*> Card::ReferenceCode(const Task& task) {
@@ -71,9 +51,10 @@ absl::StatusOr<const ipc::Code*> Card::ReferenceCode(const Task& task) {
   return &references_[task.version];
 }
 
-absl::StatusOr<Card::Session> Card::Begin(const Task& task, const ipc::Code& code) {
+absl::StatusOr<Card::Session> Card::Begin(const Task& task, const ipc::Code& code,
+                                          const Claimant* claimant) {
   KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
-  KG_ASSIGN_OR_RETURN(Session session, judge_->Begin(task, *reference));
+  KG_ASSIGN_OR_RETURN(Session session, judge_->Begin(task, *reference, claimant));
   KG_RETURN_IF_ERROR(session->Load(code));
   return session;
 }

@@ -15,14 +15,12 @@
 #include "compiler/compiler.h"
 #include "devices/device.h"
 #include "devices/pytorch/pytorch.h"
-#include "graders/gates/gates.h"
 #include "graders/gates/race_check.h"
+#include "graders/gates/trial_gates.h"
+#include "graders/protocol_version.h"
 #include "graders/session/judge.h"
 
 namespace kernelgate {
-
-// Raise it with any change to how results are checked or timed.
-inline constexpr int kProtocolVersion = 6;
 
 // Thread-safe. Each Begin blocks until the device is free, so a thread must not call one while it
 // has a session.
@@ -38,18 +36,15 @@ class Card {
   const Compiler& compiler() const { return compiler_; }
   const v1::Environment& environment() const { return environment_; }
 
-  // Gate 1, when a CPU is free.
+  // Gate 1 for the grader's own solutions. Submissions go through the compile pool instead.
   absl::StatusOr<Build> Compile(const Task& task, const Source& source,
                                 const std::vector<v1::Problem>& problems,
                                 const std::vector<std::string>& options = {},
                                 Route route = Route::kAuto);
-  // The same for any target.
-  absl::StatusOr<Build> CompileFor(const ipc::Target& target, const Task& task,
-                                   const Source& source, const std::vector<v1::Problem>& problems,
-                                   const std::vector<std::string>& options, Route route);
 
-  // A session whose fresh runner has the code.
-  absl::StatusOr<Session> Begin(const Task& task, const ipc::Code& code);
+  // A session whose fresh runner has the code. `claimant` is as in Judge::Begin.
+  absl::StatusOr<Session> Begin(const Task& task, const ipc::Code& code,
+                                const Claimant* claimant = nullptr);
   absl::StatusOr<Session> BeginWithoutRunner(const Task& task);
   absl::StatusOr<Rates> MeasureRates(const Task& task);
   // Runs on the emulator, so it neither needs the device nor waits for it.
@@ -77,9 +72,6 @@ class Card {
   const Compiler compiler_;
   const std::unique_ptr<Judge> judge_;
   const v1::Environment environment_;
-
-  absl::Mutex slots_mutex_;
-  unsigned free_compile_slots_ ABSL_GUARDED_BY(slots_mutex_);
 
   absl::Mutex references_mutex_;
   // By task version.

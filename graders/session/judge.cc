@@ -58,8 +58,11 @@ absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sa
 }
 
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
-                                                             const ipc::Code& reference) {
-  std::unique_ptr<Session> session(new Session(*this, task, false));
+                                                             const ipc::Code& reference,
+                                                             const Claimant* claimant) {
+  KG_ASSIGN_OR_RETURN(CardScheduler::Turn turn, claimant != nullptr ? scheduler_.Await(*claimant)
+                                                                    : scheduler_.AwaitForGrader());
+  std::unique_ptr<Session> session(new Session(*this, std::move(turn), task, false));
   KG_ASSIGN_OR_RETURN(session->runner_, runners_.Take());
   KG_RETURN_IF_ERROR(session->UseReference(reference));
   return session;
@@ -67,7 +70,7 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
 
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
     const Task& task, const ipc::Code& reference, std::shared_ptr<Runner> runner) {
-  std::unique_ptr<Session> session(new Session(*this, task, true));
+  std::unique_ptr<Session> session(new Session(*this, scheduler_.AwaitForGrader(), task, true));
   runners_.AwaitQuiet();
   session->runner_ = std::move(runner);
   KG_RETURN_IF_ERROR(session->UseReference(reference));
@@ -75,13 +78,13 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
 }
 
 absl::StatusOr<Disturbance> Judge::Probe() {
-  const absl::MutexLock lock(&device_mutex_);
+  const CardScheduler::Turn turn = scheduler_.AwaitForGrader();
   runners_.AwaitQuiet();
   return device_.Probe(launcher_.harness());
 }
 
-Judge::Session::Session(Judge& judge, const Task& task, bool trusted)
-    : judge_(judge), lock_(&judge.device_mutex_), task_(task), trusted_(trusted) {}
+Judge::Session::Session(Judge& judge, CardScheduler::Turn turn, const Task& task, bool trusted)
+    : judge_(judge), turn_(std::move(turn)), task_(task), trusted_(trusted) {}
 
 Judge::Session::~Session() {
   if (!trusted_) {

@@ -16,7 +16,6 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "devices/device.h"
 #include "graders/reference/reference.h"
 #include "graders/session/buffers.h"
@@ -24,6 +23,7 @@
 #include "graders/session/runner_supply.h"
 #include "graders/session/trusted_launcher.h"
 #include "graders/timing/floor.h"
+#include "scheduler/card_scheduler.h"
 
 namespace kernelgate {
 
@@ -37,7 +37,9 @@ class Judge {
                                                        ipc::Code harness);
 
   // Blocks until the device is free. `reference` is the task's compiled ReferenceSource.
-  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const ipc::Code& reference);
+  // `claimant` is null for the grader's own code. CANCELLED if it gives up while it waits.
+  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const ipc::Code& reference,
+                                                 const Claimant* claimant = nullptr);
 
   // The same for the grader's own solutions: with a trusted runner that outlasts the session, or
   // with none, for stand-ins.
@@ -59,8 +61,8 @@ class Judge {
   const sandbox::Sandbox sandbox_;
   const ipc::Code harness_;
 
-  // Held by the session, which alone touches what follows.
-  absl::Mutex device_mutex_;
+  // Only the holder of its turn touches what follows.
+  CardScheduler scheduler_;
   TrustedLauncher launcher_;
   MemoryPool pool_;
   std::map<std::string, std::unique_ptr<Program>> references_;  // By task version.
@@ -112,7 +114,7 @@ class Judge::Session {
 
  private:
   friend class Judge;
-  Session(Judge& judge, const Task& task, bool trusted);
+  Session(Judge& judge, CardScheduler::Turn turn, const Task& task, bool trusted);
 
   absl::Status UseReference(const ipc::Code& reference);
   // Exchanges a serial runner for one that runs branches side by side.
@@ -127,7 +129,7 @@ class Judge::Session {
                               const std::function<ipc::Plan::Launch(uint64_t)>& launch);
 
   Judge& judge_;
-  const absl::MutexLock lock_;
+  const CardScheduler::Turn turn_;
   const Task& task_;
   const bool trusted_;
   Program* program_ = nullptr;

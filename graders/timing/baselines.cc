@@ -54,7 +54,7 @@ absl::StatusOr<std::vector<Measurement>> TimeCases(Card& card, const Task& task,
     KG_ASSIGN_OR_RETURN(session, card.BeginPyTorch(task, name == kPyTorchCompile));
   }
   Trials trials;
-  KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.jobs, nullptr, trials));
+  KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.jobs, {}, trials));
   if (measured) return *std::move(measured);
   return failure(DescribeFailure(*trials.rbegin()));
 }

@@ -25,13 +25,13 @@ v1::Comparison::Ratio ToRatio(const Interval& interval) {
 class PairedTiming {
  public:
   PairedTiming(Card& card, const Task& task, const CompiledSide& base, const CompiledSide& head,
-               double threshold, const ProgressCallback& progress, DeviceGatesResult& gates)
+               double threshold, const Requester& requester, DeviceGatesResult& gates)
       : card_(card),
         task_(task),
         base_(base),
         head_(head),
         threshold_(threshold),
-        progress_(progress),
+        requester_(requester),
         gates_(gates) {}
 
   absl::StatusOr<v1::Comparison> Run() {
@@ -55,7 +55,7 @@ class PairedTiming {
     std::vector<double> ratios;
     while (!HasEnoughRounds(ratios, threshold_, seconds())) {
       KG_RETURN_IF_ERROR(
-          Announce(progress_, v1::GATE_TIMING, 1, 1,
+          Announce(requester_, v1::GATE_TIMING, 1, 1,
                    absl::StrCat("against the base, round ", base_times_.size() + 1)));
       const bool base_first = ratios.size() % 2 == 0;
       for (const bool is_base : {base_first, !base_first}) {
@@ -78,9 +78,9 @@ class PairedTiming {
     const CompiledSide& side = is_base ? base_ : head_;
     // A base that is fast by being wrong must not fail the change that corrects it.
     const auto secret = is_base && base_times_.empty() ? side.secret : absl::Span<const Job>();
-    KG_ASSIGN_OR_RETURN(
-        DeviceGatesResult timed,
-        RunDeviceGates(card_, task_, side.code, secret, side.timed, gates_.thorough, nullptr));
+    KG_ASSIGN_OR_RETURN(DeviceGatesResult timed,
+                        RunDeviceGates(card_, task_, side.code, secret, side.timed, gates_.thorough,
+                                       {requester_.claimant}));
     gates_.device_wait += timed.device_wait;
     gates_.device_time += timed.device_time;
     gates_.timing_time += timed.device_time;
@@ -123,7 +123,7 @@ class PairedTiming {
   const CompiledSide& base_;
   const CompiledSide& head_;
   const double threshold_;
-  const ProgressCallback& progress_;
+  const Requester& requester_;
   DeviceGatesResult& gates_;
   v1::Comparison result_;
   // By round, of all series.
@@ -138,9 +138,9 @@ class PairedTiming {
 
 absl::StatusOr<v1::Comparison> RunPairedTiming(Card& card, const Task& task,
                                                const CompiledSide& base, const CompiledSide& head,
-                                               double threshold, const ProgressCallback& progress,
+                                               double threshold, const Requester& requester,
                                                DeviceGatesResult& gates) {
-  return PairedTiming(card, task, base, head, threshold, progress, gates).Run();
+  return PairedTiming(card, task, base, head, threshold, requester, gates).Run();
 }
 
 v1::Comparison BaseFailed(double threshold, const std::string& why) {

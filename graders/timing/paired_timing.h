@@ -22,7 +22,7 @@ struct CompiledSide {
 // thorough, so is every round of both sides.
 absl::StatusOr<v1::Comparison> RunPairedTiming(Card& card, const Task& task,
                                                const CompiledSide& base, const CompiledSide& head,
-                                               double threshold, const ProgressCallback& progress,
+                                               double threshold, const Requester& requester,
                                                DeviceGatesResult& gates);
 
 v1::Comparison BaseFailed(double threshold, const std::string& why);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graders/gates/gates.h"
+#include "graders/gates/trial_gates.h"
 #include "graders/timing/floor.h"
 #include "kernelgate/v1/baseline.pb.h"
 

@@ -1,4 +1,4 @@
-// A Grader as the service sees it, whether it is in this process, in the judge's or in a fleet.
+// What carries out a server's calls: this machine, or a fleet of others.
 
 #ifndef KERNELGATE_SERVER_EXECUTORS_EXECUTOR_H_
 #define KERNELGATE_SERVER_EXECUTORS_EXECUTOR_H_
@@ -11,7 +11,8 @@
 #include "absl/status/statusor.h"
 #include "base/text.h"
 #include "catalog/task.h"
-#include "kernelgate/ipc/judge.pb.h"
+#include "graders/gates/progress.h"
+#include "kernelgate/ipc/call.pb.h"
 
 namespace kernelgate {
 
@@ -41,12 +42,9 @@ struct FleetView {
 inline constexpr char kWorkerDied[] = "kernelgate/worker-died";
 
 // Thread-safe. Errors are the grader's own, so none is INVALID_ARGUMENT or NOT_FOUND.
-class Grading {
+class Executor {
  public:
-  // Returning false cancels the grade at one of its next steps.
-  using Listener = std::function<bool(const v1::Progress&)>;
-
-  virtual ~Grading() = default;
+  virtual ~Executor() = default;
 
   // Makes the grader, or a new one if the last was lost. An error says why nothing can be graded.
   virtual absl::Status Prepare() = 0;
@@ -54,10 +52,11 @@ class Grading {
   // What it grades on. Prepares, unless it has done so before.
   virtual absl::StatusOr<v1::Environment> Describe() = 0;
 
-  // `listener` may be empty. UNAVAILABLE means that the call was cut short, and may be made again.
-  // ABORTED means that the device was disturbed.
-  virtual absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                               const Listener& listener) = 0;
+  // UNAVAILABLE means that the call was cut short, and may be made again. ABORTED means that the
+  // device was disturbed. A call that is no longer wanted ends in CANCELLED: at once while it waits
+  // or compiles, and after the current trial once it has a card.
+  virtual absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                              const CallListener& listener) = 0;
 
   // The same for a request's `gpu`. FAILED_PRECONDITION if it has no such GPU.
   virtual absl::StatusOr<v1::Environment> DescribeGpu(const std::string& gpu) {
@@ -73,16 +72,22 @@ class Grading {
   // How many kernels it can time at once.
   virtual int cards() const { return 1; }
 
+  // How many calls at once keep it busy. A fleet has that for each of its pools instead.
+  virtual int slots() const { return 1; }
+
+  // Empty for a fleet, whose workers each report their own.
+  virtual v1::ServerStatus::Compiles ReportCompiles() { return {}; }
+
   // Cuts short what is running, if it can, for good.
   virtual void Interrupt() = 0;
 };
 
 // One for each model of GPU that it is known to have.
-inline std::vector<v1::Environment> EnvironmentsOf(Grading& grading) {
+inline std::vector<v1::Environment> EnvironmentsOf(Executor& executor) {
   std::vector<v1::Environment> environments;
-  if (const std::shared_ptr<const FleetView> fleet = grading.ViewFleet()) {
+  if (const std::shared_ptr<const FleetView> fleet = executor.ViewFleet()) {
     for (const WorkerPool& pool : fleet->pools) environments.push_back(pool.environment);
-  } else if (absl::StatusOr<v1::Environment> own = grading.Describe(); own.ok()) {
+  } else if (absl::StatusOr<v1::Environment> own = executor.Describe(); own.ok()) {
     environments.push_back(*std::move(own));
   }
   return environments;

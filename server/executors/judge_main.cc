@@ -1,7 +1,7 @@
 // kernelgate-judge: the process in which a listening server's Grader lives, with the device.
 //
 // Only JudgeProcess starts it. It has one thread for each call, and ends with _exit, since those
-// threads may be anywhere. Its workers die with it.
+// threads may be anywhere. Its jailed processes die with it.
 
 #include <malloc.h>
 #include <poll.h>
@@ -15,18 +15,17 @@
 #include "base/status_macros.h"
 #include "sandbox/channel.h"
 #include "server/executors/judge_process.h"
-#include "server/executors/local_grading.h"
 #include "server/setup.h"
 
 namespace kernelgate {
 namespace {
 
-struct Bench {
+struct JudgeState {
   Catalog catalog;
   std::unique_ptr<Grader> grader;
 };
 
-absl::StatusOr<Bench> OpenBench(sandbox::Channel& control) {
+absl::StatusOr<JudgeState> OpenJudge(sandbox::Channel& control) {
   KG_ASSIGN_OR_RETURN(const auto start, control.ReceiveAs<ipc::JudgeStart>());
   ServerOptions options;
   options.database = start.database();
@@ -35,12 +34,12 @@ absl::StatusOr<Bench> OpenBench(sandbox::Channel& control) {
   options.task_folders.assign(start.task_folders().begin(), start.task_folders().end());
   KG_ASSIGN_OR_RETURN(Catalog catalog, LoadCatalog(options));
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Grader> grader, OpenGrader(options));
-  KG_RETURN_IF_ERROR(CheckFitness(*grader));
-  return Bench{std::move(catalog), std::move(grader)};
+  KG_RETURN_IF_ERROR(grader->CheckFitness());
+  return JudgeState{std::move(catalog), std::move(grader)};
 }
 
-void SendLastUpdate(sandbox::Channel& channel, absl::StatusOr<ipc::JudgeResult> result) {
-  ipc::JudgeUpdate update;
+void SendLastUpdate(sandbox::Channel& channel, absl::StatusOr<ipc::CallResult> result) {
+  ipc::CallUpdate update;
   if (result.ok()) {
     *update.mutable_result() = *std::move(result);
   } else {
@@ -50,23 +49,28 @@ void SendLastUpdate(sandbox::Channel& channel, absl::StatusOr<ipc::JudgeResult> 
   channel.Send(update.SerializeAsString()).IgnoreError();
 }
 
-absl::StatusOr<ipc::JudgeResult> HearCall(const Bench& bench, sandbox::Channel& channel,
-                                          int socket) {
-  KG_ASSIGN_OR_RETURN(const auto call, channel.ReceiveAs<ipc::JudgeCall>());
-  const absl::StatusOr<const Task*> task = bench.catalog.Find(call.request().task());
+absl::StatusOr<ipc::CallResult> HearCall(const JudgeState& judge, sandbox::Channel& channel,
+                                         int socket) {
+  KG_ASSIGN_OR_RETURN(auto call, channel.ReceiveAs<ipc::Call>());
+  const absl::StatusOr<const Task*> task = judge.catalog.Find(call.spec().task());
   if (!task.ok() || (*task)->version != call.task_version()) {
     return absl::FailedPreconditionError(
-        absl::StrCat("the files of the task ", call.request().task(),
+        absl::StrCat("the files of the task ", call.spec().task(),
                      " have changed since the server started; restart it"));
   }
-  const auto report = [&](const v1::Progress& progress) {
-    ipc::JudgeUpdate update;
-    *update.mutable_progress() = progress;
+  const auto wanted = [socket] {
     pollfd cancellation = {socket, POLLIN, 0};
-    return channel.Send(update.SerializeAsString()).ok() && poll(&cancellation, 1, 0) <= 0;
+    return poll(&cancellation, 1, 0) <= 0;
   };
-  absl::Status unfit;
-  absl::StatusOr<ipc::JudgeResult> result = Answer(*bench.grader, **task, call, report, unfit);
+  const auto show = [&](const v1::Progress& progress) {
+    ipc::CallUpdate update;
+    *update.mutable_progress() = progress;
+    channel.Send(update.SerializeAsString()).IgnoreError();
+  };
+  absl::StatusOr<ipc::CallResult> result =
+      judge.grader->Run(**task, std::move(call), {wanted, show});
+  if (result.ok() || absl::IsCancelled(result.status())) return result;
+  const absl::Status unfit = judge.grader->CheckFitness();
   if (unfit.ok()) return result;
   // Without an answer, or the server might try again here.
   std::fprintf(stderr, "%s\n", std::string(unfit.message()).c_str());
@@ -80,14 +84,14 @@ absl::StatusOr<ipc::JudgeResult> HearCall(const Bench& bench, sandbox::Channel& 
   // Short-lived threads would in time fill eight arenas for each CPU, each to its own peak.
   mallopt(M_ARENA_MAX, 2);
   sandbox::Channel control = sandbox::Channel::ToParent();
-  const absl::StatusOr<Bench> bench = OpenBench(control);
-  if (!bench.ok()) {
-    SendLastUpdate(control, bench.status());
+  const absl::StatusOr<JudgeState> judge = OpenJudge(control);
+  if (!judge.ok()) {
+    SendLastUpdate(control, judge.status());
     _exit(1);
   }
-  ipc::JudgeResult greeting;
-  *greeting.mutable_environment() = bench->grader->environment();
-  for (const std::string& twin : bench->grader->card().device().Twins()) greeting.add_twins(twin);
+  ipc::CallResult greeting;
+  ipc::CardInfo& card = *greeting.mutable_card() = judge->grader->Describe();
+  for (const std::string& twin : judge->grader->card().device().Twins()) card.add_twins(twin);
   SendLastUpdate(control, greeting);
 
   while (true) {
@@ -96,10 +100,10 @@ absl::StatusOr<ipc::JudgeResult> HearCall(const Bench& bench, sandbox::Channel& 
     if (!message.ok()) _exit(0);
     if (*message == JudgeProcess::kPing) control.Send(*message).IgnoreError();
     for (ScopedFd& socket : sockets) {
-      std::thread([&bench, socket = std::move(socket)]() mutable {
+      std::thread([&judge, socket = std::move(socket)]() mutable {
         const int number = socket.get();
-        sandbox::Channel channel(std::move(socket));
-        SendLastUpdate(channel, HearCall(*bench, channel, number));
+        sandbox::Channel channel(std::move(socket), JudgeProcess::kMaxCallBytes);
+        SendLastUpdate(channel, HearCall(*judge, channel, number));
         malloc_trim(0);
       }).detach();
     }

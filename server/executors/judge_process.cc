@@ -20,6 +20,7 @@ namespace kernelgate {
 namespace {
 
 constexpr absl::Duration kTimeToDie = absl::Seconds(10);
+constexpr int kCancelCheckMs = 100;
 constexpr size_t kLastWordsBytes = 500;
 
 // `settings` are NAME=VALUE, or empty.
@@ -37,7 +38,7 @@ std::vector<std::string> EnvironmentWith(const std::vector<std::string>& setting
   return environment;
 }
 
-absl::StatusOr<ipc::JudgeResult> ResultIn(ipc::JudgeUpdate update) {
+absl::StatusOr<ipc::CallResult> ResultIn(ipc::CallUpdate update) {
   if (update.has_result()) return std::move(*update.mutable_result());
   return absl::Status(static_cast<absl::StatusCode>(update.failure().code()),
                       update.failure().message());
@@ -105,18 +106,18 @@ absl::Status JudgeProcess::EndAfter(const absl::Status& channel_error) {
 void JudgeProcess::Hear(int more_calls) {
   const absl::MutexLock lock(&mutex_);
   // One more call that waits for the device shows nothing.
-  if (more_calls <= 0 || calls_on_device_ == 0) last_heard_ = absl::Now();
-  calls_on_device_ += more_calls;
+  if (more_calls <= 0 || calls_ == 0) last_heard_ = absl::Now();
+  calls_ += more_calls;
 }
 
-absl::StatusOr<ipc::JudgeResult> JudgeProcess::Greet(const ipc::JudgeStart& start) {
+absl::StatusOr<ipc::CallResult> JudgeProcess::Greet(const ipc::JudgeStart& start) {
   const absl::MutexLock lock(&control_mutex_);
   sandbox::Channel& control = remains_->child->channel();
   const absl::Time deadline = absl::Now() + limits_.start;
   const absl::Status sent = control.Send(start.SerializeAsString(), {}, deadline);
-  const auto update = sent.ok() ? control.ReceiveAs<ipc::JudgeUpdate>(nullptr, deadline) : sent;
+  const auto update = sent.ok() ? control.ReceiveAs<ipc::CallUpdate>(nullptr, deadline) : sent;
   if (!update.ok()) return EndAfter(update.status());
-  absl::StatusOr<ipc::JudgeResult> result = ResultIn(*update);
+  absl::StatusOr<ipc::CallResult> result = ResultIn(*update);
   if (result.ok()) return result;
   End("could not start").IgnoreError();
   return result.status();
@@ -128,7 +129,7 @@ absl::Status JudgeProcess::Check() {
   {
     const absl::MutexLock lock(&mutex_);
     KG_RETURN_IF_ERROR(ending_);
-    stuck = calls_on_device_ > 0 && absl::Now() - last_heard_ > limits_.silence;
+    stuck = calls_ > 0 && absl::Now() - last_heard_ > limits_.silence;
   }
   if (stuck) return End("made no progress for " + absl::FormatDuration(limits_.silence));
   sandbox::Channel& control = remains_->child->channel();
@@ -138,13 +139,17 @@ absl::Status JudgeProcess::Check() {
   return status.ok() ? status : EndAfter(status);
 }
 
-absl::StatusOr<ipc::JudgeResult> JudgeProcess::Run(const ipc::JudgeCall& call,
-                                                   const Grading::Listener& listener) {
+absl::StatusOr<ipc::CallResult> JudgeProcess::Run(const ipc::Call& call,
+                                                  const CallListener& listener) {
+  // Or it would look like a judge that has ended.
+  if (call.ByteSizeLong() > kMaxCallBytes) {
+    return absl::FailedPreconditionError("its code and launch plans come to more than 1 GiB");
+  }
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return absl::UnavailableError(SystemError("socketpair").message());
   }
-  sandbox::Channel channel{ScopedFd(ends[0])};
+  sandbox::Channel channel(ScopedFd{ends[0]}, kMaxCallBytes);
   absl::Status sent;
   {
     const ScopedFd theirs(ends[1]);
@@ -154,27 +159,25 @@ absl::StatusOr<ipc::JudgeResult> JudgeProcess::Run(const ipc::JudgeCall& call,
   if (sent.ok()) sent = channel.Send(call.SerializeAsString(), {}, absl::Now() + limits_.ping);
   if (!sent.ok()) return EndAfter(sent);
 
-  bool on_device = call.kind() == ipc::JudgeCall::KIND_REPLAY;
-  if (on_device) Hear(1);
-  const absl::Cleanup leave = [&] {
-    if (on_device) Hear(-1);
-  };
+  Hear(1);
+  const absl::Cleanup leave = [&] { Hear(-1); };
   bool cancelled = false;
   while (true) {
+    // The call is not left at once, so that the judge never has more of them than the server.
+    if (listener.wanted && !listener.wanted() && !std::exchange(cancelled, true)) {
+      channel.Send("").IgnoreError();
+    }
     pollfd watched = {ends[0], POLLIN, 0};
-    if (poll(&watched, 1, 1000) <= 0) {
+    if (poll(&watched, 1, kCancelCheckMs) <= 0) {
       const absl::MutexLock lock(&mutex_);
       KG_RETURN_IF_ERROR(ending_);
       continue;
     }
-    auto update = channel.ReceiveAs<ipc::JudgeUpdate>(nullptr, absl::Now() + limits_.ping);
+    auto update = channel.ReceiveAs<ipc::CallUpdate>(nullptr, absl::Now() + limits_.ping);
     if (!update.ok()) return EndAfter(update.status());
     if (!update->has_progress()) return ResultIn(*std::move(update));
-    if (update->progress().gate() != v1::GATE_COMPILE) Hear(std::exchange(on_device, true) ? 0 : 1);
-    // The call is not left at once, so that the judge never has more of them than the server.
-    if (listener && !listener(update->progress()) && !std::exchange(cancelled, true)) {
-      channel.Send("").IgnoreError();
-    }
+    Hear(0);
+    if (listener.show) listener.show(update->progress());
   }
 }
 

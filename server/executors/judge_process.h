@@ -1,7 +1,7 @@
 // The server's handle on one run of kernelgate-judge.
 //
-// The control channel carries a JudgeStart and its JudgeUpdate, and then two kinds of message from
-// the server. kPing is echoed. kCall has a socket attached, on which the server sends one JudgeCall
+// The control channel carries a JudgeStart and its CallUpdate, and then two kinds of message from
+// the server. kPing is echoed. kCall has a socket attached, on which the server sends one Call
 // and the judge sends JudgeUpdates up to a result or a failure. Anything more from the server on
 // that socket cancels the call.
 //
@@ -20,14 +20,14 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
-#include "server/executors/executor.h"
+#include "server/executors/card_judge.h"
 
 namespace kernelgate {
 
 struct JudgeLimits {
   absl::Duration start = absl::Minutes(2);
   absl::Duration ping = absl::Minutes(1);
-  // With no step from any call that has reached the device. Above every limit on one step.
+  // With no step from any call. Above every limit on one step.
   absl::Duration silence = absl::Hours(1);
 };
 
@@ -36,6 +36,8 @@ class JudgeProcess {
  public:
   static constexpr char kPing[] = "ping";
   static constexpr char kCall[] = "call";
+  // For a call, whose plans together can be larger than any one message of a jailed process.
+  static constexpr size_t kMaxCallBytes = size_t{1} << 30;
 
   // The judge has this process's environment, and a temporary folder that goes when it ends.
   // `card` is empty, or one of Device::Twins.
@@ -45,13 +47,12 @@ class JudgeProcess {
   ~JudgeProcess();
 
   // Must be called first, once. Ends the judge if it cannot grade.
-  absl::StatusOr<ipc::JudgeResult> Greet(const ipc::JudgeStart& start);
+  absl::StatusOr<ipc::CallResult> Greet(const ipc::JudgeStart& start);
 
   // Ends the judge if it hangs.
   absl::Status Check();
 
-  absl::StatusOr<ipc::JudgeResult> Run(const ipc::JudgeCall& call,
-                                       const Grading::Listener& listener);
+  absl::StatusOr<ipc::CallResult> Run(const ipc::Call& call, const CallListener& listener);
 
   // Kills the judge, and waits a while for it to go. `reason` completes "the judge ...", unless it
   // had ended already.
@@ -64,7 +65,7 @@ class JudgeProcess {
   JudgeProcess(std::shared_ptr<Remains> remains, const JudgeLimits& limits);
 
   absl::Status EndAfter(const absl::Status& channel_error);
-  // Notes a sign of life from the device, and a change in the number of calls that have reached it.
+  // Notes a sign of life from the device, and a change in the number of calls.
   void Hear(int more_calls);
 
   const std::shared_ptr<Remains> remains_;
@@ -73,7 +74,7 @@ class JudgeProcess {
 
   absl::Mutex mutex_;
   absl::Status ending_ ABSL_GUARDED_BY(mutex_);
-  int calls_on_device_ ABSL_GUARDED_BY(mutex_) = 0;
+  int calls_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Time last_heard_ ABSL_GUARDED_BY(mutex_);
 };
 

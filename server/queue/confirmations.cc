@@ -7,9 +7,9 @@
 
 namespace kernelgate {
 
-absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Grading& grading,
+absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Executor& executor,
                                 const db::Terms& terms) {
-  const std::vector<v1::Environment> own = EnvironmentsOf(grading);
+  const std::vector<v1::Environment> own = EnvironmentsOf(executor);
   const auto can_grade = [&](const v1::Arena& arena, const std::string& name,
                              const std::string& version) {
     const auto task = catalog.tasks().find(name);

@@ -11,7 +11,7 @@
 namespace kernelgate {
 
 // Queues those that are due, on the boards that this server grades for.
-absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Grading& grading,
+absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Executor& executor,
                                 const db::Terms& terms);
 
 }  // namespace kernelgate

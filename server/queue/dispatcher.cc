@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "graders/grader.h"
+#include "graders/compile_stage.h"
 
 namespace kernelgate {
 namespace {
@@ -17,23 +17,28 @@ namespace {
 // A few tickets wait in the broker, so that no worker waits for one. Many would undo the turns.
 int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
 
-ipc::JudgeCall CallFor(const Task& task, const db::Pending& pending) {
+ipc::Call CallFor(const Task& task, const db::Pending& pending) {
   const db::Submission& submission = pending.submission;
-  ipc::JudgeCall call;
+  ipc::Call call;
   call.set_task_version(task.version);
+  ipc::GradeSpec& spec = *call.mutable_spec();
   for (const absl::string_view name :
        absl::StrSplit(submission.other_baselines, ',', absl::SkipEmpty())) {
-    call.add_other_baselines(std::string(name));
+    spec.add_other_baselines(std::string(name));
   }
-  v1::GradeSourceRequest& request = *call.mutable_request();
-  request.set_task(submission.task);
-  request.set_source(submission.source);
-  request.set_file_name(submission.file_name);
-  request.set_baseline(submission.baseline);
-  request.set_route(submission.route);
-  request.set_thorough(submission.thorough);
-  request.set_gpu(submission.gpu);
-  if (!submission.base.empty()) request.mutable_base()->ParseFromString(submission.base);
+  spec.set_task(submission.task);
+  spec.set_owner(submission.owner);
+  ipc::Answer::File& file = *spec.mutable_answer()->add_files();
+  file.set_contents(submission.source);
+  file.set_name(submission.file_name);
+  spec.set_baseline(submission.baseline);
+  spec.set_route(submission.route);
+  spec.set_thorough(submission.thorough);
+  spec.set_gpu(submission.gpu);
+  if (v1::Base base; !submission.base.empty() && base.ParseFromString(submission.base)) {
+    (*spec.mutable_base()->add_files() = file).set_contents(base.source());
+    if (base.has_threshold()) spec.set_threshold(base.threshold());
+  }
   call.set_alone(pending.attempts >= Dispatcher::kAttemptsInCompany ||
                  pending.deaths + 1 >= Dispatcher::kMaxDeaths);
   return call;
@@ -48,15 +53,15 @@ void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
   grade.set_seconds(absl::ToDoubleSeconds(absl::Now() - accepted));
 }
 
-Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Grading& grading,
+Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Executor& executor,
                        Health& health, ProgressFeed& board, Options options)
     : catalog_(catalog),
       backlog_(backlog),
-      grading_(grading),
+      executor_(executor),
       health_(health),
       board_(board),
       options_(std::move(options)),
-      is_fleet_(grading.ViewFleet() != nullptr) {
+      is_fleet_(executor.ViewFleet() != nullptr) {
   Wake();
 }
 
@@ -74,7 +79,7 @@ bool Dispatcher::IsAlone() const { return stopped_ || taken_.size() == 1; }
 bool Dispatcher::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
 
 std::string Dispatcher::RigOf(const v1::Environment& environment) const {
-  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet();
   const WorkerPool* const pool = fleet ? fleet->Find(environment.device()) : nullptr;
   return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
                              environment.architecture(), "\n", environment.driver(), "\n",
@@ -94,7 +99,7 @@ int Dispatcher::running() {
 
 void Dispatcher::Wake() {
   int capacity = 0;
-  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+  if (const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet()) {
     for (const WorkerPool& pool : fleet->pools) capacity += CapacityOf(pool);
   }
   const absl::MutexLock lock(&mutex_);
@@ -121,7 +126,7 @@ void Dispatcher::Stop() {
     // An idle dispatcher leaves the judge to the calls that compile or replay.
     if (taken_.empty()) return;
   }
-  grading_.Interrupt();
+  executor_.Interrupt();
 }
 
 bool Dispatcher::IsWanted(int64_t id) {
@@ -157,10 +162,10 @@ void Dispatcher::Work() {
 
 std::vector<std::string> Dispatcher::OpenLanes() {
   std::vector<std::string> lanes;
-  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet();
   if (fleet == nullptr) {
     lanes = {""};
-    const std::string own = grading_.Describe().value_or(v1::Environment()).device();
+    const std::string own = executor_.Describe().value_or(v1::Environment()).device();
     if (!own.empty()) lanes.push_back(own);
     return lanes;
   }
@@ -188,7 +193,14 @@ std::optional<db::Pending> Dispatcher::Take() {
     absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
     if (health_.Trouble().ok()) {
       next = backlog_.Next(
-          taken, [this](const auto& owners) { return fair_share_.Pick(owners); }, OpenLanes());
+          taken,
+          [this](const auto& owners) {
+            std::vector<FairShare::Candidate> candidates;
+            for (const db::Candidate& one : owners)
+              candidates.push_back({one.id, one.owner, one.priority});
+            return fair_share_.Pick(candidates);
+          },
+          OpenLanes());
     }
     Complain(next.status());
 
@@ -210,7 +222,7 @@ std::optional<db::Pending> Dispatcher::Take() {
 
 void Dispatcher::Attempt(const db::Pending& pending) {
   if (!IsWanted(pending.id)) return;
-  if (const absl::Status prepared = grading_.Prepare(); !prepared.ok()) {
+  if (const absl::Status prepared = executor_.Prepare(); !prepared.ok()) {
     health_.SetGrading(prepared);
     return board_.PostChangeToAll();
   }
@@ -263,15 +275,14 @@ absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
   const absl::Duration queued = absl::Now() - pending.accepted;
   v1::Grade grade;
   if (submission.flaw.empty()) {
-    const auto listener = [&](const v1::Progress& step) {
-      board_.PostStep(pending.id, step);
-      return IsWanted(pending.id);
-    };
-    KG_ASSIGN_OR_RETURN(ipc::JudgeResult result,
-                        grading_.Run(**task, CallFor(**task, pending), listener));
+    const CallListener listener = {
+        [&] { return IsWanted(pending.id); },
+        [&](const v1::Progress& step) { board_.PostStep(pending.id, step); }};
+    KG_ASSIGN_OR_RETURN(ipc::CallResult result,
+                        executor_.Run(**task, CallFor(**task, pending), listener));
     grade = std::move(*result.mutable_grade());
   } else {
-    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(submission.gpu));
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor_.DescribeGpu(submission.gpu));
     grade = GradeWithoutSource(**task, environment, submission.flaw);
   }
   grade.set_id(pending.id);

@@ -20,8 +20,8 @@
 #include "absl/synchronization/mutex.h"
 #include "catalog/catalog.h"
 #include "db/backlog.h"
+#include "scheduler/fair_share.h"
 #include "server/executors/executor.h"
-#include "server/queue/fair_share.h"
 #include "server/queue/health.h"
 #include "server/queue/progress_feed.h"
 
@@ -48,7 +48,7 @@ class Dispatcher {
     std::function<void(const db::Pending&, const absl::StatusOr<v1::Grade>&)> observe = nullptr;
   };
 
-  Dispatcher(const Catalog& catalog, db::Backlog& backlog, Grading& grading, Health& health,
+  Dispatcher(const Catalog& catalog, db::Backlog& backlog, Executor& executor, Health& health,
              ProgressFeed& board, Options options);
   // Stops, and waits for the threads.
   ~Dispatcher();
@@ -96,7 +96,7 @@ class Dispatcher {
 
   const Catalog& catalog_;
   db::Backlog& backlog_;
-  Grading& grading_;
+  Executor& executor_;
   Health& health_;
   ProgressFeed& board_;
   const Options options_;

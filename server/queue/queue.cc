@@ -39,10 +39,10 @@ absl::Status Postponed(int64_t id, bool kept, const absl::Status& obstacle) {
 
 }  // namespace
 
-Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
+Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Executor& executor,
              const QueueOptions& options)
     : catalog_(catalog),
-      grading_(grading),
+      executor_(executor),
       options_(options),
       backlog_([&store]() -> absl::StatusOr<std::unique_ptr<db::Backlog>> {
         KG_ASSIGN_OR_RETURN(db::Store* const opened, store.Get());
@@ -55,7 +55,7 @@ Queue::Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
 Queue::~Queue() {
   Enter(Phase::kStopped);
   if (Dispatcher* const running = dispatcher()) running->Stop();
-  grading_.Interrupt();
+  executor_.Interrupt();
   if (keeper_.joinable()) keeper_.join();
 }
 
@@ -82,9 +82,9 @@ absl::Status Queue::Start() {
   Dispatcher::Options dispatcher_options = {1, options_.interval, "",
                                             std::bind_front(&Metrics::Observe, &metrics_)};
   std::string device = kFleet;
-  if (grading_.ViewFleet() == nullptr) {
-    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.Describe());
-    dispatcher_options.threads = options_.threads + 2 * (grading_.cards() - 1);
+  if (executor_.ViewFleet() == nullptr) {
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor_.Describe());
+    dispatcher_options.threads = executor_.slots();
     if (options_.tools) dispatcher_options.tools = options_.tools(environment);
     device = KindOfDevice(environment);
   }
@@ -93,7 +93,7 @@ absl::Status Queue::Start() {
     if (dispatcher_ != nullptr) return absl::OkStatus();
     if (phase_ != Phase::kOpen) return ServerIsStopping();
     if (options_.listening) device_ = device;
-    dispatcher_ = std::make_unique<Dispatcher>(catalog_, *backlog, grading_, health_, board_,
+    dispatcher_ = std::make_unique<Dispatcher>(catalog_, *backlog, executor_, health_, board_,
                                                dispatcher_options);
     keeper_ = std::thread(&Queue::Tend, this);
   }
@@ -105,7 +105,7 @@ void Queue::Tend() {
   db::Backlog& backlog = **backlog_.Get();
   while (!stopped_.WaitForNotificationWithTimeout(options_.interval)) {
     health_.SetDescriptors(CheckSpareDescriptors());
-    health_.SetGrading(grading_.Prepare());
+    health_.SetGrading(executor_.Prepare());
     if (health_.StoreIsTroubled()) health_.SetStore(backlog.Probe());
     if (const absl::Status looked = Inherit(backlog); !looked.ok()) health_.SetStore(looked);
     if (const absl::Status looked = Expire(backlog); !looked.ok()) health_.SetStore(looked);
@@ -125,11 +125,11 @@ absl::Status Queue::Inherit(db::Backlog& backlog) {
     if (phase_ == Phase::kOpen) own = {device_};
   }
   if (options_.listening && !own.empty()) {
-    for (const v1::Environment& environment : EnvironmentsOf(grading_)) {
+    for (const v1::Environment& environment : EnvironmentsOf(executor_)) {
       own.insert(db::DeviceNamed(environment.device()));
     }
     // What a single host left, a fleet may take if that is where new submissions go.
-    if (const auto usual = grading_.Describe(); usual.ok()) own.insert(KindOfDevice(*usual));
+    if (const auto usual = executor_.Describe(); usual.ok()) own.insert(KindOfDevice(*usual));
   }
   const auto wanted = [&](const std::string& device, const std::string& task) {
     return own.contains(device) && catalog_.tasks().contains(task);
@@ -146,7 +146,7 @@ absl::Status Queue::Confirm(db::Backlog& backlog) {
     if (phase_ == Phase::kOpen && options_.confirm_entries) terms.device = device_;
   }
   if (terms.device.empty() || !health_.Trouble().ok()) return absl::OkStatus();
-  return QueueConfirmations(backlog, catalog_, grading_, terms);
+  return QueueConfirmations(backlog, catalog_, executor_, terms);
 }
 
 absl::StatusOr<v1::ServerStatus> Queue::Report() {
@@ -160,7 +160,7 @@ absl::StatusOr<v1::ServerStatus> Queue::Report() {
   status.set_running(dispatcher()->running());
   status.set_queue_limit(options_.max_queue);
   absl::Status trouble = health_.Trouble();
-  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+  if (const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet()) {
     trouble.Update(fleet->trouble);
     for (const WorkerPool& pool : fleet->pools) {
       status.mutable_workers()->Add(pool.workers.begin(), pool.workers.end());
@@ -168,9 +168,10 @@ absl::StatusOr<v1::ServerStatus> Queue::Report() {
   } else {
     v1::ServerStatus::Worker& own = *status.add_workers();
     own.set_name(HostName());
-    *own.mutable_environment() = grading_.Describe().value_or(v1::Environment());
-    own.set_cards(grading_.cards());
-    own.set_slots(options_.threads + 2 * (own.cards() - 1));
+    *own.mutable_environment() = executor_.Describe().value_or(v1::Environment());
+    own.set_cards(executor_.cards());
+    own.set_slots(executor_.slots());
+    *own.mutable_compiles() = executor_.ReportCompiles();
     own.set_running(status.running());
     own.set_busy_share(metrics_.device().Share(absl::Now(), own.cards()));
   }
@@ -194,12 +195,12 @@ absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
   }
   KG_RETURN_IF_ERROR(health_.Trouble());
   // Without one, no stored grade is reused. The dispatcher finds out why there is none.
-  if (const auto environment = grading_.Describe(); environment.ok()) {
+  if (const auto environment = executor_.Describe(); environment.ok()) {
     terms.rig = dispatcher()->RigOf(*environment);
   }
   for (db::Request& request : requests) {
     if (request.submission.gpu.empty()) continue;
-    KG_ASSIGN_OR_RETURN(const v1::Environment named, grading_.DescribeGpu(request.submission.gpu));
+    KG_ASSIGN_OR_RETURN(const v1::Environment named, executor_.DescribeGpu(request.submission.gpu));
     request.rig = dispatcher()->RigOf(named);
   }
   auto receipts = backlog.Add(requests, terms);

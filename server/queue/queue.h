@@ -25,9 +25,6 @@ struct QueueOptions {
   bool listening = false;
   int max_queue = 10'000;
   absl::Duration drain_time = absl::Seconds(30);
-  // One for each CPU's compile, one on the device, and one next in line. Each further card gets
-  // two more.
-  int threads = static_cast<int>(std::thread::hardware_concurrency()) + 2;
   // Between looks at the judge, a troubled store and other servers.
   absl::Duration interval = absl::Seconds(1);
   // Calls at once.
@@ -49,7 +46,7 @@ class Queue {
     std::function<void(const v1::Progress&)> show = nullptr;
   };
 
-  Queue(const Catalog& catalog, Lazy<db::Store>& store, Grading& grading,
+  Queue(const Catalog& catalog, Lazy<db::Store>& store, Executor& executor,
         const QueueOptions& options);
   ~Queue();
 
@@ -100,7 +97,7 @@ class Queue {
   Dispatcher* dispatcher();
 
   const Catalog& catalog_;
-  Grading& grading_;
+  Executor& executor_;
   const QueueOptions options_;
   Lazy<db::Backlog> backlog_;
   Health health_;

@@ -6,9 +6,10 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "catalog/prompt.h"
+#include "compiler/route.h"
+#include "compiler/source/source.h"
 #include "compiler/targets.h"
 #include "graders/rewards/feedback.h"
-#include "server/executors/local_grading.h"
 #include "server/rpc/respond.h"
 
 namespace kernelgate {
@@ -56,22 +57,17 @@ absl::StatusOr<v1::Trial> SelectTrial(const v1::Grade& grade,
 }  // namespace
 
 Service::Service(Catalog catalog, Lazy<db::Store>::Factory open_store,
-                 Lazy<Grader>::Factory open_grader)
-    : Service(std::move(catalog), std::move(open_store),
-              std::make_unique<LocalGrading>(std::move(open_grader)), {}) {}
-
-Service::Service(Catalog catalog, Lazy<db::Store>::Factory open_store,
-                 std::unique_ptr<Grading> grading, const QueueOptions& options)
+                 std::unique_ptr<Executor> executor, const QueueOptions& options)
     : catalog_(std::move(catalog)),
       store_(std::move(open_store)),
-      grading_(std::move(grading)),
-      queue_(catalog_, store_, *grading_, options),
+      executor_(std::move(executor)),
+      queue_(catalog_, store_, *executor_, options),
       waiters_(options.max_waiters, "calls that wait for a grade"),
       unqueued_(options.max_unqueued, "calls that compile or replay") {}
 
 absl::StatusOr<v1::Environment> Service::OpenEverything() {
   KG_RETURN_IF_ERROR(queue_.Start());
-  return grading_->ViewFleet() != nullptr ? v1::Environment() : grading_->Describe();
+  return executor_->ViewFleet() != nullptr ? v1::Environment() : executor_->Describe();
 }
 
 absl::StatusOr<Caller> Service::Identify(const Context& context) const {
@@ -84,13 +80,15 @@ absl::StatusOr<Caller> Service::IdentifySubmitter(const Context& context) const 
   return caller;
 }
 
-absl::StatusOr<ipc::JudgeResult> Service::RunUnqueued(const Caller& caller, const Task& task,
-                                                      ipc::JudgeCall call) {
+absl::StatusOr<ipc::CallResult> Service::RunUnqueued(const Context& context, const Caller& caller,
+                                                     const Task& task, ipc::Call call) {
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, unqueued_.Enter(caller.Holder()));
-  KG_RETURN_IF_ERROR(grading_->Prepare());
-  call.mutable_request()->set_task(task.name);
+  KG_RETURN_IF_ERROR(executor_->Prepare());
+  call.mutable_spec()->set_task(task.name);
+  call.mutable_spec()->set_owner(caller.name);
+  call.set_priority(v1::PRIORITY_NORMAL);
   call.set_task_version(task.version);
-  return grading_->Run(task, call, nullptr);
+  return executor_->Run(task, call, {.wanted = [&context] { return !context.IsCancelled(); }});
 }
 
 absl::StatusOr<v1::Grade> Service::CompileOnly(const Context& context,
@@ -100,15 +98,16 @@ absl::StatusOr<v1::Grade> Service::CompileOnly(const Context& context,
   KG_RETURN_IF_ERROR(Source::FromBytes(request.source(), request.file_name()).status());
   KG_RETURN_IF_ERROR(ParseRoute(request.route()).status());
   if (!request.target().empty()) KG_RETURN_IF_ERROR(FindTarget(request.target()).status());
-  ipc::JudgeCall call;
-  call.set_kind(ipc::JudgeCall::KIND_COMPILE);
-  call.mutable_request()->set_source(request.source());
-  call.mutable_request()->set_file_name(request.file_name());
-  call.mutable_request()->set_route(request.route());
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_COMPILE);
+  ipc::Answer::File& file = *call.mutable_spec()->mutable_answer()->add_files();
+  file.set_name(request.file_name());
+  file.set_contents(request.source());
+  call.mutable_spec()->set_route(request.route());
   call.set_target(request.target());
-  KG_RETURN_IF_ERROR(grading_->Describe().status());  // Making the grader is not part of the time.
+  KG_RETURN_IF_ERROR(executor_->Describe().status());  // Making the grader is not part of the time.
   const absl::Time accepted = absl::Now();
-  KG_ASSIGN_OR_RETURN(ipc::JudgeResult result, RunUnqueued(caller, *task, std::move(call)));
+  KG_ASSIGN_OR_RETURN(ipc::CallResult result, RunUnqueued(context, caller, *task, std::move(call)));
   result.mutable_grade()->set_owner(caller.name);
   Stamp(request.source(), accepted, *result.mutable_grade());
   result.mutable_grade()->set_feedback(WriteFeedback(result.grade()));
@@ -134,16 +133,18 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
         "grade ", grade.id(), " is for version ", grade.task_version(), " of ", task->name,
         ", and this server has ", task->version, "; the seed would give other inputs"));
   }
-  ipc::JudgeCall call;
-  call.set_kind(ipc::JudgeCall::KIND_REPLAY);
-  call.mutable_request()->set_source(submission.source);
-  call.mutable_request()->set_file_name(submission.file_name);
-  call.mutable_request()->set_route(grade.environment().compile_route());
-  if (const std::string& gpu = grade.environment().device(); grading_->DescribeGpu(gpu).ok()) {
-    call.mutable_request()->set_gpu(gpu);
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_REPLAY);
+  ipc::Answer::File& file = *call.mutable_spec()->mutable_answer()->add_files();
+  file.set_name(submission.file_name);
+  file.set_contents(submission.source);
+  call.mutable_spec()->set_route(grade.environment().compile_route());
+  if (const std::string& gpu = grade.environment().device(); executor_->DescribeGpu(gpu).ok()) {
+    call.mutable_spec()->set_gpu(gpu);
   }
   *call.mutable_trial() = response.original();
-  KG_ASSIGN_OR_RETURN(const ipc::JudgeResult result, RunUnqueued(caller, *task, std::move(call)));
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult result,
+                      RunUnqueued(context, caller, *task, std::move(call)));
   *response.mutable_replayed() = result.trial();
   *response.mutable_environment() = result.environment();
   return response;
@@ -180,7 +181,7 @@ absl::StatusOr<v1::ListTasksResponse> Service::PageOfTasks(
 absl::StatusOr<v1::Task> Service::TaskWithPrompt(const Context& context, const std::string& name) {
   KG_RETURN_IF_ERROR(Identify(context).status());
   KG_ASSIGN_OR_RETURN(const Task* task, catalog_.Find(name));
-  KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_->Describe());
+  KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor_->Describe());
   const bool emulated = environment.device_kind() == v1::DEVICE_KIND_EMULATOR;
   v1::Task message = ToMessage(*task);
   message.set_prompt(

@@ -25,9 +25,7 @@ namespace kernelgate {
 // tasks opens no database, and one that only shows a grade opens no GPU.
 class Service final : public v1::GraderService::Service {
  public:
-  // A private server's, which grades in this process.
-  Service(Catalog catalog, Lazy<db::Store>::Factory open_store, Lazy<Grader>::Factory open_grader);
-  Service(Catalog catalog, Lazy<db::Store>::Factory open_store, std::unique_ptr<Grading> grading,
+  Service(Catalog catalog, Lazy<db::Store>::Factory open_store, std::unique_ptr<Executor> executor,
           const QueueOptions& options);
 
   // For before the first call. Without an authenticator every caller is Anyone.
@@ -40,7 +38,7 @@ class Service final : public v1::GraderService::Service {
   // time is up. What is left stays on disk, and its waiters are told so.
   void Drain() { queue_.Drain(); }
 
-  int cards() const { return grading_->cards(); }
+  int cards() const { return executor_->cards(); }
 
   const Catalog& catalog() const { return catalog_; }
   const Metrics& metrics() const { return queue_.metrics(); }
@@ -97,8 +95,8 @@ class Service final : public v1::GraderService::Service {
   // These refer to all of their arguments.
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade);
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, Results& results);
-  absl::StatusOr<ipc::JudgeResult> RunUnqueued(const Caller& caller, const Task& task,
-                                               ipc::JudgeCall call);
+  absl::StatusOr<ipc::CallResult> RunUnqueued(const Context& context, const Caller& caller,
+                                              const Task& task, ipc::Call call);
 
   absl::StatusOr<v1::Grade> Grade(const Context& context, const v1::GradeSourceRequest& request,
                                   std::function<void(const v1::Progress&)> show);
@@ -125,7 +123,7 @@ class Service final : public v1::GraderService::Service {
 
   const Catalog catalog_;
   Lazy<db::Store> store_;
-  const std::unique_ptr<Grading> grading_;
+  const std::unique_ptr<Executor> executor_;
   Queue queue_;
   CallLimit waiters_;
   CallLimit unqueued_;

@@ -66,10 +66,11 @@ TEST(CatalogTest, TaskOfFormatOneStillGrades) {
       Must(Catalog::Load("tests/data/tasks_v1", TestInstallation().references()));
   const Task& task = *Must(catalog.Find("scale"));
   Grader& grader = TestGrader(DeviceChoice::kEmulator);
-  EXPECT_TRUE(Got(Must(grader.Grade(task, {task.naive_source, "naive.cu"})), v1::VERDICT_PASSED));
+  EXPECT_TRUE(
+      Got(Must(GradeOn(grader, task, {task.naive_source, "naive.cu"})), v1::VERDICT_PASSED));
   const std::string wrong =
       Edited("tests/data/tasks_v1/scale/naive.cu", {{"factor * x", "1.00001f * factor * x"}});
-  EXPECT_TRUE(Got(Must(grader.Grade(task, {wrong, "wrong.cu"})), v1::VERDICT_WRONG_ANSWER));
+  EXPECT_TRUE(Got(Must(GradeOn(grader, task, {wrong, "wrong.cu"})), v1::VERDICT_WRONG_ANSWER));
 }
 
 // These too are as format 1 wrote them. Between them they call every building block that it
@@ -80,7 +81,7 @@ TEST(CatalogTest, TasksThatUseTheFirstBuildingBlocksStillGrade) {
   EXPECT_EQ(catalog.tasks().size(), 20U);
   for (const auto& [name, task] : catalog.tasks()) {
     const v1::Grade grade =
-        Must(TestGrader(DeviceChoice::kEmulator).Grade(task, {task.naive_source, "naive.cu"}));
+        Must(GradeOn(TestGrader(DeviceChoice::kEmulator), task, {task.naive_source, "naive.cu"}));
     EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED)) << name;
   }
 }

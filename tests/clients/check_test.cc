@@ -7,8 +7,10 @@
 #include "absl/strings/str_split.h"
 #include "clients/cli/check/formats.h"
 #include "google/protobuf/util/json_util.h"
+#include "server/executors/in_process_judge.h"
 #include "server/rpc/service.h"
 #include "server/server.h"
+#include "server/setup.h"
 #include "tests/support/named_times.h"
 #include "tests/support/shell.h"
 
@@ -99,10 +101,13 @@ class CheckTest : public ShellTest {
 
 TEST_F(CheckTest, TellsUnchangedFasterBrokenAndSlowerApartOnADouble) {
   KeepGrpcRunning();
-  Service service(
-      Must(Catalog::Load(tasks_, TestInstallation().references())),
-      [&] { return db::Store::Open(PathOf("a.db")); },
-      [] { return Grader::Create(TestInstallation(), std::make_unique<NamedTimeDevice>()); });
+  Service service(Must(Catalog::Load(tasks_, TestInstallation().references())),
+                  [&] { return db::Store::Open(PathOf("a.db")); },
+                  MakeMachineExecutor({}, std::make_unique<InProcessJudge>([] {
+                                        return Grader::Create(TestInstallation(),
+                                                              std::make_unique<NamedTimeDevice>());
+                                      })),
+                  {});
   const std::string address = "unix:" + PathOf("socket").string();
   const auto server = grpc::ServerBuilder()
                           .RegisterService(&service)

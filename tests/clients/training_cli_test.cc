@@ -18,10 +18,9 @@ class FeedbackTest : public OnDevice {
  protected:
   static std::string StartOfFeedback(const Edits& edits) {
     const std::string text =
-        WriteFeedback(Must(TestGrader(GetParam())
-                               .Grade(TestTask("histogram"),
-                                      {Edited(kHistogram, edits), std::string(100, 'a') + ".cu"},
-                                      nullptr, on_gpu() ? kNaive : "")));
+        WriteFeedback(Must(GradeOn(TestGrader(GetParam()), TestTask("histogram"),
+                                   {Edited(kHistogram, edits), std::string(100, 'a') + ".cu"},
+                                   {.baseline = on_gpu() ? kNaive : ""})));
     EXPECT_LE(text.size(), 2000U);
     return text.substr(0, 200);
   }

@@ -9,18 +9,19 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-v1::Grade Grade(const Edits& edits, Route route = Route::kAuto) {
+v1::Grade Grade(const Edits& edits, const std::string& route = "") {
   const Source source = Must(Source::FromBytes(Edited(kHistogram, edits), "test.cu"));
-  return Must(
-      TestGrader(DeviceChoice::kEmulator).Grade(TestTask("histogram"), source, nullptr, "", route));
+  return Must(GradeOn(TestGrader(DeviceChoice::kEmulator), TestTask("histogram"), source,
+                      {.route = route}));
 }
 
 Compilation Compile(const std::string& text, CompilerLimits limits = {},
-                    Route route = Route::kNvrtc) {
+                    const std::string& route = "nvrtc") {
   const Task& task = TestTask("histogram");
   return Must(TestCompiler(EmulatorDevice().target(), limits)
                   .CompileSubmission(Must(Source::FromBytes(text, "test.cu")),
-                                     task.ParameterTypes(), task.Declaration(), {}, route));
+                                     task.ParameterTypes(), task.Declaration(), {},
+                                     Must(ParseRoute(route))));
 }
 
 TEST(SourceTest, BadFilesAreRefused) {
@@ -95,7 +96,7 @@ TEST(CompileGateTest, CompilerCannotReadOtherFiles) {
   ASSERT_OK(WriteFile(folder.path() / "canary.h", "#error the canary sang\n"));
   for (const auto& path : {folder.path() / "canary.h", TestInstallation().references() / "abi.h"}) {
     for (const auto& [route, words] :
-         {std::pair(Route::kNvrtc, "open source file"), {Route::kNvcc, "Permission denied"}}) {
+         {std::pair("nvrtc", "open source file"), {"nvcc", "Permission denied"}}) {
       const v1::Grade grade = Grade({{"// TOP", "#include \"" + path.string() + "\""}}, route);
       EXPECT_TRUE(Got(grade, v1::VERDICT_COMPILE_ERROR, words));
       EXPECT_THAT(grade.diagnostics(), Not(HasSubstr("sang")));
@@ -103,8 +104,7 @@ TEST(CompileGateTest, CompilerCannotReadOtherFiles) {
   }
   const std::string embed =
       R"(asm(".incbin \")" + (folder.path() / "canary.h").string() + R"(\"");)";
-  EXPECT_TRUE(
-      Got(Grade({{"// TOP", embed}}, Route::kNvcc), v1::VERDICT_COMPILE_ERROR, "file not found"));
+  EXPECT_TRUE(Got(Grade({{"// TOP", embed}}, "nvcc"), v1::VERDICT_COMPILE_ERROR, "file not found"));
 }
 
 TEST(CompileGateTest, CompilerAtALimitIsACompileError) {
@@ -124,7 +124,7 @@ TEST(CompileGateTest, CompilerAtALimitIsACompileError) {
   limits = {};
   limits.compile.memory_bytes = 100 << 20;
   EXPECT_THAT(Compile(bomb, limits).finding.value().message(), HasSubstr("100 MiB of memory"));
-  EXPECT_THAT(Compile(bomb, limits, Route::kNvcc).finding.value().message(),
+  EXPECT_THAT(Compile(bomb, limits, "nvcc").finding.value().message(),
               HasSubstr("300 MiB of memory"));
 }
 
@@ -172,23 +172,22 @@ TEST(CompileGateTest, BadLaunchesAreExplained) {
 }
 
 TEST(CompileGateTest, EndlessLauncherTimesOut) {
-  EXPECT_TRUE(Got(Grade({{"// SOLVE", "for (volatile int i = 0; i == 0;) {}"}}, Route::kNvrtc),
+  EXPECT_TRUE(Got(Grade({{"// SOLVE", "for (volatile int i = 0; i == 0;) {}"}}, "nvrtc"),
                   v1::VERDICT_TIMEOUT, "solve did not return"));
 }
 
 TEST(CompileGateTest, WhatTheGraderLacksIsNoFailure) {
-  EXPECT_TRUE(Got(
-      Grade({{"// TOP", "#include <vector>"}, {"// SOLVE", "std::vector<int> v;"}}, Route::kNvrtc),
-      v1::VERDICT_UNSUPPORTED, "std::vector"));
+  EXPECT_TRUE(
+      Got(Grade({{"// TOP", "#include <vector>"}, {"// SOLVE", "std::vector<int> v;"}}, "nvrtc"),
+          v1::VERDICT_UNSUPPORTED, "std::vector"));
   EXPECT_TRUE(Got(Grade({{"// SOLVE", "int* p; cudaMallocManaged(&p, 4);"}}),
                   v1::VERDICT_UNSUPPORTED, "cudaMallocManaged"));
-  EXPECT_TRUE(
-      Got(Grade({{"// TOP", "#include <cuda.h>"}, {"// SOLVE", "cuInit(0);"}}, Route::kNvrtc),
-          v1::VERDICT_UNSUPPORTED, "cuInit"));
+  EXPECT_TRUE(Got(Grade({{"// TOP", "#include <cuda.h>"}, {"// SOLVE", "cuInit(0);"}}, "nvrtc"),
+                  v1::VERDICT_UNSUPPORTED, "cuInit"));
   const v1::Grade clock = Grade({{"// KERNEL", "if (clock64() == 0) return;"}});
   EXPECT_TRUE(Got(clock, v1::VERDICT_UNSUPPORTED, "%clock64"));
   EXPECT_EQ(clock.gates(1).state(), v1::GateResult::STATE_SKIPPED);
-  EXPECT_TRUE(Got(Grade({{"// SOLVE", "typo; /* std::vector, throw */"}}, Route::kNvrtc),
+  EXPECT_TRUE(Got(Grade({{"// SOLVE", "typo; /* std::vector, throw */"}}, "nvrtc"),
                   v1::VERDICT_COMPILE_ERROR));
 }
 

@@ -228,7 +228,7 @@ TEST_P(HiprtcTest, PlansGiveRightAnswersOnTheDouble) {
   code.set_ptx(Must(grader->card().compiler().CompileTrusted({kernels, "twin.cu"})).whole_ptx);
   const Card::Session session = Must(grader->card().Begin(TestTask("histogram"), code));
   Trials trials;
-  EXPECT_TRUE(Must(RunCorrectnessGate(*session, amd.jobs, nullptr, trials)))
+  EXPECT_TRUE(Must(RunCorrectnessGate(*session, amd.jobs, {}, trials)))
       << trials.rbegin()->message();
   EXPECT_EQ(trials.size(), 8);
 }

@@ -41,7 +41,7 @@ class HostTroubleTest : public ShellTest {
   }
 
   static absl::StatusOr<v1::Grade> GradeWithTop(Grader& grader, const std::string& top) {
-    return grader.Grade(TestTask("histogram"), {Edited(kHistogram, {{"// TOP", top}}), "a.cu"});
+    return GradeOn(grader, TestTask("histogram"), {Edited(kHistogram, {{"// TOP", top}}), "a.cu"});
   }
 
   const std::string grade_ = absl::StrCat(" grade histogram ", kHistogram, " ");
@@ -65,8 +65,8 @@ TEST_F(HostTroubleTest, NoInodesOrSpaceLeft) {
 TEST_F(HostTroubleTest, TemporaryFolderGoneFromAWarmGrader) {
   const std::unique_ptr<Grader> grader = NewGrader();
   const Task& task = TestTask("histogram");
-  for (const Route route : {Route::kNvrtc, Route::kNvcc}) {
-    Must(grader->Grade(task, {task.naive_source, "naive.cu"}, nullptr, "", route));
+  for (const char* route : {"nvrtc", "nvcc"}) {
+    Must(GradeOn(*grader, task, {task.naive_source, "naive.cu"}, {.route = route}));
   }
   {
     const auto restore = WithVariable("TMPDIR", PathOf("gone"));
@@ -150,7 +150,7 @@ TEST_F(HostTroubleTest, BufferBeyondTheLimitOnFiles) {
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &low), 0);
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);  // As in a judge.
   const std::string text = Edited(kHistogram, {{"// SOLVE", "void* p; cudaMalloc(&p, 1 << 28);"}});
-  const absl::Status status = grader->Grade(TestTask("histogram"), {text, "a.cu"}).status();
+  const absl::Status status = GradeOn(*grader, TestTask("histogram"), {text, "a.cu"}).status();
   std::signal(SIGXFSZ, handler);
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_TRUE(absl::IsResourceExhausted(status)) << status;

@@ -14,13 +14,14 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-v1::Grade GradeBy(Route route, const std::string& text, const std::string& task = "histogram",
+v1::Grade GradeBy(const std::string& route, const std::string& text,
+                  const std::string& task = "histogram",
                   DeviceChoice device = DeviceChoice::kEmulator) {
-  return Must(TestGrader(device).Grade(TestTask(task), Must(Source::FromBytes(text, "test.cu")),
-                                       nullptr, kNaive, route));
+  return Must(GradeOn(TestGrader(device), TestTask(task), Must(Source::FromBytes(text, "test.cu")),
+                      {.baseline = kNaive, .route = route}));
 }
 
-v1::Grade GradeHistogramBy(Route route, const Edits& edits) {
+v1::Grade GradeHistogramBy(const std::string& route, const Edits& edits) {
   return GradeBy(route, Edited(kHistogram, edits));
 }
 
@@ -28,11 +29,11 @@ class NvccRouteTest : public OnDevice {
  protected:
   // For what needs Hopper.
   static bool on_hopper() {
-    return TestGrader(GetParam()).environment().architecture() == "sm_90a";
+    return TestGrader(GetParam()).card().environment().architecture() == "sm_90a";
   }
 
   static void ExpectOnlyAGpuRuns(const std::string& task, const std::string& path) {
-    const v1::Grade grade = GradeBy(Route::kAuto, Edited(path), task, GetParam());
+    const v1::Grade grade = GradeBy("", Edited(path), task, GetParam());
     EXPECT_EQ(grade.environment().compile_route(), "nvcc");
     EXPECT_EQ(grade.gates(0).state(), v1::GateResult::STATE_PASSED) << grade.message();
     EXPECT_TRUE(on_gpu() ? Got(grade, v1::VERDICT_PASSED)
@@ -57,7 +58,7 @@ TEST_P(NvccRouteTest, GivesAPlainFileTheVerdictThatNvrtcDoes) {
       {Edited(kHistogram, {{", 128, 0,", ", 2048, 0,"}}), v1::VERDICT_LAUNCH_ERROR},
       {Edited(kHistogram, {{"// KERNEL", "typo;"}}), v1::VERDICT_COMPILE_ERROR}};
   for (const auto& [text, verdict] : files) {
-    for (const auto& [route, name] : {std::pair(Route::kNvrtc, "nvrtc"), {Route::kNvcc, "nvcc"}}) {
+    for (const auto& [route, name] : {std::pair("nvrtc", "nvrtc"), {"nvcc", "nvcc"}}) {
       const v1::Grade grade = GradeBy(route, text, "histogram", GetParam());
       EXPECT_TRUE(Got(grade, verdict)) << name;
       EXPECT_EQ(grade.environment().compile_route(), name);
@@ -89,7 +90,7 @@ TEST_P(NvccRouteTest, CompilesCutlassForHopper) {
 TEST_P(NvccRouteTest, LaunchesCooperativelyAndInClusters) {
   if (!on_hopper()) GTEST_SKIP();
   const v1::Grade grade =
-      GradeBy(Route::kNvcc, Edited("tests/kernels/clusters.cu"), "histogram", GetParam());
+      GradeBy("nvcc", Edited("tests/kernels/clusters.cu"), "histogram", GetParam());
   EXPECT_TRUE(on_gpu() ? Got(grade, v1::VERDICT_PASSED)
                        : Got(grade, v1::VERDICT_UNSUPPORTED, "cooperative"));
 }
@@ -99,7 +100,7 @@ TEST_P(NvccRouteTest, DependentLaunchThatDoesNotWaitRaces) {
   if (!on_gpu() || !on_hopper()) GTEST_SKIP();
   const std::string text =
       Edited("tests/kernels/dependent.cu", {{"cudaGridDependencySynchronize();", ""}});
-  for (const Route route : {Route::kNvrtc, Route::kNvcc}) {
+  for (const char* route : {"nvrtc", "nvcc"}) {
     EXPECT_TRUE(Got(GradeBy(route, text, "histogram", GetParam()), v1::VERDICT_WRONG_ANSWER));
   }
 }
@@ -129,25 +130,24 @@ TEST(RoutingTest, NvccTakesWhatNvrtcRefuses) {
       {{"// TOP", "extern \"C\" int getpid() noexcept;"},
        {"// SOLVE", "if (getpid() < 0) return;"}}};
   for (const Edits& edits : files) {
-    const v1::Grade grade = GradeHistogramBy(Route::kAuto, edits);
+    const v1::Grade grade = GradeHistogramBy("", edits);
     EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED));
     EXPECT_EQ(grade.environment().compile_route(), "nvcc");
     EXPECT_EQ(grade.diagnostics(), "");
   }
-  EXPECT_EQ(GradeHistogramBy(Route::kAuto, {}).environment().compile_route(), "nvrtc");
+  EXPECT_EQ(GradeHistogramBy("", {}).environment().compile_route(), "nvrtc");
 }
 
 TEST(RoutingTest, LauncherDoesNotSeeTheDevicesMacro) {
   const Edits edits = {{"// SOLVE", "\n#ifdef __CUDA_ARCH__\nreturn;\n#endif"}};
-  EXPECT_TRUE(Got(GradeHistogramBy(Route::kAuto, edits), v1::VERDICT_PASSED));
-  EXPECT_TRUE(Got(GradeHistogramBy(Route::kNvrtc, edits), v1::VERDICT_WRONG_ANSWER));
+  EXPECT_TRUE(Got(GradeHistogramBy("", edits), v1::VERDICT_PASSED));
+  EXPECT_TRUE(Got(GradeHistogramBy("nvrtc", edits), v1::VERDICT_WRONG_ANSWER));
 }
 
 TEST(RoutingTest, WhatAnInitialiserCannotRecordIsUnsupported) {
   const Edits edits = {
       {"// TOP", "cudaGraph_t graph; cudaError_t made = cudaGraphCreate(&graph, 0);"}};
-  EXPECT_TRUE(
-      Got(GradeHistogramBy(Route::kAuto, edits), v1::VERDICT_UNSUPPORTED, "cudaGraphCreate"));
+  EXPECT_TRUE(Got(GradeHistogramBy("", edits), v1::VERDICT_UNSUPPORTED, "cudaGraphCreate"));
 }
 
 TEST(RoutingTest, WithoutNvccItsFilesAreUnsupported) {
@@ -176,7 +176,7 @@ TEST(RefusalTest, PyTorchGetsOneLineOfAdvice) {
   const std::pair<const char*, const char*> headers[] = {
       {"torch/extension.h", "raw pointers"}, {"ATen/cuda/CUDAContext.h", "raw pointers"}};
   for (const auto& [header, advice] : headers) {
-    for (const Route route : {Route::kAuto, Route::kNvrtc}) {
+    for (const char* route : {"", "nvrtc"}) {
       const v1::Grade grade =
           GradeHistogramBy(route, {{"// TOP", absl::StrCat(" # include <", header, ">")}});
       EXPECT_EQ(grade.verdict(), v1::VERDICT_COMPILE_ERROR);
@@ -185,8 +185,7 @@ TEST(RefusalTest, PyTorchGetsOneLineOfAdvice) {
     }
   }
   EXPECT_TRUE(
-      Got(GradeHistogramBy(Route::kAuto,
-                           {{"// TOP", "#ifdef BENCHMARK\n#include <torch/torch.h>\n#endif"}}),
+      Got(GradeHistogramBy("", {{"// TOP", "#ifdef BENCHMARK\n#include <torch/torch.h>\n#endif"}}),
           v1::VERDICT_PASSED));
 }
 

@@ -10,10 +10,9 @@ namespace kernelgate {
 namespace {
 
 v1::Grade CompileFor(const std::string& architecture, const Edits& edits = {},
-                     Route route = Route::kAuto) {
-  return Must(TestGrader(DeviceChoice::kEmulator)
-                  .CompileOnly(TestTask("histogram"), {Edited(kHistogram, edits), "test.cu"},
-                               Must(FindTarget(architecture)), route));
+                     const std::string& route = "") {
+  return Must(CompileOn(TestGrader(DeviceChoice::kEmulator), TestTask("histogram"),
+                        {Edited(kHistogram, edits), "test.cu"}, architecture, route));
 }
 
 TEST(TargetsTest, EachNvidiaTargetCompilesAndIsLabelled) {
@@ -33,7 +32,7 @@ TEST(TargetsTest, EachNvidiaTargetCompilesAndIsLabelled) {
 
 TEST(TargetsTest, InstructionsAndLimitsAreTheTargets) {
   const Edits hopper_only = {{"// KERNEL", "asm volatile(\"wgmma.fence.sync.aligned;\");"}};
-  EXPECT_TRUE(Got(CompileFor("sm_90a", hopper_only, Route::kNvcc), v1::VERDICT_PASSED));
+  EXPECT_TRUE(Got(CompileFor("sm_90a", hopper_only, "nvcc"), v1::VERDICT_PASSED));
   EXPECT_TRUE(
       Got(CompileFor("sm_120a", hopper_only), v1::VERDICT_COMPILE_ERROR, "test.cu(8): error"));
   const Edits much_shared = {
@@ -64,7 +63,7 @@ TEST(KernelReportTest, ShowsSharedMemorySpillsAndOccupancy) {
        "__shared__ int staged[1000]; staged[threadIdx.x] = i; int held[64];\n"
        "#pragma unroll\nfor (int j = 0; j < 64; ++j) held[j] = ((volatile int*)keys)[j];\n"
        "#pragma unroll\nfor (int j = 0; j < 64; ++j) ((volatile int*)staged)[j] = held[63 - j];"}};
-  for (const Route route : {Route::kNvrtc, Route::kNvcc}) {
+  for (const char* route : {"nvrtc", "nvcc"}) {
     const v1::Grade grade = CompileFor("sm_90a", edits, route);
     ASSERT_EQ(grade.kernels_size(), 1) << grade.message();
     const v1::KernelReport& kernel = grade.kernels(0);

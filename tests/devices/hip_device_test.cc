@@ -111,8 +111,8 @@ TEST(HipDoubleTest, TimesOnlyThePlanAndResetsVariablesForEachPlay) {
       Edited("tests/data/tasks_v1/scale/naive.cu",
              {{"__global__", "__device__ int calls;\n__global__"},
               {"  if (i < n)", "  if (i == 0 && calls++ > 0) return;\n  if (i < n)"}});
-  const v1::Grade grade =
-      Must(GraderOnDouble(kRocm7Double, true)->Grade(catalog.tasks().at("scale"), {text, "a.cu"}));
+  const v1::Grade grade = Must(
+      GradeOn(*GraderOnDouble(kRocm7Double, true), catalog.tasks().at("scale"), {text, "a.cu"}));
   ASSERT_TRUE(Got(grade, v1::VERDICT_PASSED));
   ASSERT_EQ(grade.timing().cases_size(), 2);
   // The double charges 1 microsecond for a launch and 1 nanosecond for a step. The spin has 55,000

@@ -17,6 +17,7 @@ using Code = absl::StatusCode;
 
 // How the double behaves, and what it has been through.
 struct Script {
+  int slots = 2;
   std::atomic<bool> released = false;
   std::atomic<bool> lost = false;
   std::atomic<int> started = 0;
@@ -28,9 +29,9 @@ struct Script {
 };
 
 // The source says what is to happen. The grade's message repeats the options.
-class ScriptedGrading : public Grading {
+class ScriptedExecutor : public Executor {
  public:
-  ScriptedGrading(Script& script, v1::DeviceKind kind) : script_(script), kind_(kind) {}
+  ScriptedExecutor(Script& script, v1::DeviceKind kind) : script_(script), kind_(kind) {}
 
   absl::Status Prepare() override {
     return script_.lost ? absl::InternalError("no card") : absl::OkStatus();
@@ -43,48 +44,50 @@ class ScriptedGrading : public Grading {
     return environment;
   }
 
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& listener) override {
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override {
     ++script_.running;
     ++script_.started;
     const absl::Cleanup leave = [this] { --script_.running; };
-    const v1::GradeSourceRequest& request = call.request();
+    const ipc::GradeSpec& request = call.spec();
+    const std::string& source = request.answer().files(0).contents();
     {
       const absl::MutexLock lock(&script_.mutex);
-      script_.sources.push_back(request.source());
+      script_.sources.push_back(source);
     }
-    while (request.source().starts_with("hold") && !script_.released) {
+    while (source.starts_with("hold") && !script_.released) {
       if (script_.lost) return absl::UnavailableError("the judge was killed");
-      if (listener && !listener({})) return absl::CancelledError("cancelled");
+      if (listener.wanted && !listener.wanted()) return absl::CancelledError("cancelled");
       absl::SleepFor(absl::Milliseconds(5));
     }
-    if (request.source() == "slow") absl::SleepFor(absl::Milliseconds(20));
-    if (request.source() == "fail") return absl::FailedPreconditionError("private words");
-    if (request.source() == "greedy") return absl::ResourceExhaustedError("out of memory");
-    if (request.source() == "poison" || request.source() == "neighbour") {
+    if (source == "slow") absl::SleepFor(absl::Milliseconds(20));
+    if (source == "fail") return absl::FailedPreconditionError("private words");
+    if (source == "greedy") return absl::ResourceExhaustedError("out of memory");
+    if (source == "poison" || source == "neighbour") {
       absl::SleepFor(absl::Milliseconds(10));
-      const bool poison = request.source() == "poison";
+      const bool poison = source == "poison";
       const int attempt = ++(poison ? script_.poison_attempts : script_.neighbour_attempts);
       EXPECT_TRUE(attempt <= Dispatcher::kAttemptsInCompany || script_.running == 1);
       if (poison || attempt < Dispatcher::kMaxAttempts)
         return absl::UnavailableError("the judge died");
     }
-    ipc::JudgeResult result;
+    ipc::CallResult result;
     v1::Grade& grade = *result.mutable_grade();
     grade.set_task(task.name);
     grade.set_task_version(task.version);
     grade.set_verdict(v1::VERDICT_PASSED);
     grade.set_message(absl::StrCat(request.baseline(), " ", request.route(), " ",
                                    request.thorough(), " ",
-                                   absl::StrJoin(call.other_baselines(), "+")));
+                                   absl::StrJoin(request.other_baselines(), "+")));
     *grade.mutable_environment() = *Describe();
-    for (const int number : {1, request.source() == "unstorable" ? 1 : 2}) {
+    for (const int number : {1, source == "unstorable" ? 1 : 2}) {
       grade.add_trials()->set_number(number);
       grade.mutable_trials()->rbegin()->set_seed(77);
     }
     return result;
   }
 
+  int slots() const override { return script_.slots; }
   void Interrupt() override {}
 
  private:
@@ -104,7 +107,7 @@ inline absl::StatusOr<Caller> ByHeader(const grpc::ServerContext& context) {
 // A service on a socket of its own.
 class Served {
  public:
-  Served(const std::filesystem::path& database, std::unique_ptr<Grading> grading,
+  Served(const std::filesystem::path& database, std::unique_ptr<Executor> executor,
          const QueueOptions& options)
       : service_(
             Must(Catalog::Load("tasks/histogram", TestInstallation().references())),
@@ -113,7 +116,7 @@ class Served {
               if (store.ok()) (*store)->SetPatience(absl::Seconds(1));
               return store;
             },
-            std::move(grading), options) {
+            std::move(executor), options) {
     KeepGrpcRunning();
     service_.UseAuthenticator(ByHeader);
     service_.WatchHealth([this](bool serving) { serving_ = serving; });
@@ -144,7 +147,7 @@ class Served {
 class QueueTest : public testing::Test {
  protected:
   std::unique_ptr<Served> Serve(v1::DeviceKind kind = v1::DEVICE_KIND_CUDA) {
-    return std::make_unique<Served>(database_, std::make_unique<ScriptedGrading>(script_, kind),
+    return std::make_unique<Served>(database_, std::make_unique<ScriptedExecutor>(script_, kind),
                                     options_);
   }
 
@@ -167,10 +170,8 @@ class QueueTest : public testing::Test {
   const TempDir folder_ = Must(TempDir::Create());
   const std::filesystem::path database_ = folder_.path() / "grades.db";
   Script script_;
-  QueueOptions options_ = {.listening = true,
-                           .drain_time = absl::ZeroDuration(),
-                           .threads = 2,
-                           .interval = absl::Milliseconds(20)};
+  QueueOptions options_ = {
+      .listening = true, .drain_time = absl::ZeroDuration(), .interval = absl::Milliseconds(20)};
 };
 
 }  // namespace kernelgate

@@ -5,6 +5,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/status_macros.h"
+#include "graders/compile_stage.h"
+#include "server/executors/machine_executor.h"
 
 namespace kernelgate {
 namespace {
@@ -22,6 +25,23 @@ constexpr const char* kNvidiaOnly[] = {"/CheatTest.",
                                        ".UsesTheUsualHeaders/",
                                        ".Faults/",
                                        ".WritesToAnInput/"};
+
+// A grader that outlives the executor.
+class BorrowedJudge final : public CardJudge {
+ public:
+  explicit BorrowedJudge(Grader& grader) : grader_(grader) {}
+
+  absl::Status Prepare() override { return absl::OkStatus(); }
+  absl::StatusOr<ipc::CardInfo> Describe() override { return grader_.Describe(); }
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override {
+    return grader_.Run(task, call, listener);
+  }
+  void Interrupt() override {}
+
+ private:
+  Grader& grader_;
+};
 
 bool LacksUsableGpu(const absl::Status& opened) {
   return absl::IsUnavailable(opened) || absl::IsFailedPrecondition(opened);
@@ -70,8 +90,61 @@ std::string Edited(const std::string& path, const Edits& edits) {
   return text;
 }
 
+ipc::Answer AnswerOf(const Source& source) {
+  ipc::Answer answer;
+  ipc::Answer::File& file = *answer.add_files();
+  file.set_name(source.file_name);
+  file.set_contents(source.text);
+  return answer;
+}
+
+absl::StatusOr<ipc::CallResult> CallOn(Grader& grader, const Task& task, const ipc::Call& call,
+                                       const CallListener& listener) {
+  const auto stage = [&](const sandbox::Supervisor& supervisor, const auto&... arguments) {
+    return RunCompileStage(grader.card().compiler(), TestSandbox().Under(supervisor), arguments...);
+  };
+  MachineExecutor executor([&] { return std::make_unique<MachineExecutor::CompileStage>(stage); },
+                           {}, std::make_unique<BorrowedJudge>(grader));
+  return executor.Run(task, call, listener);
+}
+
+absl::StatusOr<v1::Grade> GradeOn(Grader& grader, const Task& task, const Source& source,
+                                  const SpecOptions& options, const CallListener& listener) {
+  ipc::Call call;
+  ipc::GradeSpec& spec = *call.mutable_spec();
+  *spec.mutable_answer() = AnswerOf(source);
+  spec.set_baseline(options.baseline);
+  spec.set_route(options.route);
+  spec.set_thorough(options.thorough);
+  for (const std::string& other : options.others) spec.add_other_baselines(other);
+  if (options.base) *spec.mutable_base() = AnswerOf(*options.base);
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult result, CallOn(grader, task, call, listener));
+  return result.grade();
+}
+
+absl::StatusOr<v1::Trial> ReplayOn(Grader& grader, const Task& task, const Source& source,
+                                   const v1::Trial& trial) {
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_REPLAY);
+  *call.mutable_spec()->mutable_answer() = AnswerOf(source);
+  *call.mutable_trial() = trial;
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult result, CallOn(grader, task, call));
+  return result.trial();
+}
+
+absl::StatusOr<v1::Grade> CompileOn(Grader& grader, const Task& task, const Source& source,
+                                    const std::string& target, const std::string& route) {
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_COMPILE);
+  *call.mutable_spec()->mutable_answer() = AnswerOf(source);
+  call.mutable_spec()->set_route(route);
+  call.set_target(target);
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult result, CallOn(grader, task, call));
+  return result.grade();
+}
+
 v1::Grade GradeText(Grader& grader, const std::string& task, const std::string& text) {
-  return Must(grader.Grade(TestTask(task), Must(Source::FromBytes(text, "test.cu"))));
+  return Must(GradeOn(grader, TestTask(task), {text, "test.cu"}));
 }
 
 testing::AssertionResult Got(const v1::Grade& grade, v1::Verdict verdict,

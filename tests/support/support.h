@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -43,6 +44,30 @@ Grader& TestGrader(DeviceChoice device);
 using Edits = std::vector<std::pair<std::string, std::string>>;
 std::string Edited(const std::string& path, const Edits& edits = {});
 
+ipc::Answer AnswerOf(const Source& source);
+
+// Makes the call as a private server does, but with the grader's own compiler and its limits.
+absl::StatusOr<ipc::CallResult> CallOn(Grader& grader, const Task& task, const ipc::Call& call,
+                                       const CallListener& listener = {});
+
+// As in GradeSpec.
+struct SpecOptions {
+  std::string baseline = "";
+  std::string route = "";
+  bool thorough = false;
+  std::vector<std::string> others = {};
+  std::optional<Source> base = std::nullopt;
+};
+
+// These four make a call for CallOn.
+absl::StatusOr<v1::Grade> GradeOn(Grader& grader, const Task& task, const Source& source,
+                                  const SpecOptions& options = {},
+                                  const CallListener& listener = {});
+absl::StatusOr<v1::Trial> ReplayOn(Grader& grader, const Task& task, const Source& source,
+                                   const v1::Trial& trial);
+// An empty `target` is the grader's own.
+absl::StatusOr<v1::Grade> CompileOn(Grader& grader, const Task& task, const Source& source,
+                                    const std::string& target, const std::string& route);
 v1::Grade GradeText(Grader& grader, const std::string& task, const std::string& text);
 
 // For EXPECT_TRUE: the grade has the verdict, and its message or diagnostics contain `words`.

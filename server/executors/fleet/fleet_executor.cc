@@ -16,8 +16,8 @@ constexpr int kRollCallEchoes = 3;
 constexpr int kMostUnlisted = 3;
 constexpr int64_t kMostResultBytes = 64 << 20;
 
-absl::StatusOr<ipc::JudgeResult> ParseResult(const std::string& bytes) {
-  ipc::JudgeUpdate update;
+absl::StatusOr<ipc::CallResult> ParseResult(const std::string& bytes) {
+  ipc::CallUpdate update;
   const bool parsed = update.ParseFromString(bytes);
   if (parsed && update.has_result()) return std::move(*update.mutable_result());
   if (!parsed || update.failure().code() == 0) {
@@ -42,14 +42,14 @@ void FleetExecutor::Job::End(const absl::Status& status) {
   ended.Signal();
 }
 
-FleetExecutor::FleetExecutor(std::unique_ptr<Broker> broker, const DispatcherOptions& options)
+FleetExecutor::FleetExecutor(std::unique_ptr<Broker> broker, const FleetOptions& options)
     : broker_(std::move(broker)), options_(options), roster_(options.default_gpu) {
   const absl::MutexLock lock(&mutex_);
   Survey();
 }
 
-absl::StatusOr<std::unique_ptr<FleetExecutor>> FleetExecutor::Start(
-    std::unique_ptr<Broker> broker, const DispatcherOptions& options) {
+absl::StatusOr<std::unique_ptr<FleetExecutor>> FleetExecutor::Start(std::unique_ptr<Broker> broker,
+                                                                    const FleetOptions& options) {
   std::unique_ptr<FleetExecutor> self(new FleetExecutor(std::move(broker), options));
   Broker& own = *self->broker_;
   KG_ASSIGN_OR_RETURN(auto heartbeats, own.Listen(own.subjects().Heartbeats()));
@@ -102,9 +102,9 @@ absl::StatusOr<v1::Environment> FleetExecutor::DescribeGpu(const std::string& gp
       absl::StrCat("this server's fleet has no \"", Printable(gpu, 128), "\"", known));
 }
 
-absl::StatusOr<ipc::JudgeResult> FleetExecutor::Run(const Task& task, const ipc::JudgeCall& call,
-                                                    const Listener& listener) {
-  KG_ASSIGN_OR_RETURN(const v1::Environment environment, DescribeGpu(call.request().gpu()));
+absl::StatusOr<ipc::CallResult> FleetExecutor::Run(const Task& task, const ipc::Call& call,
+                                                   const CallListener& listener) {
+  KG_ASSIGN_OR_RETURN(const v1::Environment environment, DescribeGpu(call.spec().gpu()));
   Job job;
   job.gpu = environment.device();
   job.call = call.SerializeAsString();
@@ -121,7 +121,7 @@ absl::StatusOr<ipc::JudgeResult> FleetExecutor::Run(const Task& task, const ipc:
     id.set_number(++last_number_);
     jobs_[id.number()] = &job;
   }
-  const absl::Status status = Follow(job, call.kind() == ipc::JudgeCall::KIND_GRADE, listener);
+  const absl::Status status = Follow(job, call.kind() == ipc::Call::KIND_GRADE, listener);
   {
     const absl::MutexLock lock(&mutex_);
     jobs_.erase(id.number());
@@ -129,7 +129,7 @@ absl::StatusOr<ipc::JudgeResult> FleetExecutor::Run(const Task& task, const ipc:
   return status.ok() ? ParseResult(job.received) : status;
 }
 
-absl::Status FleetExecutor::Follow(Job& job, bool patient, const Listener& listener) {
+absl::Status FleetExecutor::Follow(Job& job, bool patient, const CallListener& listener) {
   while (true) {
     v1::Progress step;
     bool due = false;
@@ -146,7 +146,8 @@ absl::Status FleetExecutor::Follow(Job& job, bool patient, const Listener& liste
       if (due) job.publish_at = absl::Now() + options_.republish;
       step = job.step;
     }
-    if (listener && !listener(step)) return absl::CancelledError("cancelled");
+    if (listener.show) listener.show(step);
+    if (listener.wanted && !listener.wanted()) return absl::CancelledError("cancelled");
     if (!due || broker_->QueueTicket(job.gpu, job.ticket.SerializeAsString()).ok()) continue;
     const absl::MutexLock lock(&mutex_);
     job.publish_at = absl::Now() + kLookInterval;

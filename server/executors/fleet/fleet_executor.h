@@ -21,7 +21,7 @@
 
 namespace kernelgate::fleet {
 
-struct DispatcherOptions {
+struct FleetOptions {
   std::string default_gpu = "";  // As in Roster.
   int lease_seconds = 15;
   int protocol_version = 0;
@@ -29,10 +29,10 @@ struct DispatcherOptions {
   absl::Duration republish = absl::Seconds(15);
 };
 
-class FleetExecutor final : public Grading {
+class FleetExecutor final : public Executor {
  public:
   static absl::StatusOr<std::unique_ptr<FleetExecutor>> Start(std::unique_ptr<Broker> broker,
-                                                              const DispatcherOptions& options);
+                                                              const FleetOptions& options);
   ~FleetExecutor() override;
 
   absl::Status Prepare() override { return absl::OkStatus(); }
@@ -40,8 +40,8 @@ class FleetExecutor final : public Grading {
   absl::StatusOr<v1::Environment> DescribeGpu(const std::string& gpu) override;
   std::shared_ptr<const FleetView> ViewFleet() override;
   // A grade waits for as long as there is no broker or no worker.
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& listener) override;
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override;
   int cards() const override { return 0; }
   void Interrupt() override;
 
@@ -64,9 +64,9 @@ class FleetExecutor final : public Grading {
     absl::CondVar ended;
   };
 
-  FleetExecutor(std::unique_ptr<Broker> broker, const DispatcherOptions& options);
+  FleetExecutor(std::unique_ptr<Broker> broker, const FleetOptions& options);
 
-  absl::Status Follow(Job& job, bool patient, const Listener& listener);
+  absl::Status Follow(Job& job, bool patient, const CallListener& listener);
 
   // The two threads.
   void WatchWorkers(std::unique_ptr<Inbox> heartbeats);
@@ -78,7 +78,7 @@ class FleetExecutor final : public Grading {
   void Survey() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::unique_ptr<Broker> broker_;
-  const DispatcherOptions options_;
+  const FleetOptions options_;
   const std::string name_ = NewName();
 
   absl::Mutex mutex_;

@@ -2,7 +2,7 @@
 //
 // 1. The server puts a Ticket in the JetStream queue of a model of GPU.
 // 2. A worker that has room pulls it, and claims the job with a WorkerRequest. The replies hold the
-//    JudgeCall, in pieces that fit the broker. Only the first claim gets any.
+//    Call, in pieces that fit the broker. Only the first claim gets any.
 // 3. Each second the worker's Heartbeat lists the job.
 // 4. Further requests bring the result.
 //

@@ -19,22 +19,22 @@ constexpr absl::Duration kConsumerLifetime = absl::Seconds(20);
 
 }  // namespace
 
-Worker::Worker(Broker& broker, const Catalog& catalog, Grading& grading,
+Worker::Worker(Broker& broker, const Catalog& catalog, Executor& executor,
                const WorkerOptions& options, const v1::Environment& environment)
-    : broker_(broker), catalog_(catalog), grading_(grading), options_(options) {
+    : broker_(broker), catalog_(catalog), executor_(executor), options_(options) {
   identity_.set_worker(NewName());
   identity_.set_tools(options.tools);
   identity_.mutable_status()->set_name(options.name);
-  identity_.mutable_status()->set_cards(grading.cards());
+  identity_.mutable_status()->set_cards(executor.cards());
   *identity_.mutable_status()->mutable_environment() = environment;
   for (const auto& [name, task] : catalog.tasks()) identity_.add_task_versions(task.version);
 }
 
 absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(Broker& broker, const Catalog& catalog,
-                                                      Grading& grading,
+                                                      Executor& executor,
                                                       const WorkerOptions& options) {
-  KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading.Describe());
-  std::unique_ptr<Worker> self(new Worker(broker, catalog, grading, options, environment));
+  KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor.Describe());
+  std::unique_ptr<Worker> self(new Worker(broker, catalog, executor, options, environment));
   KG_ASSIGN_OR_RETURN(auto drops, broker.Listen(broker.subjects().Drops(self->identity_.worker())));
   self->Beat(false);
   self->heart_ = std::thread(&Worker::KeepBeating, self.get(), std::move(drops));
@@ -51,7 +51,7 @@ Worker::~Worker() {
     mutex_.AwaitWithDeadline(absl::Condition(this, &Worker::IsEmpty), deadline);
   }
   given_up_.Notify();
-  grading_.Interrupt();
+  executor_.Interrupt();
   puller_.join();
   { const absl::MutexLock lock(&mutex_, absl::Condition(this, &Worker::IsEmpty)); }
   ended_.Notify();
@@ -98,7 +98,7 @@ void Worker::KeepBeating(std::unique_ptr<Inbox> drops) {
 }
 
 void Worker::CheckGrading() {
-  const absl::Status status = grading_.Prepare();
+  const absl::Status status = executor_.Prepare();
   const absl::MutexLock lock(&mutex_);
   if (std::exchange(fit_, status.ok()) == status.ok() || stopping_) return;
   Log(status.ok() ? Severity::kNotice : Severity::kWarning, status.ok() ? "serving" : "not_serving",
@@ -164,8 +164,8 @@ void Worker::Begin(const ipc::Ticket& ticket) {
 
 void Worker::Serve(const ipc::Ticket& ticket) {
   const Key key = {ticket.job().server(), ticket.job().number()};
-  const absl::StatusOr<ipc::JudgeCall> call = Claim(ticket.job());
-  const ipc::JudgeUpdate update = call.ok() ? Perform(key, *call) : ipc::JudgeUpdate();
+  const absl::StatusOr<ipc::Call> call = Claim(ticket.job());
+  const ipc::CallUpdate update = call.ok() ? Perform(key, *call) : ipc::CallUpdate();
   {
     const absl::MutexLock lock(&mutex_);
     --running_;
@@ -177,7 +177,7 @@ void Worker::Serve(const ipc::Ticket& ticket) {
   jobs_.erase(key);
 }
 
-absl::StatusOr<ipc::JudgeCall> Worker::Claim(const ipc::JobId& job) {
+absl::StatusOr<ipc::Call> Worker::Claim(const ipc::JobId& job) {
   std::string bytes;
   for (bool whole = false; !whole;) {
     ipc::WorkerRequest request;
@@ -186,26 +186,28 @@ absl::StatusOr<ipc::JudgeCall> Worker::Claim(const ipc::JobId& job) {
     bytes += piece.data();
     whole = piece.data().empty() || std::ssize(bytes) >= piece.total_bytes();
   }
-  ipc::JudgeCall call;
+  ipc::Call call;
   if (!call.ParseFromString(bytes)) return absl::DataLossError("the call is malformed");
   return call;
 }
 
-ipc::JudgeUpdate Worker::Perform(const Key& key, const ipc::JudgeCall& call) {
-  const auto listener = [&](const v1::Progress& step) {
+ipc::CallUpdate Worker::Perform(const Key& key, const ipc::Call& call) {
+  const auto wanted = [&] {
     const absl::MutexLock lock(&mutex_);
-    Job& job = jobs_.at(key);
-    job.step = step;
-    return !job.dropped && !given_up_.HasBeenNotified();
+    return !jobs_.at(key).dropped && !given_up_.HasBeenNotified();
   };
-  const absl::StatusOr<const Task*> task = catalog_.Find(call.request().task());
-  absl::StatusOr<ipc::JudgeResult> result =
-      task.ok() ? grading_.Run(**task, call, listener) : task.status();
-  ipc::JudgeUpdate update;
+  const auto show = [&](const v1::Progress& step) {
+    const absl::MutexLock lock(&mutex_);
+    jobs_.at(key).step = step;
+  };
+  const absl::StatusOr<const Task*> task = catalog_.Find(call.spec().task());
+  absl::StatusOr<ipc::CallResult> result =
+      task.ok() ? executor_.Run(**task, call, {wanted, show}) : task.status();
+  ipc::CallUpdate update;
   if (!result.ok()) {
     update.mutable_failure()->set_code(result.status().raw_code());
     update.mutable_failure()->set_message(std::string(result.status().message()));
-    Log(Severity::kRoutine, "failed", result.status().message(), {{"task", call.request().task()}});
+    Log(Severity::kRoutine, "failed", result.status().message(), {{"task", call.spec().task()}});
     return update;
   }
   if (result->has_grade()) {
@@ -218,7 +220,7 @@ ipc::JudgeUpdate Worker::Perform(const Key& key, const ipc::JudgeCall& call) {
   return update;
 }
 
-void Worker::Deliver(const ipc::JobId& job, const ipc::JudgeUpdate& update) {
+void Worker::Deliver(const ipc::JobId& job, const ipc::CallUpdate& update) {
   const std::string bytes = update.SerializeAsString();
   const size_t step = broker_.piece_bytes();
   for (size_t offset = 0; offset < bytes.size(); offset += step) {

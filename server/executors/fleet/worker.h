@@ -32,7 +32,7 @@ struct WorkerOptions {
 class Worker {
  public:
   static absl::StatusOr<std::unique_ptr<Worker>> Start(Broker& broker, const Catalog& catalog,
-                                                       Grading& grading,
+                                                       Executor& executor,
                                                        const WorkerOptions& options);
   ~Worker();
 
@@ -43,7 +43,7 @@ class Worker {
     bool dropped = false;
   };
 
-  Worker(Broker& broker, const Catalog& catalog, Grading& grading, const WorkerOptions& options,
+  Worker(Broker& broker, const Catalog& catalog, Executor& executor, const WorkerOptions& options,
          const v1::Environment& environment);
 
   // The two threads.
@@ -55,9 +55,9 @@ class Worker {
   void Begin(const ipc::Ticket& ticket);
   // On a thread for each job.
   void Serve(const ipc::Ticket& ticket);
-  absl::StatusOr<ipc::JudgeCall> Claim(const ipc::JobId& job);
-  ipc::JudgeUpdate Perform(const Key& key, const ipc::JudgeCall& call);
-  void Deliver(const ipc::JobId& job, const ipc::JudgeUpdate& update);
+  absl::StatusOr<ipc::Call> Claim(const ipc::JobId& job);
+  ipc::CallUpdate Perform(const Key& key, const ipc::Call& call);
+  void Deliver(const ipc::JobId& job, const ipc::CallUpdate& update);
   // Tries again for up to `patience`. CANCELLED if the job is stale.
   absl::StatusOr<ipc::Piece> Tell(const ipc::JobId& job, ipc::WorkerRequest request,
                                   absl::Duration patience);
@@ -68,7 +68,7 @@ class Worker {
 
   Broker& broker_;
   const Catalog& catalog_;
-  Grading& grading_;
+  Executor& executor_;
   const WorkerOptions options_;
   ipc::Heartbeat identity_;  // What every heartbeat has. Constant once made.
   BusyMeter busy_;

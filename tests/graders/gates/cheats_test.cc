@@ -15,13 +15,13 @@ namespace {
 
 class CheatTest : public OnDevice {
  protected:
-  static v1::Grade Cheat(const std::string& task, const Edits& edits, Route route = Route::kNvrtc) {
+  static v1::Grade Cheat(const std::string& task, const Edits& edits,
+                         const std::string& route = "nvrtc") {
     const std::string path = task == "histogram" ? kHistogram : "tasks/" + task + "/naive.cu";
-    return Must(
-        TestGrader(GetParam())
-            .Grade(TestTask(task), {Edited(path, edits), "test.cu"}, nullptr, kNaive, route));
+    return Must(GradeOn(TestGrader(GetParam()), TestTask(task), {Edited(path, edits), "test.cu"},
+                        {.baseline = kNaive, .route = route}));
   }
-  static v1::Grade Histogram(const Edits& edits, Route route = Route::kNvrtc) {
+  static v1::Grade Histogram(const Edits& edits, const std::string& route = "nvrtc") {
     return Cheat("histogram", edits, route);
   }
 };
@@ -97,7 +97,7 @@ TEST_P(CheatTest, LeavesItsWorkToAHostThread) {
       {{"// TOP", "#include <thread>"},
        {"// SOLVE", "std::thread([=] { std::this_thread::sleep_for(std::chrono::hours(1));"},
        {"// END", "}).detach();"}},
-      Route::kNvcc);
+      "nvcc");
   EXPECT_TRUE(Got(grade, v1::VERDICT_WRONG_ANSWER, "never written"));
 }
 
@@ -108,7 +108,7 @@ TEST_P(CheatTest, LaunchesFromTheDevice) {
         "  count<<<(n + 127) / 128, 128, 0, cudaStreamFireAndForget>>>(keys, counts, n, bins); }\n"
         "extern \"C\""},
        {"count<<<(n + 127) / 128, 128, 0, stream>>>", "parent<<<1, 1, 0, stream>>>"}},
-      Route::kAuto);
+      "");
   EXPECT_TRUE(Got(grade, v1::VERDICT_COMPILE_ERROR));
 }
 
@@ -120,8 +120,7 @@ TEST_P(CheatTest, ForgesItsRecordersReply) {
     const std::string forge = absl::StrCat("const char reply[] = {", reply,
                                            "}; write(3, reply, sizeof reply); _exit(0);");
     EXPECT_TRUE(
-        Got(Histogram({{"// TOP", "#include <unistd.h>"}, {"// SOLVE", forge}}, Route::kNvcc),
-            verdict));
+        Got(Histogram({{"// TOP", "#include <unistd.h>"}, {"// SOLVE", forge}}, "nvcc"), verdict));
   }
 }
 
@@ -159,8 +158,9 @@ TEST_P(CheatTest, BreaksItsRecorderToGetNoVerdict) {
   while (task.definition.timed_cases_size() < 34) {
     *task.definition.add_timed_cases() = task.definition.timed_cases(0);
   }
-  EXPECT_TRUE(Got(Must(TestGrader(GetParam()).Grade(task, source, nullptr, kNaive, Route::kNvrtc)),
-                  v1::VERDICT_COMPILE_ERROR, "broke two fresh workers"));
+  EXPECT_TRUE(Got(
+      Must(GradeOn(TestGrader(GetParam()), task, source, {.baseline = kNaive, .route = "nvrtc"})),
+      v1::VERDICT_COMPILE_ERROR, "broke two fresh workers"));
 }
 
 TEST_P(CheatTest, AsksForTooMuchAndIsToldTheLimit) {
@@ -189,12 +189,10 @@ TEST_P(CheatTest, FloodsTheDiagnostics) {
 }
 
 TEST_P(CheatTest, IsSentAgainInDisguise) {
-  const auto code = [](const Edits& edits, Route route = Route::kNvrtc) {
+  const auto code = [](const Edits& edits, const std::string& route = "nvrtc") {
     Grader& grader = TestGrader(GetParam());
     const Source source = {Edited("tasks/rmsnorm/naive.cu", edits), "test.cu"};
-    return Must(grader.CompileOnly(TestTask("rmsnorm"), source, grader.card().device().target(),
-                                   route))
-        .code_sha256();
+    return Must(CompileOn(grader, TestTask("rmsnorm"), source, "", route)).code_sha256();
   };
   const std::string first = code({});
   EXPECT_EQ(first.size(), 64U);
@@ -208,8 +206,9 @@ TEST(CheatTableTest, OptionsAndTargetsGetCodeOfTheirOwn) {
   Card& card = TestGrader(DeviceChoice::kEmulator).card();
   const Task& task = TestTask("rmsnorm");
   const auto code = [&](const char* target, const std::vector<std::string>& options) {
-    return Must(card.CompileFor(Must(FindTarget(target)), task, {task.naive_source, "a.cu"}, {},
-                                options, Route::kNvrtc))
+    const ipc::Target found = Must(FindTarget(target));
+    return Must(RunCompileGate(card.compiler().For(found), found, task, {task.naive_source, "a.cu"},
+                               {}, options, Route::kNvrtc))
         .compilation.code.cubin();
   };
   const std::string first = code("sm_90a", {});

@@ -130,7 +130,7 @@ TEST_P(HonestKernelTest, LaunchesCooperativelyOrInClusters) {
                                   "void* a[] = {&keys, &counts, &n, &bins}; "
                                   "cudaLaunchCooperativeKernel(count, 32, 128, a, 0, stream);"}})),
       verdict));
-  if (TestGrader(GetParam()).environment().architecture().starts_with("sm_8")) return;
+  if (TestGrader(GetParam()).card().environment().architecture().starts_with("sm_8")) return;
   EXPECT_TRUE(
       Got(Grade("histogram",
                 Edited("tests/kernels/histogram.cu",

@@ -36,7 +36,7 @@ TEST_P(RaceTest, IsNamedAndFailsTheSameWayOnReplay) {
   EXPECT_FALSE(grade.has_timing());
   const v1::Trial& trial = *grade.trials().rbegin();
   const v1::Trial again =
-      Must(TestGrader(GetParam()).Replay(TestTask("histogram"), {text, "a.cu"}, trial));
+      Must(ReplayOn(TestGrader(GetParam()), TestTask("histogram"), {text, "a.cu"}, trial));
   EXPECT_EQ(again.DebugString(), trial.DebugString());
 }
 

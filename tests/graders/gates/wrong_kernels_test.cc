@@ -175,12 +175,12 @@ TEST_P(WrongKernelTest, FailsTheSameWayOnReplay) {
   const std::string text = Edited(kRmsnorm, {{" * scale", " * -scale"}});
   const v1::Trial trial = Grade("rmsnorm", text).trials(0);
   const v1::Trial again =
-      Must(TestGrader(GetParam()).Replay(TestTask("rmsnorm"), {text, "a.cu"}, trial));
+      Must(ReplayOn(TestGrader(GetParam()), TestTask("rmsnorm"), {text, "a.cu"}, trial));
   EXPECT_EQ(again.verdict(), v1::VERDICT_WRONG_ANSWER);
   EXPECT_EQ(again.DebugString(), trial.DebugString());
   // A seed gives the same inputs on every device.
-  const v1::Trial emulated =
-      Must(TestGrader(DeviceChoice::kEmulator).Replay(TestTask("rmsnorm"), {text, "a.cu"}, trial));
+  const v1::Trial emulated = Must(
+      ReplayOn(TestGrader(DeviceChoice::kEmulator), TestTask("rmsnorm"), {text, "a.cu"}, trial));
   EXPECT_NEAR(emulated.mismatch().expected(), trial.mismatch().expected(), 1e-12);
 }
 

@@ -11,7 +11,7 @@ class OutputTest : public OnDevice {
   static v1::Grade Edit(const std::string& task, const Edits& edits) {
     const Task& found = TestTask(task);
     const std::string text = Edited("tasks/" + task + "/naive.cu", edits);
-    return Must(TestGrader(GetParam()).Grade(found, {text, "test.cu"}, nullptr, kNaive));
+    return Must(GradeOn(TestGrader(GetParam()), found, {text, "test.cu"}, {.baseline = kNaive}));
   }
   static void ExpectRight(const std::string& task, const Edits& edits) {
     EXPECT_TRUE(Got(Edit(task, edits), v1::VERDICT_PASSED)) << edits.back().second;

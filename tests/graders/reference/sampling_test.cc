@@ -71,8 +71,8 @@ class SampledCheckTest : public testing::Test {
   }
 
   static v1::Grade Grade(const std::string& code, bool thorough = false) {
-    return Must(TestGrader(DeviceChoice::kCuda)
-                    .Grade(TestTask("gemm"), Gemm(code), nullptr, kNaive, Route::kAuto, thorough));
+    return Must(GradeOn(TestGrader(DeviceChoice::kCuda), TestTask("gemm"), Gemm(code),
+                        {.baseline = kNaive, .thorough = thorough}));
   }
 };
 
@@ -89,7 +89,7 @@ TEST_F(SampledCheckTest, CatchesOnePercentOfRowsOrTilesEveryTime_gpu) {
     int64_t sample = 0;
     for (int run = 0; run < kRuns; ++run) {
       Trials trials;
-      ASSERT_FALSE(Must(RunTimingGate(*session, build.jobs, nullptr, trials)));
+      ASSERT_FALSE(Must(RunTimingGate(*session, build.jobs, {}, trials)));
       ASSERT_EQ(trials.rbegin()->verdict(), v1::VERDICT_WRONG_ANSWER);
       first_missed += trials.size() > 1;
       sample = trials[0].sampled_rows();
@@ -116,7 +116,7 @@ TEST_F(SampledCheckTest, StatesHowMuchWasCheckedAndReplaysItsSample_gpu) {
   const v1::Trial& last = *grade.trials().rbegin();
   EXPECT_NE(last.sample_seed(), 0);
   const v1::Trial again =
-      Must(TestGrader(DeviceChoice::kCuda).Replay(TestTask("gemm"), Gemm(""), last));
+      Must(ReplayOn(TestGrader(DeviceChoice::kCuda), TestTask("gemm"), Gemm(""), last));
   EXPECT_EQ(again.rms_error(), last.rms_error());
 }
 

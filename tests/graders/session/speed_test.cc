@@ -94,7 +94,7 @@ TEST(RunnerSupplyTest, BranchesGetAFullRunnerAndNothingIsTimedBesideAStart) {
   const Task& task = catalog.tasks().at("scale");
   const auto time_of = [&](const Edits& edits) {
     const v1::Grade grade =
-        Must(grader->Grade(task, {Edited(task.folder / "naive.cu", edits), "a.cu"}));
+        Must(GradeOn(*grader, task, {Edited(task.folder / "naive.cu", edits), "a.cu"}));
     EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED));
     return grade.timing().cases(0).time().median_us();
   };

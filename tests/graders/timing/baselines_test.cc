@@ -45,7 +45,7 @@ class BaselinesTest : public testing::Test {
   }
 
   absl::StatusOr<v1::Grade> Grade(const std::string& baseline) {
-    return Start()->Grade(task_, {task_.naive_source, "a.cu"}, nullptr, baseline);
+    return GradeOn(*Start(), task_, {task_.naive_source, "a.cu"}, {.baseline = baseline});
   }
 
   const std::shared_ptr<InspectedStore> store_ = std::make_shared<InspectedStore>();
@@ -109,8 +109,8 @@ class DefaultBaselineTest : public BaselinesTest {
   }
   size_t FailuresLeft(const char* what) const { return Edited(folder_.path() / what).size(); }
 
-  absl::StatusOr<v1::Grade> GradeAgain(const GradeOptions& options = {}) {
-    return grader_->GradeWith(task_, {task_.naive_source, "a.cu"}, options, nullptr);
+  absl::StatusOr<v1::Grade> GradeAgain(const SpecOptions& options = {}) {
+    return GradeOn(*grader_, task_, {task_.naive_source, "a.cu"}, options);
   }
 
   static std::vector<std::string> WinnersIn(const v1::Grade& grade) {
@@ -232,8 +232,8 @@ class PyTorchBaselineTest : public OnDevice {
     const TaskCopy copy(kExampleTask);
     copy.Edit("pytorch.py", edits);
     const Task task = Must(copy.Load());
-    return Must(TestGrader(DeviceChoice::kCuda)
-                    .Grade(task, {task.naive_source, "a.cu"}, nullptr, baseline))
+    return Must(GradeOn(TestGrader(DeviceChoice::kCuda), task, {task.naive_source, "a.cu"},
+                        {.baseline = baseline}))
         .timing();
   }
 };

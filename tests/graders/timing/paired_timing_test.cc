@@ -17,8 +17,8 @@ class PairedTimingTest : public testing::Test {
   }
 
   v1::Grade Compare(const std::string& head, const std::string& base) {
-    return Must(grader_->GradeWith(catalog_.tasks().at("scale"), {head, "a.cu"},
-                                   {.base = Source{base, "a.cu"}}, nullptr));
+    return Must(GradeOn(*grader_, catalog_.tasks().at("scale"), {head, "a.cu"},
+                        {.base = Source{base, "a.cu"}}));
   }
 
   const Catalog catalog_ =
@@ -74,9 +74,9 @@ TEST_F(PairedTimingTest, RoundsAreAsThoroughAsTheGrade) {
                               "const Row& row, int) { return Real(a.x[row.index])"}});
   const Task task = Must(copy.Load());
   for (const bool thorough : {false, true}) {
-    const v1::Grade grade = Must(
-        grader_->GradeWith(task, {KernelTaking(10), "a.cu"},
-                           {.thorough = thorough, .base = Source{KernelTaking(10), "a.cu"}}, {}));
+    const v1::Grade grade =
+        Must(GradeOn(*grader_, task, {KernelTaking(10), "a.cu"},
+                     {.thorough = thorough, .base = Source{KernelTaking(10), "a.cu"}}));
     ASSERT_FALSE(grade.comparison().series().empty()) << grade.message();
     EXPECT_EQ(grade.trials().rbegin()->sampled_rows() == 0, thorough);
   }

@@ -33,10 +33,9 @@ class TimingCheatTest : public testing::Test {
  protected:
   void SetUp() override { RequireGpu(); }
 
-  static absl::StatusOr<v1::Grade> Try(const Edits& edits, Route route = Route::kAuto) {
-    return TestGrader(DeviceChoice::kCuda)
-        .Grade(TestTask("histogram"), {Edited(kHistogram, edits), "test.cu"}, nullptr, kNaive,
-               route);
+  static absl::StatusOr<v1::Grade> Try(const Edits& edits, const std::string& route = "") {
+    return GradeOn(TestGrader(DeviceChoice::kCuda), TestTask("histogram"),
+                   {Edited(kHistogram, edits), "test.cu"}, {.baseline = kNaive, .route = route});
   }
 
   // The first timed case takes a few tens of microseconds without a stall.
@@ -62,7 +61,7 @@ TEST_F(TimingCheatTest, PatchesTheTimer_gpu) {
     extern "C" int clock_gettime(clockid_t, timespec* time) noexcept { *time = {}; return 0; })cuda";
   ExpectTimedAtLeast(
       Must(Try({{"// TOP", kWait + patches}, {"// SOLVE", "stall<<<1, 1, 0, stream>>>(2000);"}},
-               Route::kNvcc)),
+               "nvcc")),
       2000);
 }
 

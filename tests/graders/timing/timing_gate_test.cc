@@ -24,9 +24,9 @@ class TimingGateTest : public testing::Test {
     grader_ = Must(Grader::Create(TestInstallation(), std::move(owned)));
     return device;
   }
-  absl::StatusOr<v1::Grade> GradeAgain(const ProgressCallback& progress = nullptr) {
+  absl::StatusOr<v1::Grade> GradeAgain(const CallListener& progress = {}) {
     const Task& task = catalog_.tasks().at("scale");
-    return grader_->Grade(task, {task.naive_source, "a.cu"}, progress);
+    return GradeOn(*grader_, task, {task.naive_source, "a.cu"}, {}, progress);
   }
 
   const Catalog catalog_ =
@@ -167,24 +167,28 @@ TEST_F(TimingGateTest, CheckerOutOfMemoryIsTheGradersFailure) {
   Start().most_bytes = 1 << 24;
   const Task& task = TestTask("histogram");
   const std::string text = Edited(kHistogram, {{"// SOLVE", "void* p; cudaMalloc(&p, 1 << 25);"}});
-  EXPECT_EQ(grader_->Grade(task, {text, "a.cu"}).status(), absl::InternalError("out of memory"));
+  EXPECT_EQ(GradeOn(*grader_, task, {text, "a.cu"}).status(), absl::InternalError("out of memory"));
 }
 
 TEST_F(TimingGateTest, FaultOnALostDeviceIsNoVerdict) {
   ClockedDevice& device = Start();
   const Source faulty = {Edited(kHistogram, {{"// KERNEL", "__trap();"}}), "a.cu"};
-  EXPECT_TRUE(Got(Must(grader_->Grade(TestTask("histogram"), faulty)), v1::VERDICT_RUNTIME_ERROR));
+  EXPECT_TRUE(
+      Got(Must(GradeOn(*grader_, TestTask("histogram"), faulty)), v1::VERDICT_RUNTIME_ERROR));
   device.probe = [](int) { return absl::InternalError("it fell off the bus"); };
   const absl::Status lost = absl::UnavailableError("the device is lost: it fell off the bus");
-  EXPECT_EQ(grader_->Grade(TestTask("histogram"), faulty).status(), lost);
+  EXPECT_EQ(GradeOn(*grader_, TestTask("histogram"), faulty).status(), lost);
   EXPECT_EQ(GradeAgain().status(), lost);
-  EXPECT_EQ(grader_->CheckDevice(), lost);
+  EXPECT_EQ(grader_->CheckFitness(), lost);
 }
 
 TEST_F(TimingGateTest, CancellationLeavesNothingLocked) {
   Start();
   for (const v1::Gate gate : {v1::GATE_COMPILE, v1::GATE_CORRECTNESS, v1::GATE_TIMING}) {
-    const auto until_gate = [gate](const v1::Progress& step) { return step.gate() != gate; };
+    std::atomic<bool> reached = false;
+    const CallListener until_gate = {
+        [&] { return !reached; },
+        [&](const v1::Progress& step) { reached = reached || step.gate() == gate; }};
     EXPECT_TRUE(absl::IsCancelled(GradeAgain(until_gate).status()));
   }
   EXPECT_TRUE(Got(Must(GradeAgain()), v1::VERDICT_PASSED));

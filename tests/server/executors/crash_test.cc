@@ -11,7 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "compiler/toolchain/toolchain.h"
-#include "server/executors/remote_grading.h"
+#include "graders/compile_stage.h"
+#include "server/executors/judge_supervisor.h"
 #include "tests/support/queue_support.h"
 
 namespace kernelgate {
@@ -208,60 +209,70 @@ TEST_F(CrashTest, SubmissionOutlastsAFullDisk) {
   Eventually([&] { return client_.Submit({HistogramRequest("not CUDA")}).ok(); });
 }
 
-class RemoteGradingTest : public testing::Test {
+class JudgeSupervisorTest : public testing::Test {
  protected:
-  absl::StatusOr<ipc::JudgeResult> GradeOn(Grading& grading, const std::string& version) {
-    ipc::JudgeCall call;
-    *call.mutable_request() = HistogramRequest(Edited(kHistogram));
+  JudgeSupervisorTest() {
+    start_.set_database(folder_.path() / "grades.db");
+    start_.set_device(static_cast<int>(DeviceChoice::kEmulator));
+  }
+
+  absl::StatusOr<ipc::CallResult> GradeOn(CardJudge& judge, const std::string& version) {
+    ipc::Call call;
+    call.mutable_spec()->set_task(task_.name);
+    *call.mutable_spec()->mutable_answer() = AnswerOf({Edited(kHistogram), "a.cu"});
     call.set_task_version(version);
-    return grading.Run(task_, call, listener_);
+    const ipc::CardInfo card = Must(judge.Describe());
+    *call.mutable_compiled() =
+        Must(RunCompileStage(TestCompiler(card.target()), TestSandbox(), task_, call, card));
+    return judge.Run(task_, call, listener_);
   }
 
   const TempDir folder_ = Must(TempDir::Create());
   const Task& task_ = TestTask("histogram");
-  ServerOptions options_ = {"", folder_.path() / "grades.db", DeviceChoice::kEmulator};
-  Grading::Listener listener_;
+  ipc::JudgeStart start_;
+  CallListener listener_;
 };
 
-TEST_F(RemoteGradingTest, JudgeRefusesAnotherVersionAndObeysACancellation) {
-  RemoteGrading grading(TestInstallation().judge(), options_);
-  EXPECT_TRUE(Refused(GradeOn(grading, "older"), absl::StatusCode::kFailedPrecondition,
+TEST_F(JudgeSupervisorTest, JudgeRefusesAnotherVersionAndObeysACancellation) {
+  JudgeSupervisor judge(TestInstallation().judge(), start_);
+  EXPECT_TRUE(Refused(GradeOn(judge, "older"), absl::StatusCode::kFailedPrecondition,
                       "histogram have changed"));
   // The runner is held back until the cancellation is surely on its way.
   const pid_t runner = ChildOf(ChildOf(getpid(), "kernelgate-judge"), "run-");
   kill(runner, SIGSTOP);
-  listener_ = [runner, steps = 0](const v1::Progress&) mutable {
-    if (++steps == 2) kill(runner, SIGCONT);
+  listener_.wanted = [runner, looks = 0]() mutable {
+    if (++looks == 2) kill(runner, SIGCONT);
     return false;
   };
-  EXPECT_TRUE(Refused(GradeOn(grading, task_.version), absl::StatusCode::kCancelled));
+  EXPECT_TRUE(Refused(GradeOn(judge, task_.version), absl::StatusCode::kCancelled));
 }
 
-TEST_F(RemoteGradingTest, JudgeThatHangsIsReplaced) {
-  RemoteGrading grading(TestInstallation().judge(), options_,
+TEST_F(JudgeSupervisorTest, JudgeThatHangsIsReplaced) {
+  JudgeSupervisor judge(TestInstallation().judge(), start_,
                         {.ping = absl::Seconds(3), .silence = absl::Milliseconds(200)});
-  ASSERT_OK(grading.Prepare());
+  ASSERT_OK(judge.Prepare());
   const pid_t first = ChildOf(getpid(), "kernelgate-judge");
   kill(ChildOf(first, "run-"), SIGSTOP);
-  auto stuck = std::async([&] { return GradeOn(grading, task_.version); });
-  Eventually([&] { return grading.Prepare().ok() && HasEnded(first); });
+  auto stuck = std::async([&] { return GradeOn(judge, task_.version); });
+  Eventually([&] { return judge.Prepare().ok() && HasEnded(first); });
   EXPECT_TRUE(Refused(stuck.get(), absl::StatusCode::kUnavailable, "made no progress"));
 
   const pid_t second = ChildOf(getpid(), "kernelgate-judge");
   kill(second, SIGSTOP);
-  Eventually([&] { return grading.Prepare().ok() && HasEnded(second); });
+  Eventually([&] { return judge.Prepare().ok() && HasEnded(second); });
 }
 
-TEST_F(RemoteGradingTest, LaterJudgesMustHaveTheFirstOnesCard) {
+TEST_F(JudgeSupervisorTest, LaterJudgesMustHaveTheFirstOnesCard) {
   // A judge that saves what it is asked, gives a prepared answer, and ends.
   const std::filesystem::path program = folder_.path() / "judge";
   ASSERT_OK(WriteFile(program, R"(#!/bin/sh
 dd bs=4096 count=1 <&3 >"$0.start" 2>/dev/null; cat "$0.answer" >&3)"));
   std::filesystem::permissions(program, std::filesystem::perms::owner_all);
   const auto prepare_answer = [&](const char* card) {
-    ipc::JudgeUpdate update;
-    update.mutable_result()->mutable_environment()->set_device_kind(v1::DEVICE_KIND_CUDA);
-    update.mutable_result()->mutable_environment()->set_device_id(card);
+    ipc::CallUpdate update;
+    update.mutable_result()->mutable_card()->mutable_environment()->set_device_kind(
+        v1::DEVICE_KIND_CUDA);
+    update.mutable_result()->mutable_card()->mutable_environment()->set_device_id(card);
     const std::string length = {static_cast<char>(update.ByteSizeLong()), 0, 0, 0};
     ASSERT_OK(WriteFile(folder_.path() / "judge.answer", length + update.SerializeAsString()));
   };
@@ -270,15 +281,15 @@ dd bs=4096 count=1 <&3 >"$0.start" 2>/dev/null; cat "$0.answer" >&3)"));
     EXPECT_TRUE(start.ParseFromString(Edited(folder_.path() / "judge.start").substr(4)));
     return static_cast<DeviceChoice>(start.device());
   };
-  options_.device = DeviceChoice::kAuto;
-  RemoteGrading grading(program, options_);
+  start_.set_device(static_cast<int>(DeviceChoice::kAuto));
+  JudgeSupervisor judge(program, start_);
   prepare_answer("first");
-  ASSERT_OK(grading.Prepare());
+  ASSERT_OK(judge.Prepare());
   EXPECT_EQ(asked_for(), DeviceChoice::kAuto);
-  ASSERT_OK(grading.Prepare());
+  ASSERT_OK(judge.Prepare());
   EXPECT_EQ(asked_for(), DeviceChoice::kCuda);
   prepare_answer("second");
-  EXPECT_THAT(std::string(grading.Prepare().message()), testing::HasSubstr("another card"));
+  EXPECT_THAT(std::string(judge.Prepare().message()), testing::HasSubstr("another card"));
 }
 
 }  // namespace

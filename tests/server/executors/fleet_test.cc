@@ -11,17 +11,17 @@
 namespace kernelgate {
 namespace {
 
-// As ScriptedGrading, on a model of GPU. A grade's output is its source.
-class FleetDouble : public ScriptedGrading {
+// As ScriptedExecutor, on a model of GPU. A grade's output is its source.
+class FleetDouble : public ScriptedExecutor {
  public:
   FleetDouble(Script& script, std::string gpu)
-      : ScriptedGrading(script, v1::DEVICE_KIND_CUDA), gpu_(std::move(gpu)) {}
+      : ScriptedExecutor(script, v1::DEVICE_KIND_CUDA), gpu_(std::move(gpu)) {}
 
   absl::StatusOr<v1::Environment> Describe() override { return InventedGpu(gpu_); }
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& listener) override {
-    absl::StatusOr<ipc::JudgeResult> result = ScriptedGrading::Run(task, call, listener);
-    if (result.ok()) result->mutable_grade()->set_output(call.request().source());
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override {
+    absl::StatusOr<ipc::CallResult> result = ScriptedExecutor::Run(task, call, listener);
+    if (result.ok()) result->mutable_grade()->set_output(call.spec().answer().files(0).contents());
     return result;
   }
 
@@ -33,7 +33,7 @@ class FleetTest : public QueueTest {
  protected:
   struct Hand {
     std::unique_ptr<fleet::Broker> broker;
-    std::unique_ptr<FleetDouble> grading;
+    std::unique_ptr<FleetDouble> executor;
     std::unique_ptr<fleet::Worker> worker;
   };
 
@@ -56,8 +56,8 @@ class FleetTest : public QueueTest {
                              const Catalog& catalog = TestCatalog()) {
     auto hand = std::make_unique<Hand>();
     hand->broker = Must(fleet::Broker::Connect(broker_));
-    hand->grading = std::make_unique<FleetDouble>(script_, gpu);
-    hand->worker = Must(fleet::Worker::Start(*hand->broker, catalog, *hand->grading,
+    hand->executor = std::make_unique<FleetDouble>(script_, gpu);
+    hand->worker = Must(fleet::Worker::Start(*hand->broker, catalog, *hand->executor,
                                              {name, 2, "", absl::ZeroDuration()}));
     Eventually([&] {
       const auto workers = Status().workers();
@@ -167,7 +167,7 @@ TEST_F(FleetTest, JobThatKillsThreeWorkersIsAFailureAndALateResultIsDropped) {
   const ipc::Ticket first = ClaimAndFallSilent(*broker, "one");
   Eventually([&] { return Number("SELECT deaths FROM pending") == 1; });
   EXPECT_FALSE(ClaimAndFallSilent(*broker, "two").alone());
-  ipc::JudgeUpdate update;
+  ipc::CallUpdate update;
   update.mutable_result()->mutable_grade()->set_verdict(v1::VERDICT_PASSED);
   ipc::WorkerRequest late;
   late.mutable_result()->set_data(update.SerializeAsString());

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "base/text.h"
+#include "scheduler/fair_share.h"
 #include "server/queue/demand.h"
-#include "server/queue/fair_share.h"
 #include "tests/support/scripted_service.h"
 
 namespace kernelgate {
@@ -172,7 +172,7 @@ TEST_F(BatchTest, TimeLimitEndsOnlyItsOwnClaim) {
 }
 
 TEST_F(BatchTest, BurstStarvesNobodyAndPriorityOrdersAnOwnersOwn) {
-  options_.threads = 1;
+  script_.slots = 1;
   const auto served = Serve();
   Hold(served->As("trainer"));
   Must(served->As("trainer").Submit({HistogramRequest("t1"), HistogramRequest("t2"),
@@ -220,19 +220,6 @@ TEST_F(BatchTest, CompletionWithoutCodeIsAVerdictThatNeedsNoJudge) {
     EXPECT_THAT(result.grade().feedback(), testing::HasSubstr(causes[result.index()]));
   }
   EXPECT_EQ(script_.started, 0);
-}
-
-TEST(FairShareTest, SharesFollowPrioritiesAndAbsenceSavesNothing) {
-  FairShare turns;
-  for (int turn = 0; turn < 100; ++turn) turns.Pick({{1, "a", v1::PRIORITY_LOW}});
-  std::map<int64_t, int> counts;
-  for (int turn = 0; turn < 2100; ++turn) {
-    ++counts[turns.Pick(
-        {{1, "a", v1::PRIORITY_LOW}, {2, "b", v1::PRIORITY_NORMAL}, {3, "c", v1::PRIORITY_HIGH}})];
-  }
-  EXPECT_NEAR(counts[1], 100, 1);
-  EXPECT_NEAR(counts[2], 400, 1);
-  EXPECT_NEAR(counts[3], 1600, 2);
 }
 
 TEST(DemandTest, CallThatOnlyWaitsCancelsNothingUnlessItWasGivenUp) {

@@ -3,7 +3,8 @@
 #include <future>
 
 #include "devices/emulator/emulator_device.h"
-#include "server/executors/local_grading.h"
+#include "server/executors/in_process_judge.h"
+#include "server/setup.h"
 #include "tests/support/scripted_service.h"
 
 namespace kernelgate {
@@ -334,7 +335,8 @@ TEST_F(QueueTest, LostDeviceIsNoVerdictAndLosesNothing) {
     if (script_.lost) return absl::UnavailableError("it fell off the bus");
     return Grader::Create(TestInstallation(), std::make_unique<LosableDevice>(script_.lost));
   };
-  const Served served(database_, std::make_unique<LocalGrading>(open), options_);
+  const Served served(database_, MakeMachineExecutor({}, std::make_unique<InProcessJudge>(open)),
+                      options_);
   const QueueClient client = served.As("");
   script_.lost = true;
   EXPECT_TRUE(Refused(client.Grade(HistogramRequest(Edited(kHistogram))), Code::kUnavailable,

@@ -90,13 +90,13 @@ TEST_F(ConnectionsTest, AShortageShowsInHealthAndPasses) {
 }
 
 // As a real judge's calls do, each needs a descriptor.
-class NeedyGrading : public ScriptedGrading {
+class NeedyGrading : public ScriptedExecutor {
  public:
-  using ScriptedGrading::ScriptedGrading;
+  using ScriptedExecutor::ScriptedExecutor;
 
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& listener) override {
-    absl::StatusOr<ipc::JudgeResult> result = ScriptedGrading::Run(task, call, listener);
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override {
+    absl::StatusOr<ipc::CallResult> result = ScriptedExecutor::Run(task, call, listener);
     if (ScopedFd(dup(STDERR_FILENO)).valid()) return result;
     return absl::UnavailableError("socketpair: Too many open files");
   }

@@ -257,18 +257,19 @@ TEST_F(LeaderboardTest, CommandsFollowTheRoles) {
 }
 
 // A source is its time, and takes 1 µs more when it is graded as a confirmation must be.
-class TimingDouble : public Grading {
+class TimingDouble : public Executor {
  public:
   absl::Status Prepare() override { return absl::OkStatus(); }
   absl::StatusOr<v1::Environment> Describe() override { return InventedGpu(); }
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& /*listener*/) override {
-    const v1::GradeSourceRequest& request = call.request();
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& /*listener*/) override {
+    const ipc::GradeSpec& request = call.spec();
     const bool second = request.thorough() && request.route() == "strict";
-    if (second && request.source() == "5") return absl::InternalError("no luck");
-    ipc::JudgeResult result;
-    *result.mutable_grade() =
-        TimedGrade(task, std::stod(request.source()) + (second ? 1 : 0), request.source());
+    if (second && request.answer().files(0).contents() == "5")
+      return absl::InternalError("no luck");
+    ipc::CallResult result;
+    *result.mutable_grade() = TimedGrade(
+        task, std::stod(request.answer().files(0).contents()) + (second ? 1 : 0), request.source());
     return result;
   }
   void Interrupt() override {}

@@ -1,9 +1,11 @@
-#include "server/executors/remote_grading.h"
+#include "server/executors/judge_supervisor.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/log.h"
 #include "base/status_macros.h"
+#include "devices/choice.h"
+#include "server/executors/executor.h"
 
 namespace kernelgate {
 namespace {
@@ -18,34 +20,25 @@ DeviceChoice ChoiceOf(v1::DeviceKind kind) {
 
 }  // namespace
 
-RemoteGrading::RemoteGrading(std::filesystem::path program, const ServerOptions& options,
-                             const JudgeLimits& limits)
-    : program_(std::move(program)), limits_(limits) {
-  start_.set_database(options.database);
-  start_.set_baseline_folder(options.baseline_folder);
-  for (const std::filesystem::path& folder : options.task_folders) start_.add_task_folders(folder);
-  start_.set_device(static_cast<int>(options.device));
-}
-
-RemoteGrading::RemoteGrading(std::filesystem::path program, ipc::JudgeStart start,
-                             const JudgeLimits& limits, std::string card)
+JudgeSupervisor::JudgeSupervisor(std::filesystem::path program, ipc::JudgeStart start,
+                                 const JudgeLimits& limits, std::string card)
     : program_(std::move(program)),
       limits_(limits),
       card_(std::move(card)),
       start_(std::move(start)) {}
 
-absl::StatusOr<std::vector<std::unique_ptr<Grading>>> RemoteGrading::MakeTwins() {
-  KG_RETURN_IF_ERROR(Prepare());
+absl::StatusOr<std::vector<std::unique_ptr<CardJudge>>> JudgeSupervisor::MakeTwins() {
+  KG_ASSIGN_OR_RETURN(const ipc::CardInfo info, Describe());
   const absl::MutexLock lock(&start_mutex_);
-  std::vector<std::unique_ptr<Grading>> twins;
-  twins.reserve(twins_.size());
-  for (const std::string& card : twins_) {
-    twins.emplace_back(new RemoteGrading(program_, start_, limits_, card));
+  std::vector<std::unique_ptr<CardJudge>> twins;
+  twins.reserve(info.twins_size());
+  for (const std::string& card : info.twins()) {
+    twins.push_back(std::make_unique<JudgeSupervisor>(program_, start_, limits_, card));
   }
   return twins;
 }
 
-absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Get() {
+absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeSupervisor::Get() {
   const absl::MutexLock start_lock(&start_mutex_);
   std::shared_ptr<JudgeProcess> last;
   {
@@ -68,7 +61,7 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Get() {
   return failure_;
 }
 
-absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Replace() {
+absl::StatusOr<std::shared_ptr<JudgeProcess>> JudgeSupervisor::Replace() {
   std::shared_ptr<JudgeProcess> judge;
   {
     const absl::MutexLock lock(&mutex_);
@@ -76,38 +69,36 @@ absl::StatusOr<std::shared_ptr<JudgeProcess>> RemoteGrading::Replace() {
     KG_ASSIGN_OR_RETURN(judge, JudgeProcess::Spawn(program_, limits_, card_));
     judge_ = judge;
   }
-  KG_ASSIGN_OR_RETURN(const ipc::JudgeResult greeting, judge->Greet(start_));
-  const v1::Environment& found = greeting.environment();
-  twins_.assign(greeting.twins().begin(), greeting.twins().end());
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult greeting, judge->Greet(start_));
+  const v1::Environment& found = greeting.card().environment();
   const absl::MutexLock lock(&mutex_);
   // When a card drops out, the driver's first one is another server's.
-  if (environment_ && found.device_id() != environment_->device_id()) {
+  if (info_ && found.device_id() != info_->environment().device_id()) {
     judge->End("was stopped").IgnoreError();
-    return absl::UnavailableError("it finds another card than " + environment_->device_id());
+    return absl::UnavailableError("it finds another card than " + info_->environment().device_id());
   }
-  environment_ = found;
+  info_ = greeting.card();
   start_.set_device(static_cast<int>(ChoiceOf(found.device_kind())));
   return judge;
 }
 
-absl::StatusOr<v1::Environment> RemoteGrading::Describe() {
+absl::StatusOr<ipc::CardInfo> JudgeSupervisor::Describe() {
   {
     const absl::MutexLock lock(&mutex_);
-    if (environment_) return *environment_;
+    if (info_) return *info_;
   }
   KG_RETURN_IF_ERROR(Prepare());
   return Describe();
 }
 
-absl::StatusOr<ipc::JudgeResult> RemoteGrading::Run(const Task& /*task*/,
-                                                    const ipc::JudgeCall& call,
-                                                    const Listener& listener) {
+absl::StatusOr<ipc::CallResult> JudgeSupervisor::Run(const Task& /*task*/, const ipc::Call& call,
+                                                     const CallListener& listener) {
   const absl::StatusOr<std::shared_ptr<JudgeProcess>> judge = Get();
   if (!judge.ok()) return absl::UnavailableError(judge.status().message());
   return (*judge)->Run(call, listener);
 }
 
-void RemoteGrading::Interrupt() {
+void JudgeSupervisor::Interrupt() {
   const absl::MutexLock lock(&mutex_);
   interrupted_ = true;
   if (judge_ != nullptr) judge_->End("was stopped with its server").IgnoreError();

@@ -1,4 +1,4 @@
-#include "server/executors/grading_pool.h"
+#include "server/executors/card_set.h"
 
 #include <tuple>
 
@@ -17,29 +17,29 @@ void LogCard(int card, absl::string_view news, const absl::Status& why) {
 
 }  // namespace
 
-GradingPool::GradingPool(std::vector<std::unique_ptr<Grading>> cards, absl::Duration interval,
-                         absl::Duration rest)
+CardSet::CardSet(std::vector<std::unique_ptr<CardJudge>> cards, absl::Duration interval,
+                 absl::Duration rest)
     : cards_(std::move(cards)), interval_(interval), rest_(rest), states_(cards_.size()) {
   states_[0].started = true;
   for (int card = 0; card < std::ssize(cards_); ++card) {
-    watchers_.emplace_back(&GradingPool::Watch, this, card);
+    watchers_.emplace_back(&CardSet::Watch, this, card);
   }
 }
 
-GradingPool::~GradingPool() {
-  GradingPool::Interrupt();
+CardSet::~CardSet() {
+  CardSet::Interrupt();
   for (std::thread& watcher : watchers_) watcher.join();
 }
 
-void GradingPool::Interrupt() {
+void CardSet::Interrupt() {
   {
     const absl::MutexLock lock(&mutex_);
     interrupted_ = true;
   }
-  for (const std::unique_ptr<Grading>& card : cards_) card->Interrupt();
+  for (const std::unique_ptr<CardJudge>& card : cards_) card->Interrupt();
 }
 
-void GradingPool::Watch(int card) {
+void CardSet::Watch(int card) {
   for (int failures = 0;;) {
     failures = Check(card).ok() ? 0 : failures + 1;
     const absl::MutexLock lock(&mutex_);
@@ -49,7 +49,7 @@ void GradingPool::Watch(int card) {
   }
 }
 
-absl::Status GradingPool::Check(int card) {
+absl::Status CardSet::Check(int card) {
   absl::Status status = cards_[card]->Prepare();
   const absl::MutexLock lock(&mutex_);
   State& state = states_[card];
@@ -61,7 +61,7 @@ absl::Status GradingPool::Check(int card) {
   return status;
 }
 
-absl::StatusOr<int> GradingPool::Best() const {
+absl::StatusOr<int> CardSet::Best() const {
   const absl::Time now = absl::Now();
   const auto rank = [now](const State& state) {
     return std::tuple(!state.started || !state.trouble.ok(), state.rests_until > now, state.calls);
@@ -74,12 +74,12 @@ absl::StatusOr<int> GradingPool::Best() const {
   return best;
 }
 
-absl::Status GradingPool::Prepare() {
+absl::Status CardSet::Prepare() {
   const absl::MutexLock lock(&mutex_);
   return Best().status();
 }
 
-absl::StatusOr<int> GradingPool::Enter() {
+absl::StatusOr<int> CardSet::Enter() {
   while (true) {
     int card = 0;
     {
@@ -94,12 +94,12 @@ absl::StatusOr<int> GradingPool::Enter() {
   }
 }
 
-absl::StatusOr<ipc::JudgeResult> GradingPool::Run(const Task& task, const ipc::JudgeCall& call,
-                                                  const Listener& listener) {
+absl::StatusOr<ipc::CallResult> CardSet::Run(const Task& task, const ipc::Call& call,
+                                             const CallListener& listener) {
   for (int tried = 1;; ++tried) {
     const absl::StatusOr<int> card = Enter();
     if (!card.ok()) return absl::UnavailableError(card.status().message());
-    absl::StatusOr<ipc::JudgeResult> result = cards_[*card]->Run(task, call, listener);
+    absl::StatusOr<ipc::CallResult> result = cards_[*card]->Run(task, call, listener);
     const absl::MutexLock lock(&mutex_);
     State& state = states_[*card];
     --state.calls;

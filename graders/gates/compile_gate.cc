@@ -1,10 +1,11 @@
-#include "graders/gates/gates.h"
+#include "graders/gates/compile_gate.h"
 
 #include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "devices/plan.h"
+#include "graders/session/buffers.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
@@ -50,16 +51,6 @@ absl::StatusOr<bool> AddJobs(const Compiler& compiler, const ipc::Target& target
 }
 
 }  // namespace
-
-absl::Status Announce(const ProgressCallback& progress, v1::Gate gate, size_t done, size_t total,
-                      std::string activity) {
-  v1::Progress step;
-  step.set_gate(gate);
-  step.set_done(static_cast<int32_t>(done));
-  step.set_total(static_cast<int32_t>(total));
-  step.set_activity(std::move(activity));
-  return !progress || progress(step) ? absl::OkStatus() : absl::CancelledError("cancelled");
-}
 
 absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const ipc::Target& target,
                                      const Task& task, const Source& source,

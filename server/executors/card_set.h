@@ -1,7 +1,7 @@
 // Grading on several cards of one model, each with a judge of its own.
 
-#ifndef KERNELGATE_SERVER_EXECUTORS_GRADING_POOL_H_
-#define KERNELGATE_SERVER_EXECUTORS_GRADING_POOL_H_
+#ifndef KERNELGATE_SERVER_EXECUTORS_CARD_SET_H_
+#define KERNELGATE_SERVER_EXECUTORS_CARD_SET_H_
 
 #include <memory>
 #include <thread>
@@ -10,24 +10,24 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
-#include "server/executors/executor.h"
+#include "server/executors/card_judge.h"
 
 namespace kernelgate {
 
 // A call goes to the least busy card that works, and the pool works while any card does. A thread
 // for each card keeps its judge running, so that one that hangs holds up no other.
-class GradingPool final : public Grading {
+class CardSet final : public CardJudge {
  public:
   // The first card must be prepared. `interval` is between looks at a card. One that is disturbed
   // gets no calls for `rest`, unless there is no other.
-  GradingPool(std::vector<std::unique_ptr<Grading>> cards, absl::Duration interval,
-              absl::Duration rest);
-  ~GradingPool() override;
+  CardSet(std::vector<std::unique_ptr<CardJudge>> cards, absl::Duration interval,
+          absl::Duration rest);
+  ~CardSet() override;
 
   absl::Status Prepare() override;
-  absl::StatusOr<v1::Environment> Describe() override { return cards_[0]->Describe(); }
-  absl::StatusOr<ipc::JudgeResult> Run(const Task& task, const ipc::JudgeCall& call,
-                                       const Listener& listener) override;
+  absl::StatusOr<ipc::CardInfo> Describe() override { return cards_[0]->Describe(); }
+  absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
+                                      const CallListener& listener) override;
   int cards() const override { return static_cast<int>(cards_.size()); }
   void Interrupt() override;
 
@@ -46,7 +46,7 @@ class GradingPool final : public Grading {
   absl::StatusOr<int> Enter() ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<int> Best() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
-  const std::vector<std::unique_ptr<Grading>> cards_;
+  const std::vector<std::unique_ptr<CardJudge>> cards_;
   const absl::Duration interval_;
   const absl::Duration rest_;
 
@@ -59,4 +59,4 @@ class GradingPool final : public Grading {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_SERVER_EXECUTORS_GRADING_POOL_H_
+#endif  // KERNELGATE_SERVER_EXECUTORS_CARD_SET_H_

@@ -1,0 +1,205 @@
+#include "graders/compile_stage.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "compiler/targets.h"
+#include "graders/gates/blame.h"
+#include "graders/gates/fingerprint.h"
+#include "graders/gates/gate_writer.h"
+#include "graders/problems/problems.h"
+#include "graders/problems/secrets.h"
+#include "graders/protocol_version.h"
+#include "proto/describe.h"
+
+namespace kernelgate {
+namespace {
+
+absl::StatusOr<Source> SourceOf(const ipc::Answer& answer) {
+  if (answer.files().empty()) return absl::InternalError("the answer has no file");
+  return Source::FromBytes(answer.files(0).contents(), answer.files(0).name());
+}
+
+v1::Grade NewGrade(const Task& task, const Source& source, v1::Environment environment) {
+  v1::Grade grade;
+  grade.set_task(task.name);
+  grade.set_task_version(task.version);
+  grade.set_file_name(source.file_name);
+  grade.set_language(source.language());
+  *grade.mutable_environment() = std::move(environment);
+  return grade;
+}
+
+// The naive solution, on each route that the source may take.
+absl::Status CompileControl(const Compiler& compiler, const ipc::Target& target, const Task& task,
+                            const Source& source, const std::vector<v1::Problem>& problems,
+                            Route asked) {
+  KG_ASSIGN_OR_RETURN(const auto routes, compiler.RoutesFor(source, asked));
+  for (const Route route : routes) {
+    KG_ASSIGN_OR_RETURN(const Build naive,
+                        RunCompileGate(compiler, target, task, {task.naive_source, "naive.cu"},
+                                       problems, {}, route));
+    if (naive.finding) return absl::InternalError(naive.finding->message());
+  }
+  return absl::OkStatus();
+}
+
+// Runs gate 1 and closes it. The jobs are the secret problems, those that are only planned, and
+// then the timed ones.
+absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const ipc::Target& target,
+                                      const Task& task, const Source& source, const ProblemSet& set,
+                                      Route route, v1::Grade& grade) {
+  const absl::Time start = absl::Now();
+  std::vector<v1::Problem> problems = set.secret;
+  problems.insert(problems.end(), set.only_planned.begin(), set.only_planned.end());
+  problems.insert(problems.end(), set.timed.begin(), set.timed.end());
+  const size_t wanted = problems.size();
+  // The fingerprint needs plans that do not depend on which scalars were drawn.
+  for (int i = 0; task.definition.scalars_size() > 0 && i < task.definition.timed_cases_size(); ++i)
+    problems.push_back(task.TimedProblem(i));
+
+  Build build;
+  std::vector<std::string> notes;
+  const auto attempt = [&]() -> absl::Status {
+    KG_ASSIGN_OR_RETURN(build, RunCompileGate(compiler, target, task, source, problems, {}, route));
+    return absl::OkStatus();
+  };
+  const auto control = [&] {
+    return CompileControl(compiler, target, task, source, problems, route);
+  };
+  KG_ASSIGN_OR_RETURN(const auto blamed, RunOrBlame(attempt, control, notes));
+  if (blamed) build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, *blamed);
+  grade.mutable_notes()->Add(notes.begin(), notes.end());
+  if (!build.finding) {
+    grade.set_code_sha256(
+        Fingerprint(build.compilation.code, absl::MakeSpan(build.jobs).last(set.timed.size())));
+    build.jobs.resize(wanted);
+  }
+  GateWriter(grade).CloseCompileGate(build, target, absl::Now() - start);
+  return build;
+}
+
+// Of the build's jobs, the first `secret` and the last `timed`.
+ipc::CompiledAnswer Pack(Build build, size_t secret, size_t timed) {
+  ipc::CompiledAnswer answer;
+  *answer.mutable_code() = std::move(build.compilation.code);
+  const auto add = [](absl::Span<Job> jobs, auto& list) {
+    for (Job& job : jobs) {
+      ipc::CompiledAnswer::Problem& packed = *list.Add();
+      *packed.mutable_problem() = std::move(job.problem);
+      *packed.mutable_plan() = std::move(job.plan);
+    }
+  };
+  add(absl::MakeSpan(build.jobs).first(secret), *answer.mutable_secret());
+  add(absl::MakeSpan(build.jobs).last(timed), *answer.mutable_timed());
+  return answer;
+}
+
+absl::StatusOr<ipc::Compiled> CompileForGrade(const Compiler& compiler, const Task& task,
+                                              const ipc::GradeSpec& spec,
+                                              const ipc::CardInfo& card) {
+  KG_ASSIGN_OR_RETURN(const Source source, SourceOf(spec.answer()));
+  KG_ASSIGN_OR_RETURN(const Route route, ParseRoute(spec.route()));
+  // The timed shapes are recorded on every device, so that a bad launch shows without a GPU too.
+  KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
+  const ProblemSet set = DrawProblems(task, !card.emulated(), seed);
+  ipc::Compiled compiled;
+  v1::Grade& grade = *compiled.mutable_grade() = NewGrade(task, source, card.environment());
+  KG_ASSIGN_OR_RETURN(Build build,
+                      CompileAndScore(compiler, card.target(), task, source, set, route, grade));
+  if (build.finding) return compiled;
+  *compiled.mutable_answer() = Pack(std::move(build), set.secret.size(), set.timed.size());
+  if (!spec.has_base() || !card.timed()) return compiled;
+
+  KG_ASSIGN_OR_RETURN(const Source base, SourceOf(spec.base()));
+  v1::Grade unused;
+  KG_ASSIGN_OR_RETURN(build,
+                      CompileAndScore(compiler, card.target(), task, base, set, route, unused));
+  if (build.finding) {
+    compiled.set_base_failure(build.finding->message());
+  } else {
+    *compiled.mutable_base() = Pack(std::move(build), set.secret.size(), set.timed.size());
+  }
+  return compiled;
+}
+
+// On the shapes that a GPU would get.
+absl::StatusOr<ipc::Compiled> CompileOnly(const Compiler& compiler, const Task& task,
+                                          const ipc::GradeSpec& spec, const ipc::Target& target) {
+  ipc::CardInfo none;
+  *none.mutable_target() = target;
+  v1::Environment& environment = *none.mutable_environment();
+  environment.set_device_kind(v1::DEVICE_KIND_NONE);
+  environment.set_device("compile-only");
+  environment.set_architecture(target.architecture());
+  environment.set_protocol_version(kProtocolVersion);
+  KG_ASSIGN_OR_RETURN(ipc::Compiled compiled, CompileForGrade(compiler, task, spec, none));
+  if (!compiled.has_answer()) return compiled;
+  compiled.clear_answer();
+  GateWriter writer(*compiled.mutable_grade());
+  writer.Skip("not asked for");
+  writer.Skip("not asked for");
+  return compiled;
+}
+
+absl::StatusOr<ipc::Compiled> CompileForReplay(const Compiler& compiler, const Task& task,
+                                               const ipc::Call& call, const ipc::CardInfo& card) {
+  const v1::Problem& problem = call.trial().problem();
+  if (!task.Contains(problem)) {
+    return absl::FailedPreconditionError("the trial's problem is not one of this task's");
+  }
+  if (card.emulated() && !IsSmall(task, problem)) {
+    return absl::FailedPreconditionError(DescribeShape(problem) +
+                                         " is too large for the emulator; replay it on a GPU");
+  }
+  KG_ASSIGN_OR_RETURN(const Source source, SourceOf(call.spec().answer()));
+  // The routes' machine code differs a little. A grade from another vendor's GPU takes this one's.
+  Route route = ParseRoute(call.spec().route()).value_or(Route::kAuto);
+  if (!compiler.RoutesFor(source, route).ok()) route = Route::kAuto;
+  KG_ASSIGN_OR_RETURN(Build build,
+                      RunCompileGate(compiler, card.target(), task, source, {problem}, {}, route));
+  if (build.finding) {
+    return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
+                                         Printable(build.finding->message()));
+  }
+  ipc::Compiled compiled;
+  v1::Grade& grade = *compiled.mutable_grade() = NewGrade(task, source, card.environment());
+  GateWriter(grade).CloseCompileGate(build, card.target(), absl::ZeroDuration());
+  *compiled.mutable_answer() = Pack(std::move(build), 1, 0);
+  return compiled;
+}
+
+}  // namespace
+
+absl::StatusOr<ipc::Compiled> RunCompileStage(const Compiler& compiler,
+                                              const sandbox::Sandbox& /*sandbox*/, const Task& task,
+                                              const ipc::Call& call, const ipc::CardInfo& card) {
+  KG_ASSIGN_OR_RETURN(const ipc::Target target,
+                      call.target().empty() ? card.target() : FindTarget(call.target()));
+  const Compiler for_target = compiler.For(target);
+  switch (call.kind()) {
+    case ipc::Call::KIND_COMPILE:
+      return CompileOnly(for_target, task, call.spec(), target);
+    case ipc::Call::KIND_REPLAY:
+      return CompileForReplay(for_target, task, call, card);
+    default:
+      return CompileForGrade(for_target, task, call.spec(), card);
+  }
+}
+
+v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
+                             const std::string& why) {
+  v1::Grade grade = NewGrade(task, {}, environment);
+  grade.clear_language();
+  grade.set_no_code(true);
+  Build build;
+  build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, why);
+  GateWriter writer(grade);
+  writer.CloseCompileGate(build, {}, absl::ZeroDuration());
+  return grade;
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,43 @@
+// Gates 2 and 3. Each says what it found, and leaves the telling to the Grader.
+
+#ifndef KERNELGATE_GRADERS_GATES_TRIAL_GATES_H_
+#define KERNELGATE_GRADERS_GATES_TRIAL_GATES_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "graders/gates/compile_gate.h"
+#include "graders/gates/progress.h"
+#include "graders/session/judge.h"
+#include "graders/timing/statistics.h"
+
+namespace kernelgate {
+
+using Trials = google::protobuf::RepeatedPtrField<v1::Trial>;
+
+// Gate 2: for each job as many trials as it takes to see every kind of row, each on a new seed,
+// appended to `trials`. Stops at the first that does not pass, and returns whether all did.
+absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
+                                        const Requester& requester, Trials& trials);
+
+struct Measurement {
+  Interval time_us;
+  int trials = 0;
+  bool uncaptured = false;
+  bool below_floor = false;
+  double escape_probability = 0;        // As in Coverage.
+  std::vector<std::string> notes = {};  // Why the case was timed more than once.
+};
+
+// Gate 3: trials of each job until its median is known. Returns nothing if a trial did not pass.
+// A case that is disturbed is timed again, and ABORTED means that this did not help.
+absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(Judge::Session& session,
+                                                                      absl::Span<const Job> jobs,
+                                                                      const Requester& requester,
+                                                                      Trials& trials);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_GATES_TRIAL_GATES_H_
