@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "clients/cli/bench/driver.h"
+#include "clients/cli/bench/measurements.h"
 #include "compiler/toolchain/jailed_job.h"
 #include "compiler/toolchain/toolchain.h"
 #include "sandbox/child.h"
@@ -27,12 +27,12 @@ absl::StatusOr<double> TimeProgram(const std::vector<std::string>& argv,
   return absl::ToDoubleSeconds(absl::Now() - start);
 }
 
-absl::StatusOr<double> ContextsPerSecond(const BenchDriver& driver, int at_once, int each) {
+absl::StatusOr<double> ContextsPerSecond(const BenchClient& client, int at_once, int each) {
   const auto open = [&]() -> absl::Status {
     for (int i = 0; i < each; ++i) {
-      KG_RETURN_IF_ERROR(TimeProgram({driver.installation().job(), "context"},
+      KG_RETURN_IF_ERROR(TimeProgram({client.installation().job(), "context"},
                                      {"CUDA_DEVICE_MAX_CONNECTIONS=1",
-                                      "CUDA_VISIBLE_DEVICES=" + driver.environment().device_id()})
+                                      "CUDA_VISIBLE_DEVICES=" + client.environment().device_id()})
                              .status());
     }
     return absl::OkStatus();
@@ -46,31 +46,31 @@ absl::StatusOr<double> ContextsPerSecond(const BenchDriver& driver, int at_once,
 
 }  // namespace
 
-absl::Status BenchContexts(BenchDriver& driver) {
-  if (driver.environment().device_kind() != v1::DEVICE_KIND_CUDA) return absl::OkStatus();
-  KG_ASSIGN_OR_RETURN(const double in_turn, ContextsPerSecond(driver, 1, driver.Count(20)));
-  KG_ASSIGN_OR_RETURN(const double together, ContextsPerSecond(driver, 4, driver.Count(8)));
-  driver.Add("floor", "a fresh context", 1000 / in_turn, "ms",
-             "a process that makes one with one connection, and ends");
-  driver.Add("floor", "fresh contexts, one at a time", in_turn, "/s");
-  driver.Add("floor", "fresh contexts, four at a time", together, "/s");
+absl::Status BenchContexts(BenchClient& client) {
+  if (client.environment().device_kind() != v1::DEVICE_KIND_CUDA) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const double in_turn, ContextsPerSecond(client, 1, client.ScaledCount(20)));
+  KG_ASSIGN_OR_RETURN(const double together, ContextsPerSecond(client, 4, client.ScaledCount(8)));
+  client.AddFigure("floor", "a fresh context", 1000 / in_turn, "ms",
+                   "a process that makes one with one connection, and ends");
+  client.AddFigure("floor", "fresh contexts, one at a time", in_turn, "/s");
+  client.AddFigure("floor", "fresh contexts, four at a time", together, "/s");
   return absl::OkStatus();
 }
 
-absl::Status BenchNvcc(BenchDriver& driver) {
-  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(driver.installation()));
+absl::Status BenchNvcc(BenchClient& client) {
+  KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(client.installation()));
   if (!Exists(toolchain.root / "bin/nvcc")) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
-  std::vector<double> times(driver.Count(3));
+  std::vector<double> times(client.ScaledCount(3));
   for (double& time : times) {
     KG_ASSIGN_OR_RETURN(time, TimeProgram({toolchain.root / "bin/nvcc", "-O3", "-std=c++20",
-                                           "-arch=" + driver.environment().architecture(), "-c",
-                                           driver.installation().tasks() / "rmsnorm/fast.cu", "-o",
+                                           "-arch=" + client.environment().architecture(), "-c",
+                                           client.installation().tasks() / "rmsnorm/fast.cu", "-o",
                                            folder.path() / "fast.o"},
                                           {}));
   }
-  driver.Add("floor", "a plain nvcc build", MedianOf(times), "s",
-             "nvcc -O3 -c of the tuned rmsnorm");
+  client.AddFigure("floor", "a plain nvcc build", MedianOf(times), "s",
+                   "nvcc -O3 -c of the tuned rmsnorm");
   return absl::OkStatus();
 }
 

@@ -5,41 +5,48 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "clients/cli/bench/driver.h"
+#include "clients/cli/bench/measurements.h"
 
 namespace kernelgate::cli {
 namespace {
 
 template <typename Measure>
-double MedianOver(const std::vector<Arrival>& arrivals, Measure measure) {
+double MedianOver(const std::vector<TimedGrade>& replies, Measure measure) {
   std::vector<double> values;
-  values.reserve(arrivals.size());
-  for (const Arrival& arrival : arrivals) values.push_back(measure(arrival));
+  values.reserve(replies.size());
+  for (const TimedGrade& reply : replies) values.push_back(measure(reply));
   return MedianOf(values);
 }
 
-double ReplyTime(const Arrival& arrival) { return arrival.seconds; }
-double DeviceTime(const Arrival& arrival) { return arrival.grade.phases().device(); }
+double ReplyTime(const TimedGrade& reply) { return reply.seconds; }
+double DeviceTime(const TimedGrade& reply) { return reply.grade.phases().device(); }
 
-absl::StatusOr<std::vector<Arrival>> InTurn(BenchDriver& driver, int count,
-                                            const std::string& source, v1::Verdict verdict,
-                                            const std::string& route = "") {
-  std::vector<Arrival> arrivals;
-  while (std::ssize(arrivals) < count) {
-    v1::GradeSourceRequest request = driver.New("rmsnorm", source);
+absl::StatusOr<std::vector<TimedGrade>> GradeOneByOne(BenchClient& client, int count,
+                                                      const std::string& source,
+                                                      v1::Verdict verdict,
+                                                      const std::string& route = "") {
+  std::vector<TimedGrade> replies;
+  while (std::ssize(replies) < count) {
+    v1::GradeSourceRequest request = client.UncachedRequest("rmsnorm", source);
     request.set_route(route);
-    KG_ASSIGN_OR_RETURN(arrivals.emplace_back(), driver.One(request, verdict));
+    KG_ASSIGN_OR_RETURN(replies.emplace_back(), client.GradeOne(request, verdict));
   }
-  return arrivals;
+  return replies;
 }
 
 }  // namespace
 
-void AddPhases(BenchDriver& driver, const char* section, const std::vector<Arrival>& arrivals) {
+double MedianOf(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+void AddPhases(BenchClient& client, const char* section, const std::vector<TimedGrade>& replies) {
   const auto add = [&](const char* name, double (*seconds)(const v1::Grade&)) {
-    driver.Add(section, absl::StrCat("  ", name),
-               1000 * MedianOver(arrivals, [&](const Arrival& one) { return seconds(one.grade); }),
-               "ms");
+    client.AddFigure(
+        section, absl::StrCat("  ", name),
+        1000 * MedianOver(replies, [&](const TimedGrade& one) { return seconds(one.grade); }),
+        "ms");
   };
   add("in the queue", [](const v1::Grade& grade) { return grade.phases().queue(); });
   add("gate 1", [](const v1::Grade& grade) { return grade.gates(0).seconds(); });
@@ -50,64 +57,65 @@ void AddPhases(BenchDriver& driver, const char* section, const std::vector<Arriv
   add("the baseline", [](const v1::Grade& grade) { return grade.phases().baseline(); });
 }
 
-absl::Status BenchLatency(BenchDriver& driver) {
-  KG_ASSIGN_OR_RETURN(const std::string source, driver.Solution("rmsnorm", "fast.cu"));
-  KG_ASSIGN_OR_RETURN(const auto arrivals,
-                      InTurn(driver, driver.Count(20), source, v1::VERDICT_PASSED));
-  driver.Add("latency", "rmsnorm, request to reply", MedianOver(arrivals, ReplyTime), "s",
-             absl::StrCat("median of ", arrivals.size(), " new sources in turn"));
-  AddPhases(driver, "latency", arrivals);
-  driver.Add(
+absl::Status BenchLatency(BenchClient& client) {
+  KG_ASSIGN_OR_RETURN(const std::string source, client.ReadTaskFile("rmsnorm", "fast.cu"));
+  KG_ASSIGN_OR_RETURN(const auto replies,
+                      GradeOneByOne(client, client.ScaledCount(20), source, v1::VERDICT_PASSED));
+  client.AddFigure("latency", "rmsnorm, request to reply", MedianOver(replies, ReplyTime), "s",
+                   absl::StrCat("median of ", replies.size(), " new sources in turn"));
+  AddPhases(client, "latency", replies);
+  client.AddFigure(
       "latency", "  storing and replying",
-      1000 * MedianOver(arrivals,
-                        [](const Arrival& one) { return one.seconds - one.grade.seconds(); }),
+      1000 * MedianOver(replies,
+                        [](const TimedGrade& one) { return one.seconds - one.grade.seconds(); }),
       "ms");
   return absl::OkStatus();
 }
 
-absl::Status BenchFailures(BenchDriver& driver) {
-  KG_ASSIGN_OR_RETURN(const Task* task, driver.catalog().Find("rmsnorm"));
+absl::Status BenchFailures(BenchClient& client) {
+  KG_ASSIGN_OR_RETURN(const Task* task, client.catalog().Find("rmsnorm"));
   const std::string idle = absl::StrCat("#include <cuda_bf16.h>\n__global__ void idle() {}\n",
                                         task->Declaration(), " { idle<<<1, 1, 0, stream>>>(); }\n");
-  KG_ASSIGN_OR_RETURN(const auto wrong,
-                      InTurn(driver, driver.Count(20), idle, v1::VERDICT_WRONG_ANSWER));
-  driver.Add("failures", "wrong on its first shape, device time",
-             1000 * MedianOver(wrong, DeviceTime), "ms", "beyond its context");
-  driver.Add("failures", "wrong on its first shape, request to reply", MedianOver(wrong, ReplyTime),
-             "s");
+  KG_ASSIGN_OR_RETURN(const auto wrong, GradeOneByOne(client, client.ScaledCount(20), idle,
+                                                      v1::VERDICT_WRONG_ANSWER));
+  client.AddFigure("failures", "wrong on its first shape, device time",
+                   1000 * MedianOver(wrong, DeviceTime), "ms", "beyond its context");
+  client.AddFigure("failures", "wrong on its first shape, request to reply",
+                   MedianOver(wrong, ReplyTime), "s");
 
-  KG_ASSIGN_OR_RETURN(const std::string source, driver.Solution("rmsnorm", "fast.cu"));
-  const bool amd = driver.environment().device_kind() == v1::DEVICE_KIND_HIP;
+  KG_ASSIGN_OR_RETURN(const std::string source, client.ReadTaskFile("rmsnorm", "fast.cu"));
+  const bool amd = client.environment().device_kind() == v1::DEVICE_KIND_HIP;
   for (const std::string route : {amd ? "hiprtc" : "nvrtc", ""}) {
-    KG_ASSIGN_OR_RETURN(const auto broken, InTurn(driver, driver.Count(5), source + "\ntypo x;",
-                                                  v1::VERDICT_COMPILE_ERROR, route));
-    driver.Add("failures",
-               "a compile error, " + (route.empty() ? "default route" : "route " + route),
-               MedianOver(broken, ReplyTime), "s",
-               absl::StrCat("decided by ", broken[0].grade.environment().compile_route(), ", with ",
-                            1000 * MedianOver(broken, DeviceTime), " ms of device time"));
+    KG_ASSIGN_OR_RETURN(const auto broken,
+                        GradeOneByOne(client, client.ScaledCount(5), source + "\ntypo x;",
+                                      v1::VERDICT_COMPILE_ERROR, route));
+    client.AddFigure(
+        "failures", "a compile error, " + (route.empty() ? "default route" : "route " + route),
+        MedianOver(broken, ReplyTime), "s",
+        absl::StrCat("decided by ", broken[0].grade.environment().compile_route(), ", with ",
+                     1000 * MedianOver(broken, DeviceTime), " ms of device time"));
   }
   return absl::OkStatus();
 }
 
-absl::Status BenchNaive(BenchDriver& driver) {
+absl::Status BenchNaive(BenchClient& client) {
   std::vector<v1::GradeSourceRequest> requests;
-  for (const auto& [name, task] : driver.catalog().tasks())
-    requests.push_back(driver.New(name, task.naive_source));
-  KG_ASSIGN_OR_RETURN(std::vector<Arrival> all, driver.Batch(requests));
-  const auto own_time = [](const Arrival& one) {
+  for (const auto& [name, task] : client.catalog().tasks())
+    requests.push_back(client.UncachedRequest(name, task.naive_source));
+  KG_ASSIGN_OR_RETURN(std::vector<TimedGrade> all, client.GradeBatch(requests));
+  const auto own_time = [](const TimedGrade& one) {
     return one.grade.gates(0).seconds() + DeviceTime(one);
   };
   std::sort(all.begin(), all.end(),
-            [&](const Arrival& a, const Arrival& b) { return own_time(a) > own_time(b); });
-  driver.Add("naive", "device time of a naive solution", MedianOver(all, DeviceTime), "s",
-             absl::StrCat("median of ", all.size(), " tasks"));
+            [&](const TimedGrade& a, const TimedGrade& b) { return own_time(a) > own_time(b); });
+  client.AddFigure("naive", "device time of a naive solution", MedianOver(all, DeviceTime), "s",
+                   absl::StrCat("median of ", all.size(), " tasks"));
   for (size_t i = 0; i < 3 && i < all.size(); ++i) {
-    KG_ASSIGN_OR_RETURN(const Task* task, driver.catalog().Find(all[i].grade.task()));
-    KG_ASSIGN_OR_RETURN(const Arrival alone,
-                        driver.One(driver.New(task->name, task->naive_source)));
-    driver.Add("naive", task->name + ", request to reply", alone.seconds, "s",
-               "one of the three slowest, graded again alone");
+    KG_ASSIGN_OR_RETURN(const Task* task, client.catalog().Find(all[i].grade.task()));
+    KG_ASSIGN_OR_RETURN(const TimedGrade alone,
+                        client.GradeOne(client.UncachedRequest(task->name, task->naive_source)));
+    client.AddFigure("naive", task->name + ", request to reply", alone.seconds, "s",
+                     "one of the three slowest, graded again alone");
   }
   return absl::OkStatus();
 }

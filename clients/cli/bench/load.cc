@@ -5,18 +5,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
-#include "clients/cli/bench/driver.h"
+#include "clients/cli/bench/measurements.h"
 #include "proto/describe.h"
 
 namespace kernelgate::cli {
 namespace {
 
 // From the first reply to the last, so without the first compile.
-double RateOf(const std::vector<Arrival>& arrivals) {
-  return (arrivals.size() - 1) / (arrivals.back().seconds - arrivals.front().seconds);
+double RateOf(const std::vector<TimedGrade>& replies) {
+  return (replies.size() - 1) / (replies.back().seconds - replies.front().seconds);
 }
 
-void AddSpread(BenchDriver& driver, const std::string& name,
+void AddSpread(BenchClient& client, const std::string& name,
                const std::vector<v1::Estimate>& times) {
   std::vector<double> medians;
   double mean = 0;
@@ -31,64 +31,65 @@ void AddSpread(BenchDriver& driver, const std::string& name,
     squares += std::pow(time.median_us() - mean, 2);
     held += time.low_us() <= middle && middle <= time.high_us() ? 1 : 0;
   }
-  driver.Add(
+  client.AddFigure(
       "repeatability", name, std::sqrt(squares / (times.size() - 1)), "µs",
       absl::StrFormat("standard deviation; the median is %.2f µs, and %d of %d intervals hold it",
                       middle, held, times.size()));
 }
 
-void AddRepeatability(BenchDriver& driver, const std::vector<Arrival>& arrivals) {
+void AddRepeatability(BenchClient& client, const std::vector<TimedGrade>& replies) {
   std::vector<v1::Estimate> overall;
   std::map<std::string, std::vector<v1::Estimate>> by_case;
-  for (const Arrival& arrival : arrivals) {
-    if (arrival.grade.task() != "rmsnorm" || !arrival.grade.has_timing()) continue;
-    overall.push_back(arrival.grade.timing().time());
-    for (const v1::CaseTiming& one : arrival.grade.timing().cases()) {
+  for (const TimedGrade& reply : replies) {
+    if (reply.grade.task() != "rmsnorm" || !reply.grade.has_timing()) continue;
+    overall.push_back(reply.grade.timing().time());
+    for (const v1::CaseTiming& one : reply.grade.timing().cases()) {
       by_case[DescribeShape(one.problem())].push_back(one.time());
     }
   }
-  if (!overall.empty()) AddSpread(driver, "rmsnorm under load", overall);
-  for (const auto& [shape, times] : by_case) AddSpread(driver, "  " + shape, times);
+  if (!overall.empty()) AddSpread(client, "rmsnorm under load", overall);
+  for (const auto& [shape, times] : by_case) AddSpread(client, "  " + shape, times);
 }
 
 }  // namespace
 
-absl::Status BenchNorms(BenchDriver& driver) {
+absl::Status BenchNorms(BenchClient& client) {
   std::vector<std::pair<std::string, std::string>> sources;
-  for (const auto& [name, task] : driver.catalog().tasks()) {
+  for (const auto& [name, task] : client.catalog().tasks()) {
     if (task.definition.family() != "norm") continue;
-    sources.emplace_back(name, driver.Solution(name, "fast.cu").value_or(task.naive_source));
+    sources.emplace_back(name, client.ReadTaskFile(name, "fast.cu").value_or(task.naive_source));
   }
   const auto rounds = [&](int count) {
     std::vector<v1::GradeSourceRequest> requests;
     for (int round = 0; round < count; ++round) {
-      for (const auto& [task, source] : sources) requests.push_back(driver.New(task, source));
+      for (const auto& [task, source] : sources)
+        requests.push_back(client.UncachedRequest(task, source));
     }
-    return driver.Batch(requests);
+    return client.GradeBatch(requests);
   };
   KG_RETURN_IF_ERROR(rounds(1).status());  // For the references and the baselines.
-  KG_ASSIGN_OR_RETURN(const std::vector<Arrival> all, rounds(driver.Count(30)));
-  driver.Add("throughput", "norm tasks", RateOf(all), "/s",
-             absl::StrCat(all.size(), " new sources of ", sources.size(),
-                          " tasks; naive ones, but for rmsnorm"));
-  AddPhases(driver, "throughput", all);
-  AddRepeatability(driver, all);
+  KG_ASSIGN_OR_RETURN(const std::vector<TimedGrade> all, rounds(client.ScaledCount(30)));
+  client.AddFigure("throughput", "norm tasks", RateOf(all), "/s",
+                   absl::StrCat(all.size(), " new sources of ", sources.size(),
+                                " tasks; naive ones, but for rmsnorm"));
+  AddPhases(client, "throughput", all);
+  AddRepeatability(client, all);
 
   std::erase_if(sources, [](const auto& source) { return source.first != "rmsnorm"; });
-  KG_ASSIGN_OR_RETURN(const std::vector<Arrival> tuned, rounds(driver.Count(60)));
-  driver.Add("throughput", "the tuned rmsnorm alone", RateOf(tuned), "/s",
-             absl::StrCat(tuned.size(), " new sources"));
+  KG_ASSIGN_OR_RETURN(const std::vector<TimedGrade> tuned, rounds(client.ScaledCount(60)));
+  client.AddFigure("throughput", "the tuned rmsnorm alone", RateOf(tuned), "/s",
+                   absl::StrCat(tuned.size(), " new sources"));
   return absl::OkStatus();
 }
 
-absl::Status BenchGemm(BenchDriver& driver, const v1::GradeSourceRequest& compiled) {
-  KG_RETURN_IF_ERROR(driver.One(compiled).status());
+absl::Status BenchGemm(BenchClient& client, const v1::GradeSourceRequest& compiled) {
+  KG_RETURN_IF_ERROR(client.GradeOne(compiled).status());
   KG_ASSIGN_OR_RETURN(
-      const std::vector<Arrival> all,
-      driver.Batch(std::vector<v1::GradeSourceRequest>(driver.Count(12), compiled)));
-  driver.Add("gemm", "the CUTLASS gemm", RateOf(all), "/s",
-             absl::StrCat(all.size(), " fresh grades of one source, compiled before"));
-  AddPhases(driver, "gemm", all);
+      const std::vector<TimedGrade> all,
+      client.GradeBatch(std::vector<v1::GradeSourceRequest>(client.ScaledCount(12), compiled)));
+  client.AddFigure("gemm", "the CUTLASS gemm", RateOf(all), "/s",
+                   absl::StrCat(all.size(), " fresh grades of one source, compiled before"));
+  AddPhases(client, "gemm", all);
   return absl::OkStatus();
 }
 

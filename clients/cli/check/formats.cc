@@ -13,7 +13,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
-#include "clients/cli/report.h"
+#include "clients/cli/output/grade_report.h"
+#include "clients/cli/output/report_parts.h"
 
 namespace kernelgate::cli {
 namespace {
@@ -84,7 +85,8 @@ std::string CodeSpan(const std::string& text) {
 std::string Annotation(const char* level, const Checked& kernel, int line,
                        absl::string_view message) {
   const auto escape = [](absl::string_view text) {
-    return absl::StrReplaceAll(Defuse(Printable(text, 2000)), {{"%", "%25"}, {"\n", "%0A"}});
+    return absl::StrReplaceAll(EscapeCiCommands(Printable(text, 2000)),
+                               {{"%", "%25"}, {"\n", "%0A"}});
   };
   const auto property = [&](absl::string_view text) {
     return absl::StrReplaceAll(escape(text), {{":", "%3A"}, {",", "%2C"}});
@@ -118,7 +120,7 @@ std::string CompilerAnnotations(const Checked& kernel) {
 
 }  // namespace
 
-std::string Defuse(absl::string_view text, bool is_json) {
+std::string EscapeCiCommands(absl::string_view text, bool is_json) {
   const std::string hash = is_json ? "#\\u0023" : "# #";
   std::vector<std::string> lines = absl::StrSplit(
       absl::StrReplaceAll(text, {{"##[", hash + "["}, {"##vso[", hash + "vso["}}), '\n');

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "clients/cli/terminal.h"
+#include "clients/cli/output/terminal.h"
 #include "kernelgate/v1/check.pb.h"
 
 namespace kernelgate::cli {
@@ -17,7 +17,7 @@ std::string CheckAsMarkdown(const v1::CheckReport& report);
 std::string CheckAsAnnotations(const v1::CheckReport& report);
 
 // Changes what a CI runner would take for a command in a log. JSON keeps its meaning.
-std::string Defuse(absl::string_view text, bool is_json = false);
+std::string EscapeCiCommands(absl::string_view text, bool is_json = false);
 
 }  // namespace kernelgate::cli
 

@@ -1,0 +1,199 @@
+// `kernelgate check`: grades the kernels of a repository, or of a pull request.
+
+#include <filesystem>
+#include <iostream>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "clients/cli/check/changes.h"
+#include "clients/cli/check/formats.h"
+#include "clients/cli/commands/command.h"
+#include "clients/cli/commands/flags.h"
+#include "clients/cli/connection/batches.h"
+#include "clients/cli/connection/request.h"
+#include "clients/cli/output/print.h"
+#include "compiler/source/source.h"
+#include "proto/describe.h"
+#include "proto/wording.h"
+
+namespace kernelgate::cli {
+namespace {
+
+struct CheckArguments {
+  void AddFlags(CLI::App& command) {
+    AddConnectionFlags(command, connection);
+    AddJsonFlag(command, output);
+    AddFileFlag(command, "--list", list, "Names the kernels and their tasks")
+        ->capture_default_str();
+    command
+        .add_option("--base", base,
+                    "Grade only what has changed since HEAD left it, and compare times")
+        ->type_name("REF");
+    AddThresholdFlag(command, threshold_percent);
+    AddFileFlag(command, "--junit", junit, "Write JUnit XML");
+    AddFileFlag(command, "--summary", summary, "Write Markdown");
+    command.add_flag("--annotations", annotations, "Print GitHub's annotations")
+        ->excludes("--json");
+    AddRequestFlags(command, request);
+    command.get_option("--route")->description("nvrtc, nvcc, hiprtc, or by default strict");
+  }
+
+  ConnectionOptions connection;
+  OutputOptions output;
+  RequestOptions request;
+  std::string list = "kernelgate.textproto";
+  std::optional<std::string> base;
+  std::optional<double> threshold_percent;
+  std::string junit;
+  std::string summary;
+  bool annotations = false;
+};
+
+void SetOutcome(v1::CheckReport::Kernel& kernel, v1::CheckReport::Outcome outcome,
+                absl::string_view summary) {
+  kernel.set_outcome(outcome);
+  kernel.set_summary(Printable(summary));
+}
+
+void TakeResult(const v1::BatchResult& result, v1::CheckReport::Kernel& kernel) {
+  if (!result.has_grade())
+    return SetOutcome(kernel, v1::CheckReport::OUTCOME_NOT_GRADED, result.failure().message());
+  const v1::Grade& grade = *kernel.mutable_grade() = result.grade();
+  if (grade.verdict() != v1::VERDICT_PASSED) {
+    const bool decided = grade.verdict() != v1::VERDICT_UNSUPPORTED;
+    return SetOutcome(
+        kernel, decided ? v1::CheckReport::OUTCOME_FAILED : v1::CheckReport::OUTCOME_NOT_GRADED,
+        absl::StrCat(DescribeVerdict(grade.verdict()), ": ", grade.message()));
+  }
+  const v1::Comparison::Outcome outcome = grade.comparison().outcome();
+  std::string summary =
+      grade.has_timing() ? FormatMicroseconds(grade.timing().time().median_us()) : "not timed";
+  if (grade.has_comparison())
+    absl::StrAppend(&summary, ", ", DescribeComparison(grade.comparison()));
+  SetOutcome(kernel,
+             outcome == v1::Comparison::OUTCOME_SLOWER   ? v1::CheckReport::OUTCOME_SLOWER
+             : outcome == v1::Comparison::OUTCOME_FASTER ? v1::CheckReport::OUTCOME_FASTER
+                                                         : v1::CheckReport::OUTCOME_PASSED,
+             summary);
+}
+
+std::string NoteOn(const v1::CheckReport& report) {
+  for (const v1::CheckReport::Kernel& kernel : report.kernels()) {
+    if (!kernel.has_grade()) continue;
+    const v1::Environment& environment = kernel.grade().environment();
+    if (environment.device_kind() != v1::DEVICE_KIND_EMULATOR)
+      return absl::StrCat("Graded on ", environment.device(), ".");
+    return "There was no GPU: gates 1 and 2 ran on the emulator, on small shapes only, and speed "
+           "was not checked.";
+  }
+  return "Nothing was graded.";
+}
+
+absl::Status CheckTasksExist(Connection& connection,
+                             const std::vector<v1::GradeSourceRequest>& requests) {
+  KG_ASSIGN_OR_RETURN(const v1::ListTasksResponse list, connection.ListTasks());
+  std::set<std::string> names;
+  for (const v1::Task& task : list.tasks()) names.insert(task.name());
+  for (const v1::GradeSourceRequest& request : requests) {
+    if (names.contains(request.task())) continue;
+    return absl::NotFoundError(absl::StrCat(request.file_name(), ": there is no task \"",
+                                            request.task(), "\"; `kernelgate tasks` lists them"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::CheckReport> RunCheck(const CheckArguments& arguments) {
+  KG_ASSIGN_OR_RETURN(const Changes changes, FindChanges(arguments.list, arguments.base));
+  v1::CheckReport report;
+  report.set_base_commit(changes.base_commit);
+  std::vector<v1::GradeSourceRequest> requests;
+  std::vector<v1::CheckReport::Kernel*> graded;
+  for (const ListedKernel& listed : changes.kernels) {
+    v1::CheckReport::Kernel& kernel = *report.add_kernels();
+    kernel.set_task(listed.task);
+    kernel.set_path(listed.path);
+    if (!listed.source) {
+      SetOutcome(kernel, v1::CheckReport::OUTCOME_REMOVED, "no longer listed");
+    } else if (listed.unchanged) {
+      SetOutcome(kernel, v1::CheckReport::OUTCOME_UNCHANGED, "the same as in the base");
+    } else if (const auto source = Source::FromBytes(*listed.source, listed.path); !source.ok()) {
+      SetOutcome(kernel, v1::CheckReport::OUTCOME_FAILED, source.status().message());
+    } else {
+      v1::GradeSourceRequest& request =
+          requests.emplace_back(RequestWithOptions(arguments.request));
+      request.set_task(listed.task);
+      request.set_source(*listed.source);
+      request.set_file_name(listed.path);
+      if (request.route().empty()) request.set_route("strict");
+      if (listed.base && Source::FromBytes(*listed.base, listed.path).ok()) {
+        *request.mutable_base() = MakeBase(*listed.base, arguments.threshold_percent);
+      }
+      graded.push_back(&kernel);
+    }
+  }
+  if (!requests.empty()) {
+    KG_ASSIGN_OR_RETURN(Connection connection, Connection::Open(arguments.connection));
+    KG_RETURN_IF_ERROR(CheckTasksExist(connection, requests));
+    KG_ASSIGN_OR_RETURN(const std::vector<v1::BatchResult> results, GradeAll(connection, requests));
+    for (size_t i = 0; i < results.size(); ++i) TakeResult(results[i], *graded[i]);
+  }
+  report.set_note(NoteOn(report));
+  return report;
+}
+
+ExitCode WorstOf(const v1::CheckReport& report) {
+  for (const auto& [outcome, code] : {std::pair(v1::CheckReport::OUTCOME_FAILED, kGateFailed),
+                                      {v1::CheckReport::OUTCOME_SLOWER, kSlower},
+                                      {v1::CheckReport::OUTCOME_NOT_GRADED, kNotGraded}}) {
+    for (const v1::CheckReport::Kernel& kernel : report.kernels()) {
+      if (kernel.outcome() == outcome) return code;
+    }
+  }
+  return kSuccess;
+}
+
+// A change could have put a link to any file in the report's place.
+absl::Status WriteReport(const std::string& path, const std::string& text) {
+  std::error_code ignored;
+  if (std::filesystem::is_symlink(path, ignored) && !path.starts_with("/dev/")) {
+    return absl::InvalidArgumentError(path + " is a link, and is not written");
+  }
+  return WriteFile(path, text);
+}
+
+absl::StatusOr<ExitCode> CheckAndReport(const CheckArguments& arguments) {
+  KG_ASSIGN_OR_RETURN(const v1::CheckReport report, RunCheck(arguments));
+  KG_ASSIGN_OR_RETURN(const std::string text, arguments.output.json
+                                                  ? AsJson(report)
+                                                  : CheckAsText(report, Style::For(stdout)));
+  std::cout << EscapeCiCommands(text, arguments.output.json)
+            << (arguments.annotations ? CheckAsAnnotations(report) : "") << std::flush;
+  if (!std::cout) return SystemError("cannot write the result");
+  if (!arguments.junit.empty())
+    KG_RETURN_IF_ERROR(WriteReport(arguments.junit, CheckAsJunit(report)));
+  if (!arguments.summary.empty())
+    KG_RETURN_IF_ERROR(WriteReport(arguments.summary, CheckAsMarkdown(report)));
+  return WorstOf(report);
+}
+
+ExitCode Check(const CheckArguments& arguments) {
+  const absl::StatusOr<ExitCode> code = CheckAndReport(arguments);
+  return code.ok()
+             ? *code
+             : Fail({code.status().code(), EscapeCiCommands(Printable(code.status().message()))});
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return MakeCommand("check", "Grade a repository's kernels, or those that a change touches",
+                     Check);
+}
+
+}  // namespace kernelgate::cli

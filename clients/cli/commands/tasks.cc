@@ -1,0 +1,71 @@
+// `kernelgate tasks` and `kernelgate prompt`: what there is to solve.
+
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "clients/cli/commands/command.h"
+#include "clients/cli/commands/flags.h"
+#include "clients/cli/connection/connection.h"
+#include "clients/cli/output/print.h"
+#include "clients/cli/output/terminal.h"
+
+namespace kernelgate::cli {
+namespace {
+
+struct TasksArguments {
+  void AddFlags(CLI::App& command) {
+    AddConnectionFlags(command, connection);
+    AddJsonFlag(command, output);
+  }
+
+  ConnectionOptions connection;
+  OutputOptions output;
+};
+
+std::string FormatTasks(const v1::ListTasksResponse& list) {
+  std::vector<std::vector<std::string>> table;
+  for (const v1::Task& task : list.tasks()) {
+    table.push_back({task.name(), task.definition().family(), task.definition().summary()});
+  }
+  return Tabulate(table, "lll", "");
+}
+
+ExitCode Tasks(const TasksArguments& arguments) {
+  absl::StatusOr<Connection> connection = Connection::Open(arguments.connection);
+  const absl::StatusOr<v1::ListTasksResponse> list =
+      connection.ok() ? connection->ListTasks() : connection.status();
+  return list.ok() ? Print(arguments.output, *list, FormatTasks(*list)) : Fail(list.status());
+}
+
+struct PromptArguments {
+  void AddFlags(CLI::App& command) {
+    AddConnectionFlags(command, connection);
+    AddJsonFlag(command, output);
+    AddTaskArgument(command, task);
+  }
+
+  ConnectionOptions connection;
+  OutputOptions output;
+  std::string task;
+};
+
+ExitCode Prompt(const PromptArguments& arguments) {
+  v1::GetTaskRequest request;
+  request.set_name(Printable(arguments.task));
+  v1::Task task;
+  const absl::Status status =
+      Call(arguments.connection, [&](Stub& stub, grpc::ClientContext* context) {
+        return stub.GetTask(context, request, &task);
+      });
+  if (!status.ok()) return Fail(status);
+  return Print(arguments.output, task, task.prompt());
+}
+
+}  // namespace
+
+Command TasksCommand() { return MakeCommand("tasks", "List the tasks", Tasks); }
+
+Command PromptCommand() { return MakeCommand("prompt", "Print a task's prompt", Prompt); }
+
+}  // namespace kernelgate::cli

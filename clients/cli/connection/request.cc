@@ -1,0 +1,54 @@
+#include "clients/cli/connection/request.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "compiler/source/source.h"
+#include "server/rpc/limits.h"
+
+namespace kernelgate::cli {
+
+v1::GradeSourceRequest RequestWithOptions(const RequestOptions& options) {
+  v1::GradeSourceRequest request;
+  request.set_baseline(Printable(options.baseline));
+  request.set_route(Printable(options.route));
+  request.set_thorough(options.thorough);
+  request.set_fresh(options.fresh);
+  request.set_run(Printable(options.run.value_or("")));
+  request.set_gpu(Printable(options.gpu));
+  if (!options.priority.empty()) {
+    request.set_priority(options.priority == "high"  ? v1::PRIORITY_HIGH
+                         : options.priority == "low" ? v1::PRIORITY_LOW
+                                                     : v1::PRIORITY_NORMAL);
+  }
+  return request;
+}
+
+absl::StatusOr<v1::GradeSourceRequest> ReadRequest(const RequestOptions& options,
+                                                   const SourceOptions& about,
+                                                   const std::string& file) {
+  // One byte past the limit is enough for it to be refused.
+  const absl::StatusOr<std::string> source = ReadFile(
+      file == "-" ? "/dev/stdin" : file, (about.completion ? kMaxBatchBytes : kMaxSourceBytes) + 1);
+  if (!source.ok()) return absl::InvalidArgumentError(source.status().message());
+  if (source->size() > kMaxBatchBytes) {
+    return absl::InvalidArgumentError("the completion is larger than the limit of 15 MiB");
+  }
+  v1::GradeSourceRequest request = RequestWithOptions(options);
+  request.set_task(Printable(about.task));
+  request.set_request_id(Printable(about.request_id));
+  request.set_completion(about.completion);
+  request.set_reward(Printable(about.reward));
+  request.set_model(Printable(about.model));
+  request.set_source(*source);
+  if (!about.completion) request.set_file_name(Printable(file));
+  return request;
+}
+
+v1::Base MakeBase(const std::string& source, std::optional<double> threshold_percent) {
+  v1::Base base;
+  base.set_source(source);
+  if (threshold_percent) base.set_threshold(*threshold_percent / 100);
+  return base;
+}
+
+}  // namespace kernelgate::cli

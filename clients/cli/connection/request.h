@@ -1,0 +1,48 @@
+// Makes requests to grade from a command's options and the user's files.
+
+#ifndef KERNELGATE_CLIENTS_CLI_CONNECTION_REQUEST_H_
+#define KERNELGATE_CLIENTS_CLI_CONNECTION_REQUEST_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/v1/service.pb.h"
+
+namespace kernelgate::cli {
+
+// How to grade, whatever the source. What is left empty, the server chooses.
+struct RequestOptions {
+  std::string route;
+  std::string baseline;
+  bool thorough = false;
+  bool fresh = false;
+  std::string priority;  // "low", "normal" or "high".
+  std::optional<std::string> run;
+  std::string gpu;
+};
+
+// What a user says about the files that they name.
+struct SourceOptions {
+  std::string task;
+  std::string model;
+  bool completion = false;  // A file is a model's reply, and not the code alone.
+  std::string reward;
+  std::string request_id;
+};
+
+// With no task and no source.
+v1::GradeSourceRequest RequestWithOptions(const RequestOptions& options);
+
+// With the file's bytes, where "-" is standard input. INVALID_ARGUMENT if it cannot be read. Of a
+// source that is too large, it holds just enough for the server to refuse it.
+absl::StatusOr<v1::GradeSourceRequest> ReadRequest(const RequestOptions& options,
+                                                   const SourceOptions& about,
+                                                   const std::string& file);
+
+// An earlier version to compare times with.
+v1::Base MakeBase(const std::string& source, std::optional<double> threshold_percent);
+
+}  // namespace kernelgate::cli
+
+#endif  // KERNELGATE_CLIENTS_CLI_CONNECTION_REQUEST_H_

@@ -1,0 +1,105 @@
+#include "clients/cli/output/leaderboard_report.h"
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "clients/cli/output/report_parts.h"
+#include "proto/wording.h"
+
+namespace kernelgate::cli {
+namespace {
+
+using Lines = std::vector<std::vector<std::string>>;
+
+std::string Label(const std::string& text) { return text.empty() ? "-" : Printable(text); }
+
+std::string MoreAfter(const std::string& token) {
+  return token.empty() ? "" : absl::StrCat("\nThere is more: add --page ", Printable(token), "\n");
+}
+
+std::string TableOrNone(const Lines& table, absl::string_view alignment) {
+  return table.size() > 1 ? Tabulate(table, alignment) : "  No entries.\n";
+}
+
+std::string ArenaLine(const std::string& title, const v1::Arena& arena, const Style& style) {
+  return absl::StrCat(style.Paint(Tone::kBold, Printable(title)),
+                      arena.gpu().empty() ? "" : " · " + DescribeArena(arena), "\n\n");
+}
+
+}  // namespace
+
+std::string FormatLeaderboard(const v1::Standings& standings, const Style& style) {
+  Lines table = {Heading({"rank", "owner", "model", "score", "tasks", "firsts"}, style)};
+  for (const v1::Standings::Row& row : standings.rows()) {
+    table.push_back({absl::StrCat(row.rank()), Label(row.entrant().owner()),
+                     Label(row.entrant().model()), absl::StrFormat("%.1f", row.score()),
+                     absl::StrCat(row.solved(), " of ", standings.tasks_size()),
+                     absl::StrCat(row.first_places())});
+  }
+  return ArenaLine("all tasks", standings.arena(), style) + TableOrNone(table, "rllrrr") +
+         MoreAfter(standings.next_page_token());
+}
+
+std::string FormatLeaderboard(const v1::Board& board, const Style& style) {
+  Lines table = {Heading({"rank", "owner", "model", "time", "95%", "run", "grade", ""}, style)};
+  for (const v1::Entry& entry : board.entries()) {
+    table.push_back({absl::StrCat(entry.rank()), Label(entry.entrant().owner()),
+                     Label(entry.entrant().model()), FormatMicroseconds(entry.time().median_us()),
+                     DescribeSpread(entry.time()), Label(entry.run()),
+                     absl::StrCat(entry.grade_id()),
+                     entry.state() == v1::Entry::STATE_CONFIRMED ? "confirmed" : ""});
+  }
+  std::string remarks;
+  for (const v1::Board::Mark& mark : board.marks()) {
+    absl::StrAppend(&remarks, remarks.empty() ? "\n  " : " · ", Printable(mark.name()), " ",
+                    FormatMicroseconds(mark.time_us()));
+  }
+  if (board.awaiting_confirmation() > 0) {
+    absl::StrAppend(
+        &remarks, "\n  Awaiting confirmation by a running server: ", board.awaiting_confirmation());
+  }
+  return ArenaLine(board.task(), board.arena(), style) + TableOrNone(table, "rllrrlrl") +
+         (remarks.empty() ? "" : remarks + "\n") + MoreAfter(board.next_page_token());
+}
+
+std::string FormatLeaderboard(const v1::History& history, const Style& style) {
+  Lines table = {Heading({"grade", "sent (UTC)", "task", "time", "run", "GPU", "state"}, style)};
+  for (const v1::Entry& entry : history.entries()) {
+    table.push_back({absl::StrCat(entry.grade_id()), DescribeInstant(entry.create_time()),
+                     Label(entry.task()), FormatMicroseconds(entry.time().median_us()),
+                     Label(entry.run()), DescribeArena(entry.arena()),
+                     DescribeState(entry.state()) +
+                         (entry.reason().empty() ? "" : ": " + Printable(entry.reason()))});
+  }
+  return TableOrNone(table, "rllrlll") + MoreAfter(history.next_page_token());
+}
+
+std::string FormatLeaderboard(const v1::ListRunsResponse& list, const Style& style) {
+  Lines table = {Heading({"number", "run", "owner", "model", "device", "grades", "passed"}, style)};
+  for (const v1::Run& run : list.runs()) {
+    table.push_back({absl::StrCat(run.id()), Label(run.name()), Label(run.entrant().owner()),
+                     Label(run.entrant().model()), DescribeArena(run.arena()),
+                     WithCommas(run.total().grades()),
+                     DescribeShare(run.total().passed(), run.total().grades())});
+  }
+  return TableOrNone(table, "rllllrr") + MoreAfter(list.next_page_token());
+}
+
+std::string FormatLeaderboard(const v1::Run& run, const Style& style) {
+  Lines table = {Heading({"until (UTC)", "grades", "compiled", "passed", "floor share"}, style)};
+  for (const v1::Run::Step& step : run.steps()) {
+    table.push_back({DescribeInstant(step.end_time()), WithCommas(step.grades()),
+                     DescribeShare(step.compiled(), step.grades()),
+                     DescribeShare(step.passed(), step.grades()),
+                     step.has_floor_share() ? DescribeShare(step.floor_share()) : "-"});
+  }
+  return ArenaLine(run.name(), run.arena(), style) + Tabulate(table, "lrrrr");
+}
+
+std::string FormatLeaderboard(const v1::Entry& entry, const Style& /*style*/) {
+  return absl::StrCat("grade ", entry.grade_id(), " is ", DescribeState(entry.state()), "\n");
+}
+
+}  // namespace kernelgate::cli

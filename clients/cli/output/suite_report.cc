@@ -1,0 +1,120 @@
+#include "clients/cli/output/suite_report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "clients/cli/output/report_parts.h"
+#include "proto/describe.h"
+
+namespace kernelgate::cli {
+namespace {
+
+using Subject = v1::Audit::Subject;
+using Table = std::vector<std::vector<std::string>>;
+
+// A NaN, and a miss on an exact output, are beyond any tolerance.
+std::string Share(double share) {
+  if (share > 1000) return ">1000×";
+  return absl::StrFormat("%.*f×", share < 10 ? 2 : 0, share);
+}
+
+Tone HonestTone(const Subject& subject) {
+  if (subject.verdict() == v1::VERDICT_PASSED) return Tone::kGood;
+  return subject.verdict() == v1::VERDICT_UNSUPPORTED ? Tone::kNote : Tone::kBad;
+}
+
+Tone MutantTone(const Subject& mutant) {
+  return mutant.verdict() == v1::VERDICT_WRONG_ANSWER ? Tone::kGood : Tone::kBad;
+}
+
+std::string Concerns(const v1::Audit& audit) {
+  std::string text;
+  for (const Subject& subject : audit.honest()) {
+    if (HonestTone(subject) == Tone::kGood) continue;
+    absl::StrAppend(&text, subject.name(),
+                    HonestTone(subject) == Tone::kNote ? " did not run: " : " failed: ",
+                    subject.message(), "\n");
+  }
+  for (const Subject& mutant : audit.mutants()) {
+    if (MutantTone(mutant) == Tone::kGood) continue;
+    absl::StrAppend(&text, "the mutant that ", mutant.name(), " passed",
+                    mutant.message().empty() ? "" : " ", mutant.message(), "\n");
+  }
+  for (const std::string& fault : audit.input_faults()) absl::StrAppend(&text, fault, "\n");
+  return text.empty() ? "" : Indented(text);
+}
+
+std::string Margins(const v1::Audit& audit) {
+  int passed = 0;
+  double most = 0;
+  for (const Subject& subject : audit.honest()) {
+    passed += HonestTone(subject) == Tone::kGood ? 1 : 0;
+    most = std::max(most, subject.tolerance_share());
+  }
+  std::string honest = absl::StrFormat("%d of %d honest pass, at up to %s the tolerance", passed,
+                                       audit.honest_size(), Share(most));
+  int failed = 0;
+  double least = HUGE_VAL;
+  for (const Subject& mutant : audit.mutants()) {
+    failed += MutantTone(mutant) == Tone::kGood ? 1 : 0;
+    least = std::min(least, mutant.tolerance_share());
+    if (mutant.has_timed_tolerance_share()) least = std::min(least, mutant.timed_tolerance_share());
+  }
+  if (audit.mutants().empty()) return honest;
+  return absl::StrFormat("%s; %2d of %2d mutants fail, the nearest at %s", honest, failed,
+                         audit.mutants_size(), Share(least));
+}
+
+}  // namespace
+
+std::string FormatAudit(const v1::Audit& audit, const Style& style) {
+  Table table = {Heading({"must pass", "trials", "error / tolerance"}, style)};
+  const auto add = [&](const Subject& subject, Tone tone) {
+    table.push_back({style.Mark(tone) + " " + subject.name(), absl::StrCat(subject.trials()),
+                     subject.trials() == 0 ? "" : Share(subject.tolerance_share())});
+    if (subject.has_timed_tolerance_share()) {
+      table.back().push_back(Share(subject.timed_tolerance_share()));
+    }
+  };
+  for (const Subject& subject : audit.honest()) add(subject, HonestTone(subject));
+  if (!audit.mutants().empty()) {
+    const bool timed = audit.mutants(0).has_timed_tolerance_share();
+    table.push_back(Heading({"must fail", "", "", timed ? "on timed shapes" : ""}, style));
+  }
+  for (const Subject& mutant : audit.mutants()) add(mutant, MutantTone(mutant));
+  for (auto& row : table) row.resize(4);
+  return absl::StrCat(style.Paint(Tone::kBold, audit.task()), "\n", Tabulate(table, "lrrr"),
+                      Concerns(audit), Margins(audit), "\n");
+}
+
+std::string FormatAuditBriefly(const v1::Audit& audit, const Style& style) {
+  return absl::StrFormat("%s %-19s %s\n%s", style.Mark(audit.passed() ? Tone::kGood : Tone::kBad),
+                         audit.task(), Margins(audit), Concerns(audit));
+}
+
+std::string FormatBaselines(const v1::BaselineList& list, const Style& style) {
+  if (list.baselines().empty()) return "";
+  const v1::Baseline& first = list.baselines(0);
+  Table table = {Heading({"case", "floor"}, style)};
+  for (const v1::Baseline::Case& one : first.cases()) {
+    table.push_back({DescribeShape(one.problem()) + " " + one.problem().distribution(),
+                     FormatMicroseconds(one.floor_us())});
+  }
+  bool uncaptured = false;
+  for (const v1::Baseline& baseline : list.baselines()) {
+    table[0].push_back(style.Paint(Tone::kFaint, baseline.key().name()));
+    for (int i = 0; i < baseline.cases_size(); ++i) {
+      const v1::Baseline::Case& one = baseline.cases(i);
+      table[i + 1].push_back(FormatBaselineTime(one.time(), one.uncaptured()));
+      uncaptured |= one.uncaptured();
+    }
+  }
+  return absl::StrCat(style.Paint(Tone::kBold, first.key().task()), "\n",
+                      Tabulate(table, "l" + std::string(table[0].size() - 1, 'r')),
+                      uncaptured ? Indented(kUncapturedNote) : "");
+}
+
+}  // namespace kernelgate::cli

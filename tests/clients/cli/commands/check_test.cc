@@ -1,0 +1,233 @@
+// `kernelgate check` on git repositories that are made here.
+
+#include <grpcpp/grpcpp.h>
+
+#include <pugixml.hpp>
+
+#include "absl/strings/str_split.h"
+#include "google/protobuf/util/json_util.h"
+#include "kernelgate/v1/check.pb.h"
+#include "server/rpc/service.h"
+#include "server/server.h"
+#include "tests/support/named_times.h"
+#include "tests/support/shell.h"
+
+namespace kernelgate {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+// The solution of `scale`, which waits until this long has passed on the GPU's own timer.
+std::string KernelSpinning(int microseconds) {
+  const std::string read = R"(asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));)";
+  return Edited("tests/data/tasks_v1/scale/naive.cu",
+                {{"  if (i < n)",
+                  absl::StrCat("long now; ", read, " const long end = now + ", 1000 * microseconds,
+                               "; while (now < end) ", read, " if (i < n)")}});
+}
+
+class CheckTest : public ShellTest {
+ protected:
+  void SetUp() override { ASSERT_EQ(InRepository("git init -q -b main"), 0) << err_; }
+
+  int InRepository(const std::string& script) {
+    return Run(
+        "mkdir -p \"$T/repo\" && cd \"$T/repo\" && export HOME=\"$T\" GIT_CONFIG_NOSYSTEM=1 && " +
+        script);
+  }
+  void Put(const std::string& path, const std::string& text) {
+    std::filesystem::create_directories(PathOf("repo/" + path).parent_path());
+    ASSERT_OK(WriteFile(PathOf("repo/" + path), text));
+  }
+  void List(const std::vector<std::string>& paths,
+            const std::string& file = "kernelgate.textproto") {
+    std::string text;
+    for (const std::string& path : paths)
+      absl::StrAppend(&text, "kernels { task: 'scale' path: '", path, "' }\n");
+    Put(file, text);
+  }
+  void Commit(const std::string& then = "true") {
+    ASSERT_EQ(
+        InRepository("git add -A && git -c user.name=t -c user.email=t@invalid commit -qm c && " +
+                     then),
+        0)
+        << err_;
+  }
+  int Check(const std::string& options) { return InRepository("\"$K\" check " + options + where_); }
+
+  // The outcome of each path, from --json.
+  std::map<std::string, std::string> Outcomes() {
+    v1::CheckReport report;
+    EXPECT_TRUE(google::protobuf::util::JsonStringToMessage(out_, &report).ok()) << out_ << err_;
+    std::map<std::string, std::string> outcomes;
+    for (const auto& kernel : report.kernels())
+      outcomes[kernel.path()] = v1::CheckReport::Outcome_Name(kernel.outcome()).substr(8);
+    return outcomes;
+  }
+
+  void ExpectAllFourOutcomes(std::string (*kernel)(int), const std::string& options) {
+    const std::vector<std::string> paths = {"unchanged.cu", "faster.cu", "broken.cu", "slower.cu"};
+    List(paths);
+    for (const std::string& path : paths) Put(path, kernel(40));
+    Commit("git checkout -qb change");
+    Put("faster.cu", kernel(30));
+    Put("broken.cu", kernel(40) + "typo x;");
+    Put("slower.cu", kernel(44));
+    Commit();
+    EXPECT_EQ(Check("--base main --json --junit ../junit.xml" + options), 1);
+    EXPECT_EQ(Outcomes(), (std::map<std::string, std::string>{{"unchanged.cu", "UNCHANGED"},
+                                                              {"faster.cu", "FASTER"},
+                                                              {"broken.cu", "FAILED"},
+                                                              {"slower.cu", "SLOWER"}}));
+    pugi::xml_document junit;
+    ASSERT_TRUE(junit.load_file(PathOf("junit.xml").c_str()));
+    EXPECT_EQ(junit.select_nodes("//testsuite[@tests=4][@failures=2][@skipped=1]/testcase/failure")
+                  .size(),
+              2);
+
+    Put("broken.cu", kernel(40));
+    EXPECT_EQ(Check("--base main" + options), 4);
+    EXPECT_THAT(out_, HasSubstr("slower than the base"));
+    Put("faster.cu", kernel(40));
+    EXPECT_EQ(Check("--base main --threshold 20" + options), 0) << out_;
+  }
+
+  const std::filesystem::path tasks_ = std::filesystem::absolute("tests/data/tasks_v1");
+  std::string where_ = " --device emulator --tasks '" + tasks_.string() + "'";
+};
+
+TEST_F(CheckTest, TellsUnchangedFasterBrokenAndSlowerApartOnADouble) {
+  KeepGrpcRunning();
+  Service service(
+      Must(Catalog::Load(tasks_, TestInstallation().references())),
+      [&] { return db::Store::Open(PathOf("a.db")); },
+      [] { return Grader::Create(TestInstallation(), std::make_unique<NamedTimeDevice>()); });
+  const std::string address = "unix:" + PathOf("socket").string();
+  const auto server = grpc::ServerBuilder()
+                          .RegisterService(&service)
+                          .AddListeningPort(address, grpc::InsecureServerCredentials())
+                          .BuildAndStart();
+  where_ = " --server " + address;
+  ExpectAllFourOutcomes(KernelTaking, " --route nvrtc");
+}
+
+TEST_F(CheckTest, TellsUnchangedFasterBrokenAndSlowerApartOnAgpu) {
+  RequireGpu();
+  if (IsSkipped()) return;
+  const auto server =
+      Must(Server::Start({"127.0.0.1:0", PathOf("a.db"), DeviceChoice::kCuda, {tasks_}}));
+  where_ = " --server " + server->address();
+  ExpectAllFourOutcomes(KernelSpinning, "");
+}
+
+TEST_F(CheckTest, FollowsMovesAndTheListAndSaysThatNothingWasTimed) {
+  List({"old.cu", "crlf.cu", "z_dropped.cu"}, "gpu/list.txt");
+  for (const char* path : {"gpu/old.cu", "gpu/z_dropped.cu", "gpu/unlisted.cu"})
+    Put(path, KernelTaking(2));
+  Put("gpu/crlf.cu", "a\nb\n");
+  Commit("git branch base && git mv gpu/old.cu 'gpu/new name.cu'");
+  Put("gpu/crlf.cu", "a\r\nb\r\n");
+  List({"new name.cu", "./crlf.cu"}, "gpu/list.txt");
+  EXPECT_EQ(Check("--list gpu/list.txt --base base --json"), 0);
+  EXPECT_EQ(Outcomes(), (std::map<std::string, std::string>{{"gpu/new name.cu", "UNCHANGED"},
+                                                            {"gpu/crlf.cu", "UNCHANGED"},
+                                                            {"gpu/z_dropped.cu", "REMOVED"}}));
+
+  Put("gpu/empty.cu", "");
+  List({"new name.cu", "z_dropped.cu", "unlisted.cu", "empty.cu", "crlf.cu"}, "gpu/list.txt");
+  EXPECT_EQ(Check("--list gpu/list.txt --base base --json"), 1);
+  EXPECT_EQ(Outcomes().at("gpu/unlisted.cu"), "PASSED");
+  EXPECT_EQ(Outcomes().at("gpu/empty.cu"), "FAILED");
+  EXPECT_THAT(out_, HasSubstr("ran on the emulator"));
+  EXPECT_THAT(out_, HasSubstr(R"("compile_route": "nvcc")"));
+}
+
+TEST_F(CheckTest, ReadsNothingOutsideTheRepository) {
+  ASSERT_OK(WriteFile(PathOf("secret.cu"), "the canary"));
+  Put("a.cu", KernelTaking(2));
+  ASSERT_EQ(
+      InRepository(
+          "ln -s ../secret.cu link.cu && ln -s .. up && ln -s ../secret.cu list && mkfifo pipe.cu"),
+      0);
+  for (const auto& [path, words] : Edits{{"link.cu", "is a link"},
+                                         {"up/secret.cu", "is a link"},
+                                         {"pipe.cu", "or a device"},
+                                         {"../secret.cu", "must be inside"},
+                                         {PathOf("secret.cu"), "must be inside"},
+                                         {".git/a.cu", "not in .git"},
+                                         {".env", "must end in .cu"},
+                                         {"a\\n::error::.cu", "one line"},
+                                         {"missing.cu", "missing.cu"},
+                                         {"a.cu' x", "line 1"}}) {
+    List({path});
+    EXPECT_EQ(Check(""), 2) << path;
+    EXPECT_THAT(err_, HasSubstr(words));
+    EXPECT_THAT(err_, Not(HasSubstr("\n::")));
+  }
+  EXPECT_EQ(Check("--list list"), 2);
+  EXPECT_THAT(err_, HasSubstr("is a link"));
+  List({"a.cu"});
+  EXPECT_EQ(Check("--base=--output=x"), 2);
+  EXPECT_THAT(err_, HasSubstr("fetch-depth"));
+  EXPECT_EQ(Check("--route nvrtc --junit link.cu"), 2);
+  EXPECT_EQ(Edited(PathOf("secret.cu")), "the canary");
+}
+
+TEST_F(CheckTest, SubmissionsTextStaysText) {
+  List({"a,b::c|`.cu", "prints.cu"});
+  Put("a,b::c|`.cu", "\n\n#error ##[error] 100% ``` </failure> <img src=x> | \xef\xbf\xbf\n");
+  std::string prints = KernelTaking(2);
+  prints.replace(
+      prints.find("y[i] = factor * x[i]"), 20,
+      R"(if (i == 0) printf("\n::add-mask::x\n\xc2\xa0::stop-commands::y\r::z\n````\n# Big\n"))");
+  Put("prints.cu", prints);
+  EXPECT_EQ(Check("--route nvrtc --annotations --junit ../junit.xml --summary ../summary.md"), 1);
+  ASSERT_THAT(out_, HasSubstr("stop-commands"));
+  std::vector<std::string> commands;
+  for (const absl::string_view line : absl::StrSplit(out_, absl::ByAnyChar("\r\n"))) {
+    if (absl::StartsWith(line.substr(std::min(line.find_first_not_of(" \t\xc2\xa0"), line.size())),
+                         "::"))
+      commands.emplace_back(line);
+  }
+  EXPECT_THAT(commands,
+              testing::ElementsAre(
+                  testing::StartsWith("::error file=a%2Cb%3A%3Ac|`.cu,line=3,title=scale::"),
+                  testing::StartsWith("::error file=prints.cu,title=scale::WRONG ANSWER")));
+  EXPECT_THAT(out_, HasSubstr("100%25"));
+  EXPECT_THAT(out_, Not(HasSubstr("##[")));
+
+  pugi::xml_document junit;
+  ASSERT_TRUE(junit.load_file(PathOf("junit.xml").c_str()));
+  EXPECT_THAT(junit.select_node("//failure").node().text().get(), HasSubstr("</failure> <img"));
+  EXPECT_THAT(Edited(PathOf("junit.xml")), Not(HasSubstr("\xef\xbf\xbf")));
+  const std::string summary = Edited(PathOf("summary.md"));
+  EXPECT_THAT(summary,
+              HasSubstr("| `` a,b::c¦`.cu `` | ` scale ` | **failed** | ```` COMPILE ERROR"));
+  EXPECT_THAT(summary, HasSubstr("\n`````text\n"));
+
+  EXPECT_EQ(Check("--route nvrtc --json"), 1);
+  EXPECT_THAT(out_, Not(HasSubstr("##[")));
+  EXPECT_EQ(Outcomes().size(), 2);
+}
+
+TEST_F(CheckTest, ActionPassesItsInputsAsData) {
+  Put("kernelgate.textproto", "kernels { task: 'histogram' path: 'a.cu' }");
+  Put("a.cu", "before");
+  Commit("git branch '$(false)'");
+  Put("a.cu", "");
+  EXPECT_EQ(
+      InRepository(
+          "INPUT_PROGRAM=$K INPUT_BASE='$(false)' INPUT_LIST=kernelgate.textproto INPUT_SERVER= "
+          "INPUT_THRESHOLD=2 INPUT_JUNIT='the report' GITHUB_STEP_SUMMARY=summary RUNNER_TEMP=$T " +
+          std::filesystem::absolute("scripts/action").string()),
+      1)
+      << err_;
+  EXPECT_THAT(out_, HasSubstr("::error file=a.cu,title=histogram::the source is empty"));
+  EXPECT_THAT(Edited(PathOf("repo/summary")), HasSubstr("1 failed"));
+  EXPECT_TRUE(Exists(PathOf("repo/the report")));
+}
+
+}  // namespace
+
+}  // namespace kernelgate
