@@ -1,8 +1,8 @@
 #include "server/rpc/checked_service.h"
 
 #include <google/protobuf/descriptor.h>
-#include <grpc/byte_buffer.h>
-#include <grpcpp/support/sync_stream.h>
+
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -12,54 +12,28 @@
 namespace kernelgate {
 namespace {
 
-using grpc::internal::MethodHandler;
+absl::Status ReadAndParseRequest(UnreadCall& call, const google::protobuf::Descriptor& type,
+                                 OpenCalls& calls) {
+  const std::optional<grpc::Slice> bytes = call.ReadRequest();
+  if (!bytes) return absl::InvalidArgumentError("the call has no request");
+  calls.NoteRequest(call.context(), bytes->size());
+  KG_RETURN_IF_ERROR(
+      CheckFieldCount({reinterpret_cast<const char*>(bytes->begin()), bytes->size()}, type));
+  if (call.Parse(*bytes)) return absl::OkStatus();
+  return absl::InvalidArgumentError("the request is not a valid " + type.full_name());
+}
 
-class CheckingHandler final : public MethodHandler {
- public:
-  CheckingHandler(MethodHandler& handler, const google::protobuf::Descriptor& type,
-                  OpenCalls& calls)
-      : handler_(handler), type_(type), calls_(calls) {}
-
-  void RunHandler(const HandlerParameter& call) override {
-    auto& context = *static_cast<grpc::ServerContext*>(call.server_context);
-    // Given a failure and no request, the method's handler only sends the failure.
-    const auto finish = [&](void* request, const grpc::Status& status) {
-      handler_.RunHandler({call.call, &context, request, status, nullptr, nullptr});
-    };
-    const absl::Status admitted = calls_.Run(context, [&] {
-      const absl::StatusOr<void*> request = Receive(*call.call, context);
-      finish(request.value_or(nullptr), Respond(context, request.status()));
-    });
-    if (!admitted.ok()) finish(nullptr, Respond(context, admitted));
-  }
-
- private:
-  // Gives the parsed request, which the method's handler destroys.
-  absl::StatusOr<void*> Receive(grpc::internal::Call& call, grpc::ServerContext& context) const {
-    grpc::ByteBuffer pieces;
-    grpc::Slice bytes;
-    if (!grpc::internal::ServerReaderWriterBody<grpc::ByteBuffer, grpc::ByteBuffer>(&call, &context)
-             .Read(&pieces) ||
-        !pieces.DumpToSingleSlice(&bytes).ok()) {
-      return absl::InvalidArgumentError("the call has no request");
+void CheckAndRunCall(UnreadCall& call, const google::protobuf::Descriptor& type, OpenCalls& calls) {
+  const absl::Status admitted = calls.Run(call.context(), [&] {
+    const absl::Status parsed = ReadAndParseRequest(call, type, calls);
+    if (parsed.ok()) {
+      call.Run();
+    } else {
+      call.Refuse(Respond(call.context(), parsed));
     }
-    pieces.Clear();
-    calls_.NoteRequest(context, bytes.size());
-    KG_RETURN_IF_ERROR(
-        CheckFieldCount({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, type_));
-    grpc_slice slice = bytes.c_slice();
-    grpc_byte_buffer* const buffer = grpc_raw_byte_buffer_create(&slice, 1);
-    grpc_slice_unref(slice);
-    grpc::Status parsed;
-    void* const request = handler_.Deserialize(call.call(), buffer, &parsed, nullptr);
-    if (parsed.ok()) return request;
-    return absl::InvalidArgumentError("the request is not a valid " + type_.full_name());
-  }
-
-  MethodHandler& handler_;
-  const google::protobuf::Descriptor& type_;
-  OpenCalls& calls_;
-};
+  });
+  if (!admitted.ok()) call.Refuse(Respond(call.context(), admitted));
+}
 
 }  // namespace
 
@@ -69,11 +43,10 @@ CheckedService::CheckedService(grpc::Service& service, const char* full_name, Op
   // Generated code numbers its methods as the descriptor does.
   for (int index = 0; index < described.method_count(); ++index) {
     const google::protobuf::MethodDescriptor& method = *described.method(index);
-    MethodHandler& handler = *(service.*&CheckedService::GetHandler)(index);
-    paths_.push_back(absl::StrCat("/", full_name, "/", method.name()));
-    AddMethod(new grpc::internal::RpcServiceMethod(
-        paths_.back().c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
-        new CheckingHandler(handler, *method.input_type(), calls)));
+    AddInFrontOf(service, index, absl::StrCat("/", full_name, "/", method.name()),
+                 [type = method.input_type(), &calls](UnreadCall& call) {
+                   CheckAndRunCall(call, *type, calls);
+                 });
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/descriptor.pb.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/support/method_handler.h>
 
 #include <set>
 
@@ -72,28 +70,26 @@ ReflectionService::ReflectionService(std::vector<std::string> services)
                               ServerReflectionRequest::descriptor()}) {
     services_.push_back(message->file()->service(0)->full_name());
   }
-  AddMethod(new grpc::internal::RpcServiceMethod(
-      "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-      grpc::internal::RpcMethod::BIDI_STREAMING,
-      new grpc::internal::BidiStreamingHandler<ReflectionService, grpc::ByteBuffer,
-                                               ServerReflectionResponse>(
-          [](ReflectionService* service, grpc::ServerContext* context, Stream* stream) {
-            return Respond(*context, service->Converse(*context, *stream));
-          },
-          this)));
+  AddStream("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+            [this](grpc::ServerContext& context, ByteStream& stream) {
+              return Respond(context, AnswerRequests(context, stream));
+            });
 }
 
-absl::Status ReflectionService::Converse(const grpc::ServerContext& context, Stream& stream) {
+absl::Status ReflectionService::AnswerRequests(const grpc::ServerContext& context,
+                                               ByteStream& stream) {
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, calls_.Enter(HostOfPeer(context.peer())));
   for (grpc::ByteBuffer bytes; stream.Read(&bytes);) {
     ServerReflectionRequest request;
-    if (bytes.Length() > kMaxReflectionRequestBytes ||
-        !grpc::SerializationTraits<ServerReflectionRequest>::Deserialize(&bytes, &request).ok()) {
+    grpc::Slice whole;
+    if (bytes.Length() > kMaxReflectionRequestBytes || !bytes.DumpToSingleSlice(&whole).ok() ||
+        !request.ParseFromArray(whole.begin(), static_cast<int>(whole.size()))) {
       return absl::InvalidArgumentError(
           absl::StrCat("the request is not one of reflection, within the limit of ",
                        kMaxReflectionRequestBytes >> 10, " KiB"));
     }
-    if (!stream.Write(Reflect(request, services_))) break;
+    const grpc::Slice reply(Reflect(request, services_).SerializeAsString());
+    if (!stream.Write(grpc::ByteBuffer(&reply, 1))) break;
   }
   return absl::OkStatus();
 }

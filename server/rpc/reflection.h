@@ -6,30 +6,21 @@
 #ifndef KERNELGATE_SERVER_RPC_REFLECTION_H_
 #define KERNELGATE_SERVER_RPC_REFLECTION_H_
 
-#include <grpcpp/impl/service_type.h>
-#include <grpcpp/support/sync_stream.h>
-
 #include <string>
 #include <vector>
 
 #include "server/rpc/call_limit.h"
-
-namespace grpc::reflection::v1alpha {
-class ServerReflectionResponse;
-}  // namespace grpc::reflection::v1alpha
+#include "server/rpc/raw_service.h"
 
 namespace kernelgate {
 
-class ReflectionService final : public grpc::Service {
+class ReflectionService final : public RawService {
  public:
   // It lists `services`, gRPC's health service and itself.
   explicit ReflectionService(std::vector<std::string> services);
 
  private:
-  using Stream = grpc::ServerReaderWriter<grpc::reflection::v1alpha::ServerReflectionResponse,
-                                          grpc::ByteBuffer>;
-
-  absl::Status Converse(const grpc::ServerContext& context, Stream& stream);
+  absl::Status AnswerRequests(const grpc::ServerContext& context, ByteStream& stream);
 
   std::vector<std::string> services_;
   CallLimit calls_;
