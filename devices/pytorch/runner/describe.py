@@ -1,4 +1,7 @@
-"""Prints PyTorch's version and "cuda" or "cpu", without the seconds that importing it takes."""
+"""Prints PyTorch's version, without the seconds that importing it takes.
+
+After a space comes "cuda", or else what keeps it from a GPU, in words that follow its name.
+"""
 
 import importlib.util
 import runpy
@@ -6,6 +9,22 @@ import sys
 from pathlib import Path
 
 LEAST_VERSION = (2, 11)
+
+
+def has_cuda_bindings() -> bool:
+    try:
+        return importlib.util.find_spec("cuda.bindings.driver") is not None
+    except ImportError:
+        return False
+
+
+def describe_gpu_support(cuda_version: str | None) -> str:
+    if not cuda_version:
+        return "was built without CUDA"
+    if has_cuda_bindings():
+        return "cuda"
+    major = cuda_version.split(".")[0]
+    return f"needs the package cuda-bindings on a GPU (pip install 'cuda-bindings=={major}.*')"
 
 
 def main() -> None:
@@ -16,7 +35,7 @@ def main() -> None:
     version = facts["__version__"]
     if tuple(map(int, version.split(".")[:2])) < LEAST_VERSION:
         sys.exit("torch {} is older than {}.{}".format(version, *LEAST_VERSION))
-    print(version, "cuda" if facts["cuda"] else "cpu")
+    print(version, describe_gpu_support(facts["cuda"]))
 
 
 if __name__ == "__main__":

@@ -1,48 +1,53 @@
 """What PyTorch does not offer of the CUDA driver: the judge's memory, and the harness's kernels."""
 
-import ctypes
-from ctypes import byref, c_float, c_int, c_uint64, c_void_p
+from collections.abc import Callable
+from ctypes import c_void_p
+from typing import Any
 
-POSIX_FILE_DESCRIPTOR = 1
-LOCATION_DEVICE = 1
-PROTECTION_READ = 1
-PROTECTION_READ_WRITE = 3
-EVENT_RECORD_EXTERNAL = 1
+from cuda.bindings import driver as cuda  # type: ignore[import-untyped]
 
 # As ReadLaunch in devices/harness.h.
 READ_THREADS = 256
 READ_BYTES_PER_THREAD = 64
 
 
+def checked(function: Callable[..., tuple[Any, ...]], *arguments: object) -> list[Any]:
+    """Returns what a function of the driver gives besides its code. A failure is OSError."""
+    code, *results = function(*arguments)
+    if code != cuda.CUresult.CUDA_SUCCESS:
+        raise OSError(f"{function.__name__} failed with CUDA error {int(code)}")
+    return results
+
+
 class Driver:
     """Uses the context that PyTorch has made current, on the only visible device."""
 
     def __init__(self, harness: bytes) -> None:
-        self._library = ctypes.CDLL("libcuda.so.1")
-        self._module = c_void_p()
-        self._call("cuModuleLoadData", byref(self._module), harness)
-        self._read = self._function(b"kg_read")
-        self._open = self._function(b"kg_open")
+        (module,) = checked(cuda.cuModuleLoadData, harness)
+        (self._read,) = checked(cuda.cuModuleGetFunction, module, b"kg_read")
+        (self._open,) = checked(cuda.cuModuleGetFunction, module, b"kg_open")
 
     def map(self, descriptor: int, size: int, writable: bool) -> int:
-        handle, address, length, zero = c_uint64(), c_uint64(), c_uint64(size), c_uint64(0)
-        self._call(
-            "cuMemImportFromShareableHandle",
-            byref(handle),
-            c_void_p(descriptor),
-            POSIX_FILE_DESCRIPTOR,
+        """Returns the address of the memory that the judge has exported as `descriptor`."""
+        kind = cuda.CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+        (handle,) = checked(cuda.cuMemImportFromShareableHandle, descriptor, kind)
+        (address,) = checked(cuda.cuMemAddressReserve, size, 0, 0, 0)
+        checked(cuda.cuMemMap, address, size, 0, handle, 0)
+        checked(cuda.cuMemRelease, handle)
+        access = cuda.CUmemAccessDesc()
+        access.location.type = cuda.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
+        access.location.id = 0
+        access.flags = (
+            cuda.CUmemAccess_flags.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+            if writable
+            else cuda.CUmemAccess_flags.CU_MEM_ACCESS_FLAGS_PROT_READ
         )
-        self._call("cuMemAddressReserve", byref(address), length, zero, zero, zero)
-        self._call("cuMemMap", address, length, zero, handle, zero)
-        self._call("cuMemRelease", handle)
-        protection = PROTECTION_READ_WRITE if writable else PROTECTION_READ
-        access = (c_int * 3)(LOCATION_DEVICE, 0, protection)
-        self._call("cuMemSetAccess", address, length, access, c_uint64(1))
-        return address.value
+        checked(cuda.cuMemSetAccess, address, size, [access], 1)
+        return int(address)
 
     def unmap(self, address: int, size: int) -> None:
-        self._call("cuMemUnmap", c_uint64(address), c_uint64(size))
-        self._call("cuMemAddressFree", c_uint64(address), c_uint64(size))
+        checked(cuda.cuMemUnmap, address, size)
+        checked(cuda.cuMemAddressFree, address, size)
 
     def read(self, address: int, size: int, stream: int) -> None:
         blocks = -(-size // (READ_THREADS * READ_BYTES_PER_THREAD))
@@ -51,34 +56,23 @@ class Driver:
     def open_witness(self, key: int, readings: int, stream: int) -> None:
         self._launch(self._open, 1, 1, stream, key, readings)
 
-    def new_event(self) -> c_void_p:
-        event = c_void_p()
-        self._call("cuEventCreate", byref(event), 0)
+    def new_event(self) -> cuda.CUevent:
+        (event,) = checked(cuda.cuEventCreate, 0)
         return event
 
-    def record(self, event: c_void_p, stream: int, in_graph: bool) -> None:
-        flags = EVENT_RECORD_EXTERNAL if in_graph else 0
-        self._call("cuEventRecordWithFlags", event, c_void_p(stream), flags)
+    def record(self, event: cuda.CUevent, stream: int, in_graph: bool) -> None:
+        flags = cuda.CUevent_record_flags.CU_EVENT_RECORD_EXTERNAL if in_graph else 0
+        checked(cuda.cuEventRecordWithFlags, event, stream, int(flags))
 
-    def microseconds(self, start: c_void_p, stop: c_void_p) -> float:
-        milliseconds = c_float()
-        self._call("cuEventElapsedTime", byref(milliseconds), start, stop)
-        return 1e3 * milliseconds.value
-
-    def _function(self, name: bytes) -> c_void_p:
-        function = c_void_p()
-        self._call("cuModuleGetFunction", byref(function), self._module, name)
-        return function
+    def microseconds(self, start: cuda.CUevent, stop: cuda.CUevent) -> float:
+        (milliseconds,) = checked(cuda.cuEventElapsedTime, start, stop)
+        return 1e3 * float(milliseconds)
 
     def _launch(
-        self, kernel: c_void_p, blocks: int, threads: int, stream: int, *values: int
+        self, kernel: cuda.CUfunction, blocks: int, threads: int, stream: int, *words: int
     ) -> None:
-        words = [c_uint64(value) for value in values]
-        parameters = (c_void_p * len(words))(*map(ctypes.addressof, words))
+        """Each of the kernel's parameters has 64 bits."""
+        # The bindings name a parameter's type by that of ctypes.
+        parameters = (words, (c_void_p,) * len(words))
         shape = (blocks, 1, 1, threads, 1, 1)
-        self._call("cuLaunchKernel", kernel, *shape, 0, c_void_p(stream), parameters, None)
-
-    def _call(self, function: str, *arguments: object) -> None:
-        code = getattr(self._library, function)(*arguments)
-        if code != 0:
-            raise OSError(f"{function} failed with CUDA error {code}")
+        checked(cuda.cuLaunchKernel, kernel, *shape, 0, stream, parameters, 0)

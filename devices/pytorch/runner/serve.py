@@ -4,12 +4,15 @@ import base64
 import contextlib
 import os
 import traceback
+from typing import TYPE_CHECKING
 
 import torch
 from channel import Channel, Message
 from on_cpu import CpuPlayer
-from on_gpu import GpuPlayer
 from solution import Call, Solution, configure_torch
+
+if TYPE_CHECKING:
+    from on_gpu import GpuPlayer
 
 
 def as_bytes(text: str) -> str:
@@ -26,13 +29,21 @@ def explain(error: Exception, path: str) -> str:
     return f"{path}:{lines[-1]}: {type(error).__name__}: {error}" if lines else str(error)
 
 
+def make_player(start: Message) -> "CpuPlayer | GpuPlayer":
+    if not start["device_id"]:
+        return CpuPlayer()
+    # Only now, since it needs the package cuda-bindings.
+    from on_gpu import GpuPlayer
+
+    return GpuPlayer(base64.b64decode(start["harness"]["cubin"]))
+
+
 class Runner:
     def __init__(self, start: Message) -> None:
         # PyTorch reads this when it first uses a GPU.
         os.environ["CUDA_VISIBLE_DEVICES"] = start["device_id"]
         configure_torch()
-        harness = base64.b64decode(start["harness"]["cubin"])
-        self.player = GpuPlayer(harness) if start["device_id"] else CpuPlayer()
+        self.player = make_player(start)
         self._path = ""
         self._solution: Solution | None = None
         self._call: Call | None = None
