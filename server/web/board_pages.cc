@@ -17,30 +17,30 @@ namespace {
 constexpr int kPlottedEntries = 12;
 
 template <typename Request>
-absl::Status Narrow(const Visit& visit, Request& request) {
-  KG_ASSIGN_OR_RETURN(*request.mutable_arena(), visit.Arena());
-  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), visit.Filter());
-  request.mutable_page()->set_token(visit.Parameter("page"));
+absl::Status SetBoardAndFilter(const PageRequest& page_request, Request& request) {
+  KG_ASSIGN_OR_RETURN(*request.mutable_arena(), page_request.Arena());
+  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), page_request.Filter());
+  request.mutable_page()->set_token(page_request.Parameter("page"));
   return absl::OkStatus();
 }
 
 // For the partial `filters`.
 template <typename Reply>
-View FiltersView(const Visit& visit, const Reply& reply) {
+View FiltersView(const PageRequest& page_request, const Reply& reply) {
   Rows arenas;
   for (const v1::Arena& arena : reply.arenas()) {
-    arenas.emplace_back(
-        Fields{{"name", DescribeArena(arena)},
-               {"link", visit.LinkWith({{"gpu", arena.gpu()},
-                                        {"protocol", absl::StrCat(arena.protocol_version())}})},
-               {"current", DescribeArena(arena) == DescribeArena(reply.arena())}});
+    arenas.emplace_back(Fields{
+        {"name", DescribeArena(arena)},
+        {"link", page_request.LinkWith(
+                     {{"gpu", arena.gpu()}, {"protocol", absl::StrCat(arena.protocol_version())}})},
+        {"current", DescribeArena(arena) == DescribeArena(reply.arena())}});
   }
   Fields fields = {{"arenas", arenas}};
   bool narrowed = false;
   for (const char* name : {"run", "model", "since", "until"})
-    narrowed |= !visit.Parameter(name).empty();
+    narrowed |= !page_request.Parameter(name).empty();
   for (const char* name : {"gpu", "protocol", "version", "run", "model", "since", "until"}) {
-    fields.emplace(name, visit.Parameter(name));
+    fields.emplace(name, page_request.Parameter(name));
   }
   fields.emplace("narrowed", narrowed);
   return fields;
@@ -117,20 +117,21 @@ View StatementView(const v1::Task& task) {
 
 }  // namespace
 
-absl::StatusOr<int64_t> NumberOf(const Visit& visit) {
+absl::StatusOr<int64_t> SubjectAsNumber(const PageRequest& page_request) {
   int64_t number = 0;
-  if (absl::SimpleAtoi(visit.subject, &number)) return number;
+  if (absl::SimpleAtoi(page_request.subject, &number)) return number;
   return absl::NotFoundError("there is no such page");
 }
 
-View NextLink(const Visit& visit, const std::string& token) {
-  return IfAny(token.empty() ? "" : visit.LinkWith({{"page", token}}));
+View NextLink(const PageRequest& page_request, const std::string& token) {
+  return IfAny(token.empty() ? "" : page_request.LinkWith({{"page", token}}));
 }
 
-absl::StatusOr<Fields> StandingsPage(const Visit& visit) {
+absl::StatusOr<Fields> StandingsPage(const PageRequest& page_request) {
   v1::GetStandingsRequest request;
-  KG_RETURN_IF_ERROR(Narrow(visit, request));
-  KG_ASSIGN_OR_RETURN(const v1::Standings standings, visit.Call(&BoardStub::GetStandings, request));
+  KG_RETURN_IF_ERROR(SetBoardAndFilter(page_request, request));
+  KG_ASSIGN_OR_RETURN(const v1::Standings standings,
+                      page_request.Call(&BoardStub::GetStandings, request));
   Rows rows;
   for (const v1::Standings::Row& row : standings.rows()) {
     rows.emplace_back(Fields{{"rank", absl::StrCat(row.rank())},
@@ -140,7 +141,7 @@ absl::StatusOr<Fields> StandingsPage(const Visit& visit) {
                              {"solved", absl::StrCat(row.solved(), " of ", standings.tasks_size())},
                              {"firsts", absl::StrCat(row.first_places())}});
   }
-  Parameters kept = visit.parameters;
+  Parameters kept = page_request.parameters;
   kept.erase("page");
   Rows tasks;
   for (const v1::Standings::Task& task : standings.tasks()) {
@@ -152,20 +153,21 @@ absl::StatusOr<Fields> StandingsPage(const Visit& visit) {
                               {"time", entered ? FormatMicroseconds(task.time_us()) : ""}});
   }
   return Fields{{"title", "Standings"},
-                {"filters", FiltersView(visit, standings)},
+                {"filters", FiltersView(page_request, standings)},
                 {"standings", IfAny(rows)},
-                {"next", NextLink(visit, standings.next_page_token())},
+                {"next", NextLink(page_request, standings.next_page_token())},
                 {"tasks", tasks}};
 }
 
-absl::StatusOr<Fields> TaskPage(const Visit& visit) {
+absl::StatusOr<Fields> TaskPage(const PageRequest& page_request) {
   v1::GetBoardRequest request;
-  request.set_task(visit.subject);
-  request.set_task_version(visit.Parameter("version"));
-  KG_RETURN_IF_ERROR(Narrow(visit, request));
-  KG_ASSIGN_OR_RETURN(const v1::Board board, visit.Call(&BoardStub::GetBoard, request));
+  request.set_task(page_request.subject);
+  request.set_task_version(page_request.Parameter("version"));
+  KG_RETURN_IF_ERROR(SetBoardAndFilter(page_request, request));
+  KG_ASSIGN_OR_RETURN(const v1::Board board, page_request.Call(&BoardStub::GetBoard, request));
   // Unlike GetTask, this needs no GPU.
-  KG_ASSIGN_OR_RETURN(const v1::ListTasksResponse list, visit.Call(&GraderStub::ListTasks, {}));
+  KG_ASSIGN_OR_RETURN(const v1::ListTasksResponse list,
+                      page_request.Call(&GraderStub::ListTasks, {}));
   const auto task =
       std::find_if(list.tasks().begin(), list.tasks().end(), [&](const v1::Task& one) {
         return one.name() == board.task() && one.version() == board.task_version();
@@ -179,27 +181,28 @@ absl::StatusOr<Fields> TaskPage(const Visit& visit) {
                                     : "A version that this server does not have"},
                 {"task_version", board.task_version()},
                 {"statement", current ? StatementView(*task) : View(false)},
-                {"filters", FiltersView(visit, board)},
+                {"filters", FiltersView(page_request, board)},
                 {"plot", PlotView(board)},
                 {"entries", IfAny(rows)},
                 {"awaiting", IfAny(awaiting == 0 ? "" : WithCommas(awaiting))},
-                {"next", NextLink(visit, board.next_page_token())}};
+                {"next", NextLink(page_request, board.next_page_token())}};
 }
 
-absl::StatusOr<Fields> EntrantPage(const Visit& visit) {
+absl::StatusOr<Fields> EntrantPage(const PageRequest& page_request) {
   v1::GetHistoryRequest request;
-  request.mutable_entrant()->set_owner(visit.Parameter("owner"));
-  request.mutable_entrant()->set_model(visit.Parameter("model"));
-  request.set_task(visit.Parameter("task"));
-  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), visit.Filter());
-  request.mutable_page()->set_token(visit.Parameter("page"));
-  KG_ASSIGN_OR_RETURN(const v1::History history, visit.Call(&BoardStub::GetHistory, request));
+  request.mutable_entrant()->set_owner(page_request.Parameter("owner"));
+  request.mutable_entrant()->set_model(page_request.Parameter("model"));
+  request.set_task(page_request.Parameter("task"));
+  KG_ASSIGN_OR_RETURN(*request.mutable_filter(), page_request.Filter());
+  request.mutable_page()->set_token(page_request.Parameter("page"));
+  KG_ASSIGN_OR_RETURN(const v1::History history,
+                      page_request.Call(&BoardStub::GetHistory, request));
   Rows rows;
   for (const v1::Entry& entry : history.entries()) rows.emplace_back(EntryFields(entry));
   return Fields{{"title", "History"},
                 {"entrant", EntrantView(request.entrant())},
                 {"entries", IfAny(rows)},
-                {"next", NextLink(visit, history.next_page_token())}};
+                {"next", NextLink(page_request, history.next_page_token())}};
 }
 
 }  // namespace kernelgate::web

@@ -105,11 +105,11 @@ Rows TrialRows(const v1::Grade& grade) {
 
 }  // namespace
 
-absl::StatusOr<Fields> GradePage(const Visit& visit) {
-  KG_ASSIGN_OR_RETURN(const int64_t id, NumberOf(visit));
+absl::StatusOr<Fields> GradePage(const PageRequest& page_request) {
+  KG_ASSIGN_OR_RETURN(const int64_t id, SubjectAsNumber(page_request));
   v1::GetGradeRequest request;
   request.set_id(id);
-  KG_ASSIGN_OR_RETURN(const v1::Grade grade, visit.Call(&GraderStub::GetGrade, request));
+  KG_ASSIGN_OR_RETURN(const v1::Grade grade, page_request.Call(&GraderStub::GetGrade, request));
   v1::Entrant entrant;
   entrant.set_owner(grade.owner());
   entrant.set_model(grade.model());

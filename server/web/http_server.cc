@@ -14,7 +14,7 @@
 #include "absl/time/clock.h"
 #include "base/local_user.h"
 #include "base/status_macros.h"
-#include "server/web/wire.h"
+#include "server/web/http_connection.h"
 
 namespace kernelgate::web {
 namespace {
@@ -46,12 +46,14 @@ class MemoryStream : public httplib::Stream {
   std::string response_;
 };
 
-// Up to the empty line. RESOURCE_EXHAUSTED past `max_bytes`, and otherwise errors as in Wire.
-absl::StatusOr<std::string> ReadHead(Wire& wire, size_t max_bytes, absl::Time deadline) {
+// Up to the empty line. RESOURCE_EXHAUSTED past `max_bytes`, and otherwise errors as in
+// HttpConnection.
+absl::StatusOr<std::string> ReadHead(HttpConnection& connection, size_t max_bytes,
+                                     absl::Time deadline) {
   std::string head;
   while (head.size() < max_bytes) {
     const size_t searched = head.size() - std::min<size_t>(head.size(), 2);
-    KG_ASSIGN_OR_RETURN(const std::string more, wire.Read(max_bytes - head.size(), deadline));
+    KG_ASSIGN_OR_RETURN(const std::string more, connection.Read(max_bytes - head.size(), deadline));
     head += more;
     const size_t end = std::min(head.find("\n\r\n", searched), head.find("\n\n", searched));
     if (end != std::string::npos) return head.substr(0, end + 1);
@@ -110,11 +112,13 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(HttpOptions option
   std::unique_ptr<HttpServer> server(new HttpServer(std::move(options), std::move(handler)));
   const HttpOptions& own = server->options_;
   if (!own.tls_key.empty()) {
-    KG_ASSIGN_OR_RETURN(server->tls_, Wire::ReadIdentity(own.tls_certificate, own.tls_key));
+    KG_ASSIGN_OR_RETURN(server->tls_,
+                        HttpConnection::ReadTlsContext(own.tls_certificate, own.tls_key));
   }
   KG_ASSIGN_OR_RETURN(server->acceptor_,
                       Acceptor::Bind(own.address, Acceptor::Wildcard::kAsWritten));
-  server->acceptor_->Start([self = server.get()](int socket) { self->Take(ScopedFd(socket)); });
+  server->acceptor_->Start(
+      [self = server.get()](int socket) { self->AcceptClient(ScopedFd(socket)); });
   return server;
 }
 
@@ -129,7 +133,7 @@ bool HttpServer::HasRoom() const { return std::ssize(clients_) < options_.max_co
 
 bool HttpServer::IsEmpty() const { return clients_.empty(); }
 
-void HttpServer::Take(ScopedFd socket) {
+void HttpServer::AcceptClient(ScopedFd socket) {
   const absl::MutexLock lock(&mutex_);
   if (!HasRoom()) {
     const auto oldest = std::ranges::find_if(clients_, &Client::droppable);
@@ -143,7 +147,7 @@ void HttpServer::Take(ScopedFd socket) {
   const auto client = clients_.emplace(clients_.end(), std::move(socket));
   try {
     std::thread([this, client] {
-      Converse(*client);
+      ServeClient(*client);
       const absl::MutexLock lock(&mutex_);
       clients_.erase(client);
     }).detach();
@@ -157,11 +161,11 @@ void HttpServer::SetDroppable(Client& client, bool droppable) {
   client.droppable = droppable;
 }
 
-void HttpServer::Converse(Client& client) {
+void HttpServer::ServeClient(Client& client) {
   const std::string other_user = OtherUserAt(client.socket.get());
-  Wire wire(client.socket.get(), tls_.get());
+  HttpConnection connection(client.socket.get(), tls_.get());
   const absl::StatusOr<std::string> head =
-      ReadHead(wire, options_.max_head_bytes, absl::Now() + options_.head_time);
+      ReadHead(connection, options_.max_head_bytes, absl::Now() + options_.head_time);
   std::string response;
   if (head.ok()) {
     SetDroppable(client, false);
@@ -178,7 +182,7 @@ void HttpServer::Converse(Client& client) {
     return;
   }
   const absl::Duration patience = head.ok() ? options_.response_time : absl::Seconds(1);
-  if (wire.Write(response, absl::Now() + patience).ok()) wire.Finish();
+  if (connection.Write(response, absl::Now() + patience).ok()) connection.Finish();
 }
 
 }  // namespace kernelgate::web

@@ -73,8 +73,8 @@ class HttpServer {
 
   HttpServer(HttpOptions options, Handler handler);
 
-  void Take(ScopedFd socket);
-  void Converse(Client& client);
+  void AcceptClient(ScopedFd socket);
+  void ServeClient(Client& client);
   void SetDroppable(Client& client, bool droppable);
   bool HasRoom() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool IsEmpty() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);

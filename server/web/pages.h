@@ -5,28 +5,28 @@
 #define KERNELGATE_SERVER_WEB_PAGES_H_
 
 #include "absl/status/statusor.h"
+#include "server/web/page_request.h"
 #include "server/web/view.h"
-#include "server/web/visit.h"
 
 namespace kernelgate::web {
 
 // In board_pages.cc.
-absl::StatusOr<Fields> StandingsPage(const Visit& visit);
-absl::StatusOr<Fields> TaskPage(const Visit& visit);
-absl::StatusOr<Fields> EntrantPage(const Visit& visit);
+absl::StatusOr<Fields> StandingsPage(const PageRequest& page_request);
+absl::StatusOr<Fields> TaskPage(const PageRequest& page_request);
+absl::StatusOr<Fields> EntrantPage(const PageRequest& page_request);
 
 // In grade_page.cc.
-absl::StatusOr<Fields> GradePage(const Visit& visit);
+absl::StatusOr<Fields> GradePage(const PageRequest& page_request);
 
 // In progress_pages.cc.
-absl::StatusOr<Fields> RunsPage(const Visit& visit);
-absl::StatusOr<Fields> RunPage(const Visit& visit);
-absl::StatusOr<Fields> StatusPage(const Visit& visit);
+absl::StatusOr<Fields> RunsPage(const PageRequest& page_request);
+absl::StatusOr<Fields> RunPage(const PageRequest& page_request);
+absl::StatusOr<Fields> StatusPage(const PageRequest& page_request);
 
-// The visit's subject. NOT_FOUND if it is no number.
-absl::StatusOr<int64_t> NumberOf(const Visit& visit);
+// The request's subject. NOT_FOUND if it is no number.
+absl::StatusOr<int64_t> SubjectAsNumber(const PageRequest& page_request);
 // False on the last page.
-View NextLink(const Visit& visit, const std::string& token);
+View NextLink(const PageRequest& page_request, const std::string& token);
 
 }  // namespace kernelgate::web
 

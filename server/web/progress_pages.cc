@@ -55,21 +55,23 @@ View LineView(const v1::Run& run, const char* kind, double (*share_of)(const v1:
 
 }  // namespace
 
-absl::StatusOr<Fields> RunsPage(const Visit& visit) {
+absl::StatusOr<Fields> RunsPage(const PageRequest& page_request) {
   v1::ListRunsRequest request;
-  request.mutable_page()->set_token(visit.Parameter("page"));
-  KG_ASSIGN_OR_RETURN(const v1::ListRunsResponse list, visit.Call(&BoardStub::ListRuns, request));
+  request.mutable_page()->set_token(page_request.Parameter("page"));
+  KG_ASSIGN_OR_RETURN(const v1::ListRunsResponse list,
+                      page_request.Call(&BoardStub::ListRuns, request));
   Rows rows;
   for (const v1::Run& run : list.runs()) rows.emplace_back(RunFields(run));
-  return Fields{
-      {"title", "Runs"}, {"runs", IfAny(rows)}, {"next", NextLink(visit, list.next_page_token())}};
+  return Fields{{"title", "Runs"},
+                {"runs", IfAny(rows)},
+                {"next", NextLink(page_request, list.next_page_token())}};
 }
 
-absl::StatusOr<Fields> RunPage(const Visit& visit) {
-  KG_ASSIGN_OR_RETURN(const int64_t id, NumberOf(visit));
+absl::StatusOr<Fields> RunPage(const PageRequest& page_request) {
+  KG_ASSIGN_OR_RETURN(const int64_t id, SubjectAsNumber(page_request));
   v1::GetRunRequest request;
   request.set_id(id);
-  KG_ASSIGN_OR_RETURN(const v1::Run run, visit.Call(&BoardStub::GetRun, request));
+  KG_ASSIGN_OR_RETURN(const v1::Run run, page_request.Call(&BoardStub::GetRun, request));
   Rows steps;
   for (const v1::Run::Step& step : run.steps()) steps.emplace_back(StepFields(step));
   const Rows lines = {
@@ -88,8 +90,8 @@ absl::StatusOr<Fields> RunPage(const Visit& visit) {
   return fields;
 }
 
-absl::StatusOr<Fields> StatusPage(const Visit& visit) {
-  KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, visit.Call(&GraderStub::GetStatus, {}));
+absl::StatusOr<Fields> StatusPage(const PageRequest& page_request) {
+  KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, page_request.Call(&GraderStub::GetStatus, {}));
   Rows owners;
   for (const v1::ServerStatus::Waiting& waiting : status.waiting()) {
     owners.emplace_back(

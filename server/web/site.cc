@@ -24,7 +24,7 @@ constexpr int kMaxPagesAtOnce = 64;
 struct PageRoute {
   const char* path;  // One that ends in a slash is followed by a subject, but for "/".
   const char* name;
-  absl::StatusOr<Fields> (*fill)(const Visit&);
+  absl::StatusOr<Fields> (*fill)(const PageRequest&);
 };
 
 constexpr PageRoute kRoutes[] = {
@@ -114,27 +114,29 @@ class Site::Router {
   }
 
   absl::Status AnswerReader(const httplib::Request& request, httplib::Response& response) const {
-    Visit visit = {options_.channel, std::nullopt, request.path, "", {}};
-    KG_ASSIGN_OR_RETURN(visit.authorization, AuthorizationOf(request));
-    if (options_.tells_users_apart) visit.other_user = request.get_header_value(kOtherUserHeader);
-    KG_RETURN_IF_ERROR(options_.admit(visit.authorization));
+    PageRequest page_request = {options_.channel, std::nullopt, request.path, "", {}};
+    KG_ASSIGN_OR_RETURN(page_request.authorization, AuthorizationOf(request));
+    if (options_.tells_users_apart)
+      page_request.other_user = request.get_header_value(kOtherUserHeader);
+    KG_RETURN_IF_ERROR(options_.admit(page_request.authorization));
     if (request.path == "/metrics") {
-      KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, visit.Call(&GraderStub::GetStatus, {}));
+      KG_ASSIGN_OR_RETURN(const v1::ServerStatus status,
+                          page_request.Call(&GraderStub::GetStatus, {}));
       response.set_content(options_.metrics(status), "text/plain; version=0.0.4");
       return absl::OkStatus();
     }
     for (const char* name : {"gpu", "protocol", "version", "run", "model", "since", "until", "page",
                              "owner", "task"}) {
       if (request.has_param(name))
-        visit.parameters[name] = Printable(request.get_param_value(name));
+        page_request.parameters[name] = Printable(request.get_param_value(name));
     }
     const size_t slash = request.path.find('/', 1);
     const std::string path =
         slash == std::string::npos ? request.path : request.path.substr(0, slash + 1);
-    visit.subject = Printable(request.path.substr(path.size()));
+    page_request.subject = Printable(request.path.substr(path.size()));
     for (const PageRoute& route : kRoutes) {
       if (path != route.path) continue;
-      KG_ASSIGN_OR_RETURN(Fields fields, route.fill(visit));
+      KG_ASSIGN_OR_RETURN(Fields fields, route.fill(page_request));
       KG_ASSIGN_OR_RETURN(const std::string page, templates_.Render(route.name, std::move(fields)));
       response.set_content(page, "text/html; charset=utf-8");
       return absl::OkStatus();

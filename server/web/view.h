@@ -7,7 +7,7 @@
 #include <string>
 
 #include "kernelgate/v1/leaderboard.pb.h"
-#include "server/web/visit.h"
+#include "server/web/page_request.h"
 
 namespace kernelgate::web {
 

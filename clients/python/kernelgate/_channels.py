@@ -25,7 +25,7 @@ _OPTIONS = (
 )
 
 
-def _dial(endpoint: Endpoint) -> grpc.Channel:
+def _open_channel(endpoint: Endpoint) -> grpc.Channel:
     options = list(_OPTIONS)
     # Otherwise $http_proxy would take a call to loopback, and its token, off this machine.
     if endpoint.is_loopback:
@@ -49,7 +49,7 @@ class _Pool:
     def borrow(self, endpoint: Endpoint) -> Iterator[grpc.Channel]:
         with self._lock:
             if endpoint not in self._channels:
-                self._channels[endpoint] = _dial(endpoint)
+                self._channels[endpoint] = _open_channel(endpoint)
             channel = self._channels[endpoint]
             self._users[endpoint] += 1
         try:

@@ -3,7 +3,7 @@
 import grpc
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
-_BLAME_THE_CALLER = {
+_REQUEST_ERROR_CODES = {
     grpc.StatusCode.INVALID_ARGUMENT,
     grpc.StatusCode.NOT_FOUND,
     grpc.StatusCode.UNAUTHENTICATED,
@@ -40,7 +40,7 @@ class NoRewardError(Error):
 
 
 def from_status(code: grpc.StatusCode, message: str) -> Error:
-    return (RequestError if code in _BLAME_THE_CALLER else GraderError)(message, code)
+    return (RequestError if code in _REQUEST_ERROR_CODES else GraderError)(message, code)
 
 
 def from_failure(number: int, message: str) -> GraderError:

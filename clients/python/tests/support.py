@@ -25,7 +25,7 @@ def reply(source):
     return f"<think>Atomics will do.</think>\nHere it is:\n```cuda\n{source}```\n"
 
 
-def excuses(count, label):
+def replies_without_code(count, label):
     """Distinct completions that cost the server no compile."""
     return [(TASK, f"No code for {label}, number {i}.") for i in range(count)]
 

@@ -6,7 +6,17 @@ import inspect
 
 import grpc
 import pytest
-from support import ENDLESS, NO_CODE, RIGHT, TASK, TYPO, WRONG, eventually, excuses, reply
+from support import (
+    ENDLESS,
+    NO_CODE,
+    RIGHT,
+    TASK,
+    TYPO,
+    WRONG,
+    eventually,
+    replies_without_code,
+    reply,
+)
 
 import kernelgate
 from kernelgate import GraderError, RequestError, Verdict, _call, _operations
@@ -127,7 +137,7 @@ def test_many_coroutines_at_once():
         client = kernelgate.AsyncClient()
         return await asyncio.gather(*(client.grade(*pair, completion=True) for pair in pairs))
 
-    grades = asyncio.run(all_at_once(excuses(64, "gather")))
+    grades = asyncio.run(all_at_once(replies_without_code(64, "gather")))
     assert [grade.verdict for grade in grades] == [grade_pb2.VERDICT_COMPILE_ERROR] * 64
 
 

@@ -1,7 +1,7 @@
 // The server's end of one connection, with or without TLS, on which nothing waits past a deadline.
 
-#ifndef KERNELGATE_SERVER_WEB_WIRE_H_
-#define KERNELGATE_SERVER_WEB_WIRE_H_
+#ifndef KERNELGATE_SERVER_WEB_HTTP_CONNECTION_H_
+#define KERNELGATE_SERVER_WEB_HTTP_CONNECTION_H_
 
 #include <cstddef>
 #include <filesystem>
@@ -18,15 +18,15 @@ struct ssl_ctx_st;
 namespace kernelgate::web {
 
 // Not thread-safe. Errors are DEADLINE_EXCEEDED, or UNAVAILABLE once the connection has ended.
-class Wire {
+class HttpConnection {
  public:
   // From PEM files. INVALID_ARGUMENT if they will not do.
-  static absl::StatusOr<std::shared_ptr<ssl_ctx_st>> ReadIdentity(
+  static absl::StatusOr<std::shared_ptr<ssl_ctx_st>> ReadTlsContext(
       const std::filesystem::path& certificates, const std::filesystem::path& key);
 
-  // `socket` is non-blocking, and must outlive it. `tls` is null, or from ReadIdentity. The first
-  // Read shakes hands.
-  Wire(int socket, ssl_ctx_st* tls);
+  // `socket` is non-blocking, and must outlive it. `tls` is null, or from ReadTlsContext. The first
+  // Read makes the TLS handshake.
+  HttpConnection(int socket, ssl_ctx_st* tls);
 
   // At least one byte.
   absl::StatusOr<std::string> Read(size_t max_bytes, absl::Time deadline);
@@ -45,4 +45,4 @@ class Wire {
 
 }  // namespace kernelgate::web
 
-#endif  // KERNELGATE_SERVER_WEB_WIRE_H_
+#endif  // KERNELGATE_SERVER_WEB_HTTP_CONNECTION_H_

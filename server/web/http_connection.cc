@@ -1,4 +1,4 @@
-#include "server/web/wire.h"
+#include "server/web/http_connection.h"
 
 #include <openssl/ssl.h>
 #include <poll.h>
@@ -20,7 +20,7 @@ bool AwaitSocket(int socket, int16_t events, absl::Time deadline) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<SSL_CTX>> Wire::ReadIdentity(
+absl::StatusOr<std::shared_ptr<SSL_CTX>> HttpConnection::ReadTlsContext(
     const std::filesystem::path& certificates, const std::filesystem::path& key) {
   std::shared_ptr<SSL_CTX> tls(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   if (tls != nullptr && SSL_CTX_set_min_proto_version(tls.get(), TLS1_2_VERSION) == 1 &&
@@ -32,7 +32,8 @@ absl::StatusOr<std::shared_ptr<SSL_CTX>> Wire::ReadIdentity(
                                     key.string());
 }
 
-Wire::Wire(int socket, SSL_CTX* tls) : socket_(socket), bio_(nullptr, BIO_free_all) {
+HttpConnection::HttpConnection(int socket, SSL_CTX* tls)
+    : socket_(socket), bio_(nullptr, BIO_free_all) {
   BIO* const plain = BIO_new_socket(socket, BIO_NOCLOSE);
   if (tls == nullptr) {
     bio_.reset(plain);
@@ -46,7 +47,7 @@ Wire::Wire(int socket, SSL_CTX* tls) : socket_(socket), bio_(nullptr, BIO_free_a
   BIO_push(bio_.get(), plain);
 }
 
-absl::Status Wire::AwaitRetry(absl::Time deadline) {
+absl::Status HttpConnection::AwaitRetry(absl::Time deadline) {
   if (bio_ == nullptr || !BIO_should_retry(bio_.get())) {
     return absl::UnavailableError("the connection has ended");
   }
@@ -56,7 +57,7 @@ absl::Status Wire::AwaitRetry(absl::Time deadline) {
   return absl::DeadlineExceededError("the client is too slow");
 }
 
-absl::StatusOr<std::string> Wire::Read(size_t max_bytes, absl::Time deadline) {
+absl::StatusOr<std::string> HttpConnection::Read(size_t max_bytes, absl::Time deadline) {
   char bytes[4096];
   size_t count = 0;
   while (BIO_read_ex(bio_.get(), bytes, std::min(max_bytes, sizeof bytes), &count) != 1) {
@@ -65,7 +66,7 @@ absl::StatusOr<std::string> Wire::Read(size_t max_bytes, absl::Time deadline) {
   return std::string(bytes, count);
 }
 
-absl::Status Wire::Write(absl::string_view bytes, absl::Time deadline) {
+absl::Status HttpConnection::Write(absl::string_view bytes, absl::Time deadline) {
   while (!bytes.empty()) {
     size_t count = 0;
     if (BIO_write_ex(bio_.get(), bytes.data(), bytes.size(), &count) == 1) {
@@ -77,7 +78,7 @@ absl::Status Wire::Write(absl::string_view bytes, absl::Time deadline) {
   return absl::OkStatus();
 }
 
-void Wire::Finish() {
+void HttpConnection::Finish() {
   BIO_ssl_shutdown(bio_.get());
   shutdown(socket_, SHUT_WR);
   // Closing on unread bytes resets the connection, and the client may then lose the response.

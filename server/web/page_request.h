@@ -1,7 +1,7 @@
 // One request for a page: its parameters, and the RPCs that it makes as its reader.
 
-#ifndef KERNELGATE_SERVER_WEB_VISIT_H_
-#define KERNELGATE_SERVER_WEB_VISIT_H_
+#ifndef KERNELGATE_SERVER_WEB_PAGE_REQUEST_H_
+#define KERNELGATE_SERVER_WEB_PAGE_REQUEST_H_
 
 #include <grpcpp/grpcpp.h>
 
@@ -24,7 +24,7 @@ using Parameters = std::map<std::string, std::string>;
 // A path, with those of the parameters that are not empty.
 std::string LinkTo(const std::string& path, const Parameters& parameters);
 
-struct Visit {
+struct PageRequest {
   // Empty if it is absent.
   std::string Parameter(const std::string& name) const;
   // This page with some parameters changed, and from its first row unless `page` is one of them.
@@ -34,6 +34,7 @@ struct Visit {
   absl::StatusOr<v1::EntryFilter> Filter() const;
   absl::StatusOr<v1::Arena> Arena() const;
 
+  // Makes one RPC with the reader's token, and waits for at most 30 s.
   template <typename Stub, typename Request, typename Reply>
   absl::StatusOr<Reply> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                           Reply*),
@@ -59,4 +60,4 @@ struct Visit {
 
 }  // namespace kernelgate::web
 
-#endif  // KERNELGATE_SERVER_WEB_VISIT_H_
+#endif  // KERNELGATE_SERVER_WEB_PAGE_REQUEST_H_

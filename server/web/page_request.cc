@@ -1,4 +1,4 @@
-#include "server/web/visit.h"
+#include "server/web/page_request.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -22,18 +22,18 @@ std::string LinkTo(const std::string& path, const Parameters& parameters) {
   return link;
 }
 
-std::string Visit::Parameter(const std::string& name) const {
+std::string PageRequest::Parameter(const std::string& name) const {
   const auto found = parameters.find(name);
   return found == parameters.end() ? "" : found->second;
 }
 
-std::string Visit::LinkWith(Parameters changes) const {
+std::string PageRequest::LinkWith(Parameters changes) const {
   changes.emplace("page", "");
   changes.insert(parameters.begin(), parameters.end());
   return LinkTo(path, changes);
 }
 
-absl::StatusOr<v1::EntryFilter> Visit::Filter() const {
+absl::StatusOr<v1::EntryFilter> PageRequest::Filter() const {
   v1::EntryFilter filter;
   if (!Parameter("run").empty()) filter.set_run(Parameter("run"));
   if (!Parameter("model").empty()) filter.set_model(Parameter("model"));
@@ -41,7 +41,7 @@ absl::StatusOr<v1::EntryFilter> Visit::Filter() const {
   return filter;
 }
 
-absl::StatusOr<v1::Arena> Visit::Arena() const {
+absl::StatusOr<v1::Arena> PageRequest::Arena() const {
   int32_t protocol = 0;
   if (!Parameter("protocol").empty() && !absl::SimpleAtoi(Parameter("protocol"), &protocol)) {
     return absl::InvalidArgumentError("the protocol is not a number");
