@@ -72,12 +72,12 @@ kernelgate_library(db db LINKS proto SQLite::SQLite3)
 
 kernelgate_library(server server
   LINKS db graders rpc OpenSSL::SSL PkgConfig::httplib PkgConfig::nats PkgConfig::prometheus)
-kernelgate_library(cli clients/cli LINKS server PkgConfig::pugixml)
+kernelgate_library(cli clients/cli LINKS server CLI11::CLI11 PkgConfig::pugixml)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
   PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
 
-kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
+kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
 kernelgate_program(kernelgate-job libexec/kernelgate jobs/main.cc LINKS compiler)
 kernelgate_program(kernelgate-judge libexec/kernelgate server/executors/judge_main.cc LINKS server)

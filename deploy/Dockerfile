@@ -15,7 +15,7 @@ RUN /opt/kernelgate/bin/kernelgate-get-cuda
 # With --build-arg PYTORCH= the image is gigabytes smaller, and speedups are over naive solutions.
 ARG PYTORCH=torch==2.11.0
 RUN python3 -m venv /opt/pytorch \
- && if [ -n "$PYTORCH" ]; then /opt/pytorch/bin/pip install --no-cache-dir "$PYTORCH" numpy; fi
+ && if [ -n "$PYTORCH" ]; then /opt/pytorch/bin/pip install --no-cache-dir "$PYTORCH" cuda-bindings numpy; fi
 
 RUN useradd --uid 10001 --user-group --create-home --home-dir /data kernelgate
 ENV PATH=/opt/kernelgate/bin:$PATH \

@@ -1,6 +1,6 @@
 // What the trusted process itself reads of a submission, and of what compilers make of it.
 
-#include <google/protobuf/stubs/common.h>
+#include <google/protobuf/wrappers.pb.h>
 
 #include "absl/strings/match.h"
 #include "base/text.h"
@@ -16,7 +16,9 @@
 namespace kernelgate::fuzz {
 
 void FuzzSource(const std::string& bytes) {
-  Require(google::protobuf::internal::IsStructurallyValidUTF8(Printable(bytes, 100)),
+  google::protobuf::BytesValue printable;
+  printable.set_value(Printable(bytes, 100));
+  Require(google::protobuf::StringValue().ParseFromString(printable.SerializeAsString()),
           "printable text is UTF-8");
   // A source can make a compiler say anything.
   FirstError(bytes);

@@ -1,7 +1,7 @@
 // Which baseline a grade gets, and when it is measured again.
 
 #include "absl/time/clock.h"
-#include "clients/cli/report.h"
+#include "clients/cli/output/grade_report.h"
 #include "graders/rewards/feedback.h"
 #include "graders/rewards/rewards.h"
 #include "tests/support/clocked_device.h"
