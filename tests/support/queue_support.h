@@ -55,13 +55,19 @@ inline v1::SubmitSourcesRequest BatchOf(const std::vector<v1::GradeSourceRequest
   return batch;
 }
 
-// A client of a server on a Unix socket. It sends its name in the header "who".
+// A client of a server on a Unix socket. It sends its name in the header "who", and its token if it
+// has one.
 class QueueClient {
  public:
   using Stub = v1::GraderService::Stub;
 
-  explicit QueueClient(std::string address, std::string who = "")
-      : address_(std::move(address)), who_(std::move(who)) {}
+  explicit QueueClient(std::string address, std::string who = "", std::string token = "")
+      : address_(std::move(address)), who_(std::move(who)), token_(std::move(token)) {}
+
+  void Identify(grpc::ClientContext& context) const {
+    context.AddMetadata("who", who_);
+    if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+  }
 
   // On a new connection each time, so that a restarted server is found at once.
   std::unique_ptr<Stub> Connect() const {
@@ -77,7 +83,7 @@ class QueueClient {
                                 const std::type_identity_t<Request>& request,
                                 absl::Duration timeout = absl::Minutes(2)) const {
     grpc::ClientContext context;
-    context.AddMetadata("who", who_);
+    Identify(context);
     context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     Response response;
     const grpc::Status status = (*Connect().*method)(&context, request, &response);
@@ -126,7 +132,7 @@ class QueueClient {
   absl::StatusOr<std::vector<v1::BatchResult>> Stream(Method method, const Request& request,
                                                       absl::Duration timeout) const {
     grpc::ClientContext context;
-    context.AddMetadata("who", who_);
+    Identify(context);
     context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     const std::unique_ptr<Stub> stub = Connect();
     const auto reader = (*stub.*method)(&context, request);
@@ -151,6 +157,7 @@ class QueueClient {
 
   std::string address_;
   std::string who_;
+  std::string token_;
 };
 
 }  // namespace kernelgate

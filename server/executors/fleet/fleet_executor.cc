@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "base/log.h"
 #include "base/status_macros.h"
+#include "scheduler/fair_share.h"
 
 namespace kernelgate::fleet {
 namespace {
@@ -107,6 +108,7 @@ absl::StatusOr<ipc::CallResult> FleetExecutor::Run(const Task& task, const ipc::
   KG_ASSIGN_OR_RETURN(const v1::Environment environment, DescribeGpu(call.spec().gpu()));
   Job job;
   job.gpu = environment.device();
+  job.owner = call.spec().owner();
   job.call = call.SerializeAsString();
   job.ticket.set_task(task.name);
   job.ticket.set_task_version(task.version);
@@ -126,6 +128,10 @@ absl::StatusOr<ipc::CallResult> FleetExecutor::Run(const Task& task, const ipc::
     const absl::MutexLock lock(&mutex_);
     jobs_.erase(id.number());
   }
+  // If this is lost, the worker's next heartbeat has it sent again.
+  if (!status.ok() && !job.worker.empty()) {
+    broker_->Publish(broker_->subjects().Drops(job.worker), id.SerializeAsString()).IgnoreError();
+  }
   return status.ok() ? ParseResult(job.received) : status;
 }
 
@@ -133,6 +139,7 @@ absl::Status FleetExecutor::Follow(Job& job, bool patient, const CallListener& l
   while (true) {
     v1::Progress step;
     bool due = false;
+    bool beyond_slots = false;
     {
       const absl::MutexLock lock(&mutex_);
       const auto is_due = [&job] { return job.worker.empty() && absl::Now() >= job.publish_at; };
@@ -144,14 +151,36 @@ absl::Status FleetExecutor::Follow(Job& job, bool patient, const CallListener& l
       }
       due = is_due();
       if (due) job.publish_at = absl::Now() + options_.republish;
+      beyond_slots = MayGoBeyondSlots(job);
+      if (beyond_slots) job.sent_beyond_slots = absl::Now();
       step = job.step;
     }
     if (listener.show) listener.show(step);
     if (listener.wanted && !listener.wanted()) return absl::CancelledError("cancelled");
+    if (beyond_slots) {
+      broker_->QueueTicket(Subjects::BeyondSlots(job.gpu), job.ticket.SerializeAsString())
+          .IgnoreError();
+    }
     if (!due || broker_->QueueTicket(job.gpu, job.ticket.SerializeAsString()).ok()) continue;
     const absl::MutexLock lock(&mutex_);
     job.publish_at = absl::Now() + kLookInterval;
   }
+}
+
+bool FleetExecutor::MayGoBeyondSlots(const Job& job) const {
+  const absl::Time lately = absl::Now() - absl::Seconds(2);
+  if (!job.worker.empty() || job.ticket.alone() || job.sent_beyond_slots > lately) return false;
+  PlacesHeld held;
+  int total = 0;
+  for (const auto& [number, other] : jobs_) {
+    if (other->gpu != job.gpu || (other->worker.empty() && other->sent_beyond_slots <= lately)) {
+      continue;
+    }
+    ++held[other->owner];
+    ++total;
+  }
+  const int slots = view_->Find(job.gpu)->slots;
+  return total >= slots && MayTakePlace(slots, held, job.owner);
 }
 
 void FleetExecutor::WatchWorkers(std::unique_ptr<Inbox> heartbeats) {

@@ -53,9 +53,12 @@ class FleetExecutor final : public Executor {
     void End(const absl::Status& status);
 
     std::string gpu;
+    std::string owner;
     std::string call;
     ipc::Ticket ticket;
     absl::Time publish_at = absl::InfinitePast();
+    // When its ticket last went to the second queue.
+    absl::Time sent_beyond_slots = absl::InfinitePast();
     std::string worker;  // That has claimed it.
     int unlisted = 0;    // Heartbeats in a row of that worker without it.
     v1::Progress step;
@@ -68,6 +71,8 @@ class FleetExecutor final : public Executor {
 
   absl::Status Follow(Job& job, bool patient, const CallListener& listener);
 
+  // Whether its ticket is to go to the second queue now.
+  bool MayGoBeyondSlots(const Job& job) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   // The two threads.
   void WatchWorkers(std::unique_ptr<Inbox> heartbeats);
   void AnswerWorkers(std::unique_ptr<Inbox> requests);

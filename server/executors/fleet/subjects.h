@@ -6,6 +6,10 @@
 // 3. Each second the worker's Heartbeat lists the job.
 // 4. Further requests bring the result.
 //
+// When every slot is taken and the job's owner has less than an equal share of them, the ticket
+// also goes to a second queue, from which workers pull beyond their slots. So nobody waits for
+// another owner's slow compiles.
+//
 // The broker is trusted with nothing: the server publishes an unclaimed ticket again, and takes a
 // job back from a worker that falls silent. So tickets may be lost or doubled.
 
@@ -28,6 +32,8 @@ class Subjects {
   std::string AllTickets() const { return name_ + ".tickets.*"; }
   // A model's name may hold what a subject cannot.
   static std::string Consumer(const std::string& gpu) { return Sha256(gpu).substr(0, 16); }
+  // Stands for `gpu` in the names of its second queue. No model's name has two lines.
+  static std::string BeyondSlots(const std::string& gpu) { return gpu + "\nbeyond slots"; }
   std::string Tickets(const std::string& gpu) const {
     return absl::StrCat(name_, ".tickets.", Consumer(gpu));
   }

@@ -10,6 +10,7 @@ namespace kernelgate::fleet {
 namespace {
 
 constexpr absl::Duration kRetryPause = absl::Milliseconds(250);
+constexpr absl::Duration kDropWait = absl::Milliseconds(100);
 constexpr absl::Duration kBeatInterval = absl::Seconds(1);
 // After that a ticket or a result is let go, and the server has the job done again.
 constexpr absl::Duration kClaimPatience = absl::Seconds(1);
@@ -38,7 +39,8 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(Broker& broker, const Cata
   KG_ASSIGN_OR_RETURN(auto drops, broker.Listen(broker.subjects().Drops(self->identity_.worker())));
   self->Beat(false);
   self->heart_ = std::thread(&Worker::KeepBeating, self.get(), std::move(drops));
-  self->puller_ = std::thread(&Worker::PullJobs, self.get());
+  self->puller_ = std::thread(&Worker::PullJobs, self.get(), Queue::kUsual);
+  self->second_puller_ = std::thread(&Worker::PullJobs, self.get(), Queue::kBeyondSlots);
   return self;
 }
 
@@ -53,6 +55,7 @@ Worker::~Worker() {
   given_up_.Notify();
   executor_.Interrupt();
   puller_.join();
+  second_puller_.join();
   { const absl::MutexLock lock(&mutex_, absl::Condition(this, &Worker::IsEmpty)); }
   ended_.Notify();
   heart_.join();
@@ -62,6 +65,10 @@ Worker::~Worker() {
 bool Worker::HasRoom() const {
   return stopping_ || (fit_ && running_ < (alone_ ? 1 : options_.slots));
 }
+bool Worker::HasRoomBeyondSlots() const {
+  return stopping_ || (fit_ && running_ < (alone_ ? 1 : 2 * options_.slots));
+}
+
 bool Worker::IsIdle() const { return stopping_ || running_ == 0; }
 bool Worker::IsEmpty() const { return jobs_.empty(); }
 
@@ -70,6 +77,7 @@ void Worker::Beat(bool leaving) {
   heartbeat.set_leaving(leaving);
   v1::ServerStatus::Worker& status = *heartbeat.mutable_status();
   status.set_busy_share(busy_.Share(absl::Now(), status.cards()));
+  *status.mutable_compiles() = executor_.ReportCompiles();
   {
     const absl::MutexLock lock(&mutex_);
     status.set_slots(fit_ && !stopping_ ? options_.slots : 0);
@@ -85,15 +93,18 @@ void Worker::Beat(bool leaving) {
 }
 
 void Worker::KeepBeating(std::unique_ptr<Inbox> drops) {
-  while (!ended_.WaitForNotificationWithTimeout(kBeatInterval)) {
-    while (const auto drop = drops->Next(absl::ZeroDuration()).value_or(std::nullopt)) {
-      ipc::JobId id;
-      if (!id.ParseFromString(drop->data)) continue;
-      const absl::MutexLock lock(&mutex_);
-      const auto job = jobs_.find({id.server(), id.number()});
-      if (job != jobs_.end()) job->second.dropped = true;
+  for (absl::Time next_beat = absl::Now() + kBeatInterval; !ended_.HasBeenNotified();) {
+    if (absl::Now() >= next_beat) {
+      next_beat = absl::Now() + kBeatInterval;
+      Beat(false);
     }
-    Beat(false);
+    const auto drop = drops->Next(kDropWait);
+    if (!drop.ok()) ended_.WaitForNotificationWithTimeout(kDropWait);
+    ipc::JobId id;
+    if (!drop.ok() || !*drop || !id.ParseFromString((*drop)->data)) continue;
+    const absl::MutexLock lock(&mutex_);
+    const auto job = jobs_.find({id.server(), id.number()});
+    if (job != jobs_.end()) job->second.dropped = true;
   }
 }
 
@@ -105,25 +116,27 @@ void Worker::CheckGrading() {
       absl::StrCat(status.ok() ? "serving again" : "not serving: ", status.message()));
 }
 
-void Worker::PullJobs() {
+void Worker::PullJobs(Queue queue) {
+  const bool usual = queue == Queue::kUsual;
+  const std::string& gpu = identity_.status().environment().device();
+  const absl::Condition has_room(this, usual ? &Worker::HasRoom : &Worker::HasRoomBeyondSlots);
   std::unique_ptr<Inbox> tickets;
   uint64_t reconnects = 0;
   absl::Time checked = absl::Now();
   absl::Time last_sign = absl::Now();
   while (true) {
-    if (absl::Now() - checked >= kBeatInterval) {
+    if (usual && absl::Now() - checked >= kBeatInterval) {
       CheckGrading();
       checked = absl::Now();
     }
     {
       const absl::MutexLock lock(&mutex_);
-      if (!mutex_.AwaitWithTimeout(absl::Condition(this, &Worker::HasRoom), kBeatInterval))
-        continue;
+      if (!mutex_.AwaitWithTimeout(has_room, kBeatInterval)) continue;
       if (stopping_) return;
     }
     const uint64_t before = std::exchange(reconnects, broker_.reconnects());
     if (tickets == nullptr || before != reconnects || absl::Now() - last_sign > kConsumerLifetime) {
-      tickets = broker_.PullTickets(identity_.status().environment().device()).value_or(nullptr);
+      tickets = broker_.PullTickets(usual ? gpu : Subjects::BeyondSlots(gpu)).value_or(nullptr);
       last_sign = absl::Now();
     }
     const auto message =
@@ -134,12 +147,12 @@ void Worker::PullJobs() {
       absl::SleepFor(kRetryPause);
     } else if (*message && ticket.ParseFromString((*message)->data)) {
       last_sign = absl::Now();
-      Begin(ticket);
+      Begin(ticket, queue);
     }
   }
 }
 
-void Worker::Begin(const ipc::Ticket& ticket) {
+void Worker::Begin(const ipc::Ticket& ticket, Queue queue) {
   if (!Accepts(identity_, ticket)) {
     ipc::WorkerRequest refusal;
     refusal.set_refusal(true);
@@ -155,6 +168,8 @@ void Worker::Begin(const ipc::Ticket& ticket) {
     if (mutex_.AwaitWithTimeout(absl::Condition(this, &Worker::IsIdle), kBeatInterval)) break;
   }
   const absl::MutexLock lock(&mutex_);
+  // A job that is to run alone may have begun during the pull. The server sends the ticket again.
+  if (queue == Queue::kBeyondSlots && !HasRoomBeyondSlots()) return;
   if (stopping_ || !jobs_.try_emplace({ticket.job().server(), ticket.job().number()}).second)
     return;
   ++running_;

@@ -38,6 +38,8 @@ class Worker {
 
  private:
   using Key = std::pair<std::string, int64_t>;  // A JobId.
+  enum class Queue { kUsual, kBeyondSlots };
+
   struct Job {
     std::optional<v1::Progress> step;  // Once it is claimed.
     bool dropped = false;
@@ -46,13 +48,13 @@ class Worker {
   Worker(Broker& broker, const Catalog& catalog, Executor& executor, const WorkerOptions& options,
          const v1::Environment& environment);
 
-  // The two threads.
-  void PullJobs();
+  // The threads. One pulls from each of the two queues.
+  void PullJobs(Queue queue);
   void KeepBeating(std::unique_ptr<Inbox> drops);
 
   void Beat(bool leaving);
   void CheckGrading();
-  void Begin(const ipc::Ticket& ticket);
+  void Begin(const ipc::Ticket& ticket, Queue queue);
   // On a thread for each job.
   void Serve(const ipc::Ticket& ticket);
   absl::StatusOr<ipc::Call> Claim(const ipc::JobId& job);
@@ -63,6 +65,7 @@ class Worker {
                                   absl::Duration patience);
 
   bool HasRoom() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  bool HasRoomBeyondSlots() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool IsIdle() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool IsEmpty() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
@@ -83,6 +86,7 @@ class Worker {
   absl::Notification given_up_;
   absl::Notification ended_;
   std::thread puller_;
+  std::thread second_puller_;
   std::thread heart_;
 };
 

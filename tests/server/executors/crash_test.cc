@@ -13,39 +13,11 @@
 #include "compiler/toolchain/toolchain.h"
 #include "graders/compile_stage.h"
 #include "server/executors/judge_supervisor.h"
+#include "tests/support/process_tree.h"
 #include "tests/support/queue_support.h"
 
 namespace kernelgate {
 namespace {
-
-// The state, the parent and so on, from /proc/PID/stat. Empty if there is no such process.
-std::vector<std::string> StatOf(const std::string& pid) {
-  const std::string stat = ReadFile("/proc/" + pid + "/stat").value_or(")");
-  return absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
-}
-
-bool HasEnded(pid_t pid) {
-  const std::vector<std::string> stat = StatOf(absl::StrCat(pid));
-  return stat.empty() || stat[0] == "Z";
-}
-
-// Waits until `parent` has a child whose command line contains `words`.
-pid_t ChildOf(pid_t parent, const std::string& words) {
-  pid_t child = 0;
-  Eventually([&] {
-    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-      const std::string name = entry.path().filename();
-      if (!absl::SimpleAtoi(name, &child)) continue;
-      const std::vector<std::string> stat = StatOf(name);
-      if (stat.size() < 2 || stat[1] != absl::StrCat(parent)) continue;
-      const std::string line = ReadFile(entry.path() / "cmdline").value_or("");
-      if (absl::StrContains(line, words) && !absl::StrContains(line, "kernelgate-jail"))
-        return true;
-    }
-    return false;
-  });
-  return child;
-}
 
 class CrashTest : public testing::Test {
  protected:

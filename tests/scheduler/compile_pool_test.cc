@@ -1,0 +1,143 @@
+// Who gets a compile slot, and who is stopped when memory is short.
+
+#include "scheduler/compile_pool.h"
+
+#include <atomic>
+#include <future>
+
+#include "tests/support/queue_support.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr uint64_t kPoolMiB = 1 << 20;
+
+// A compile that uses as much memory as it is told to, until it is stopped or let go.
+class PretendCompile {
+ public:
+  PretendCompile(CompilePool& pool, const std::string& owner,
+                 v1::Priority priority = v1::PRIORITY_NORMAL)
+      : claimant_{owner, priority, [this] { return !cancelled.load(); }},
+        status_(std::async(std::launch::async, [this, &pool] {
+          return pool.Run(claimant_, std::bind_front(&PretendCompile::Work, this));
+        })) {}
+  ~PretendCompile() { cancelled = true; }
+
+  absl::Status Await() { return status_.get(); }
+  absl::Status Finish() {
+    finished_ = true;
+    return Await();
+  }
+  void AwaitStart(int number = 1) const {
+    Eventually([&] { return starts == number; });
+  }
+
+  std::atomic<bool> cancelled = false;
+  std::atomic<uint64_t> mebibytes = 1;
+  std::atomic<int> starts = 0;
+
+ private:
+  absl::Status Work(const sandbox::Supervisor& supervisor) {
+    ++starts;
+    bool allowed = true;
+    while (!finished_ && (allowed = supervisor(1, mebibytes * kPoolMiB))) {
+      absl::SleepFor(absl::Milliseconds(1));
+    }
+    supervisor(1, 0);
+    return allowed ? absl::OkStatus() : absl::CancelledError("stopped");
+  }
+
+  std::atomic<bool> finished_ = false;
+  const Claimant claimant_;
+  std::future<absl::Status> status_;
+};
+
+void AwaitUsage(CompilePool& pool, int running, int waiting) {
+  Eventually([&] {
+    const CompilePool::Usage usage = pool.usage();
+    return usage.running == running && usage.waiting == waiting;
+  });
+}
+
+TEST(CompilePoolTest, AnotherOwnerStartsThoughOneHasEverySlot) {
+  CompilePool pool({.slots = 2});
+  PretendCompile first(pool, "ann");
+  PretendCompile second(pool, "ann");
+  AwaitUsage(pool, 2, 0);
+  PretendCompile third(pool, "ann");
+  AwaitUsage(pool, 2, 1);
+  PretendCompile other(pool, "bob");
+  other.AwaitStart();
+
+  // Her loan ends, and is not renewed while he has his share.
+  EXPECT_OK(first.Finish());
+  AwaitUsage(pool, 2, 1);
+  EXPECT_EQ(third.starts, 0);
+  EXPECT_OK(other.Finish());
+  third.AwaitStart();
+}
+
+TEST(CompilePoolTest, OwnersUrgentCompileGoesFirstAndACancelledOneNever) {
+  CompilePool pool({.slots = 1});
+  PretendCompile running(pool, "ann");
+  running.AwaitStart();
+  PretendCompile usual(pool, "ann");
+  AwaitUsage(pool, 1, 1);
+  PretendCompile unwanted(pool, "ann", v1::PRIORITY_HIGH);
+  AwaitUsage(pool, 1, 2);
+  PretendCompile urgent(pool, "ann", v1::PRIORITY_HIGH);
+  AwaitUsage(pool, 1, 3);
+
+  unwanted.cancelled = true;
+  EXPECT_TRUE(absl::IsCancelled(unwanted.Await()));
+  running.cancelled = true;
+  EXPECT_TRUE(absl::IsCancelled(running.Await()));
+  urgent.AwaitStart();
+  EXPECT_EQ(usual.starts + unwanted.starts, 0);
+}
+
+TEST(CompilePoolTest, LargestCompileOfTheLargestOwnerMakesRoomAndStartsAgain) {
+  CompilePool pool({.slots = 4, .memory_bytes = 100 * kPoolMiB});
+  PretendCompile small(pool, "ann");
+  PretendCompile large(pool, "ann");
+  PretendCompile other(pool, "bob");
+  small.mebibytes = 25;
+  large.mebibytes = 35;
+  Eventually([&] { return pool.usage().memory_bytes == 61 * kPoolMiB; });
+  other.mebibytes = 45;
+
+  // It has 70 MiB reserved now, so when the sum is too much again, another one goes.
+  large.AwaitStart(2);
+  Eventually([&] { return pool.usage().waiting == 1; });
+  EXPECT_LE(pool.usage().memory_bytes, 100 * kPoolMiB);
+  EXPECT_EQ(other.starts, 1);
+  EXPECT_OK(large.Finish());
+  EXPECT_EQ(large.starts, 2);
+  small.AwaitStart(2);
+  EXPECT_OK(small.Finish());
+  EXPECT_OK(other.Finish());
+}
+
+TEST(CompilePoolTest, CompileThatOutgrowsTheWholeBudgetIsTheMachinesFailure) {
+  CompilePool pool({.slots = 2, .memory_bytes = 100 * kPoolMiB});
+  PretendCompile huge(pool, "ann");
+  huge.mebibytes = 101;
+  const absl::Status status = huge.Await();
+  EXPECT_TRUE(absl::IsFailedPrecondition(status));
+  EXPECT_THAT(std::string(status.message()), testing::HasSubstr("100 MiB"));
+}
+
+TEST(CompilePoolTest, RealChildIsCountedAndKilled) {
+  CompilePool pool({.slots = 1, .memory_bytes = 64 * kPoolMiB});
+  sandbox::Command command = TestSandbox().JobCommand("hold");
+  command.program = TestInstallation().root() / "bin/kernelgate-test-child";
+  command.arguments.push_back("128");
+  const absl::Status status = pool.Run({}, [&](const sandbox::Supervisor& supervisor) {
+    return TestSandbox().Under(supervisor).Run(command).status();
+  });
+  EXPECT_TRUE(absl::IsFailedPrecondition(status)) << status;
+  EXPECT_EQ(pool.usage().memory_bytes, 0U);
+}
+
+}  // namespace
+}  // namespace kernelgate

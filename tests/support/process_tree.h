@@ -1,0 +1,51 @@
+// Finds the processes that a test has started, and their children.
+
+#ifndef KERNELGATE_TESTS_SUPPORT_PROCESS_TREE_H_
+#define KERNELGATE_TESTS_SUPPORT_PROCESS_TREE_H_
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/queue_support.h"
+
+namespace kernelgate {
+
+// The state, the parent and so on, from /proc/PID/stat. Empty if there is no such process.
+inline std::vector<std::string> StatOf(const std::string& pid) {
+  const std::string stat = ReadFile("/proc/" + pid + "/stat").value_or(")");
+  return absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+}
+
+inline bool HasEnded(pid_t pid) {
+  const std::vector<std::string> stat = StatOf(absl::StrCat(pid));
+  return stat.empty() || stat[0] == "Z";
+}
+
+// Waits until `parent` has a child whose command line contains `words`.
+inline pid_t ChildOf(pid_t parent, const std::string& words) {
+  pid_t child = 0;
+  Eventually([&] {
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+      const std::string name = entry.path().filename();
+      if (!absl::SimpleAtoi(name, &child)) continue;
+      const std::vector<std::string> stat = StatOf(name);
+      if (stat.size() < 2 || stat[1] != absl::StrCat(parent)) continue;
+      const std::string line = ReadFile(entry.path() / "cmdline").value_or("");
+      if (absl::StrContains(line, words) && !absl::StrContains(line, "kernelgate-jail"))
+        return true;
+    }
+    return false;
+  });
+  return child;
+}
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_TESTS_SUPPORT_PROCESS_TREE_H_
