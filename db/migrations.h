@@ -1,22 +1,20 @@
-// The schema, as numbered steps.
+// Opens a database, and brings it up to the schema of this release.
 
 #ifndef KERNELGATE_DB_MIGRATIONS_H_
 #define KERNELGATE_DB_MIGRATIONS_H_
 
-#include <string>
+#include <filesystem>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "db/connection.h"
+#include "absl/status/statusor.h"
+#include "db/schema.h"
+#include "db/sqlite/connection.h"
 
 namespace kernelgate::db {
 
-// Migration n is element n - 1. Released ones never change; a new schema is a new element.
-std::vector<std::string> Migrations();
-
-// Applies those that the database lacks, all or none. FAILED_PRECONDITION, with nothing changed,
-// for a database of a newer release or of another program.
-absl::Status Migrate(Connection& connection, const std::vector<std::string>& migrations);
+// Applies the migrations that the database lacks, all or none. FAILED_PRECONDITION, with nothing
+// changed, for a database of a newer release or of another program.
+absl::Status Migrate(Connection& connection, const std::vector<Migration>& migrations);
 
 // FAILED_PRECONDITION if a newer release has migrated the database since it was opened.
 absl::Status CheckSchema(Connection& connection);

@@ -1,4 +1,5 @@
-// Submissions, their grades, one row for each seed, and the baselines.
+// An open database, as the threads of a server share it. Submissions and grades get into it through
+// Backlog.
 
 #ifndef KERNELGATE_DB_STORE_H_
 #define KERNELGATE_DB_STORE_H_
@@ -8,46 +9,20 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
+#include "db/submissions.h"
+#include "kernelgate/ipc/grade_spec.pb.h"
 #include "kernelgate/v1/baseline.pb.h"
 #include "kernelgate/v1/grade.pb.h"
 
 namespace kernelgate::db {
-
-struct Submission {
-  std::string task;
-  std::string file_name;
-  std::string source;
-  std::string owner = "";
-  // These are as in GradeSourceRequest.
-  std::string request_id = "";
-  std::string baseline = "";
-  std::string route = "";
-  bool thorough = false;
-  std::string other_baselines = "";  // With commas between them.
-  std::string flaw = "";             // Why there is no source, for a completion that has none.
-  std::string run = "";
-  std::string model = "";
-  std::string gpu = "";
-  std::string base = "";  // A serialized v1::Base.
-  int64_t confirms = 0;   // As in Grade.
-};
-
-// What has become of a submission.
-struct Fate {
-  std::string owner;
-  bool graded = false;
-  absl::Status failure;  // The grader's, if it has given up.
-  // The row in `pending`. `server` is 0 if there is none.
-  int64_t server = 0;
-  std::string device;
-};
 
 // Thread-safe, and several processes may share the file. What a call wrote is on disk when it
 // returns. A submission and its grade have the same id. Errors are as in Connection, and every
@@ -61,26 +36,17 @@ class Store {
   // follow closely fail at once.
   void SetPatience(absl::Duration patience);
 
-  // Each runs `body` in one transaction. `body` must not call the store. Writes that wait
-  // together share one commit, so a `body` may run on another writer's thread.
+  // These two run `body` in one transaction. `body` must not call the store.
   using Body = std::function<absl::Status(Connection&)>;
-  absl::Status Read(const Body& body);
+  // Changes nothing if `body` fails. Writes that wait together share one commit, so `body` may run
+  // on another writer's thread.
   absl::Status Write(const Body& body);
-  // As Read, but on a second connection, so that it waits for no commit.
+  // On a second connection, so that it waits for no commit. `body` must only read.
   absl::Status ReadAside(const Body& body);
 
-  // Stores it without queueing it, which Backlog does.
-  absl::StatusOr<int64_t> AddSubmission(const Submission& submission, absl::Time now);
-  // With all its trials, or not at all. Code that its owner has had timed before, for the same task
-  // version and environment but on any card, is stored as a repeat, with the first time as its
-  // standing time.
-  absl::Status AddGrade(const v1::Grade& grade);
-  // Records why a submission has no grade.
-  absl::Status AddFailure(int64_t id, const std::string& error);
-
   // These four give NOT_FOUND if there is no such submission.
-  absl::StatusOr<Fate> GetFate(int64_t id);
-  absl::StatusOr<Submission> GetSubmission(int64_t id);
+  absl::StatusOr<SubmissionState> GetState(int64_t id);
+  absl::StatusOr<ipc::GradeSpec> GetSpec(int64_t id);
   // FAILED_PRECONDITION, with the reason, for a submission that has no grade.
   absl::StatusOr<v1::Grade> GetGrade(int64_t id);
   absl::StatusOr<v1::Grade> GetGradeWithoutTrials(int64_t id);
@@ -100,8 +66,6 @@ class Store {
     const absl::MutexLock lock(reader_ ? &reader_mutex_ : &mutex_);
     return select(reader_ ? *reader_ : connection_);
   }
-
-  static absl::Status ReadOn(Connection& connection, const Body& body);
 
   struct Job {
     const Body& body;

@@ -35,21 +35,22 @@ bool IsOwnerName(absl::string_view name) {
 
 // `before` ends where SQL takes a list of columns.
 absl::StatusOr<v1::ListTokensResponse> QueryTokens(Connection& connection, const char* before,
-                                                   const char* after,
-                                                   const std::vector<Value>& values) {
+                                                   const char* after, const Values& values) {
   const std::string sql = absl::StrCat(before, " id, owner, roles, created_at, revoked_at ", after);
-  KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, connection.Query(sql.c_str(), values));
   v1::ListTokensResponse list;
-  for (const Row& row : rows) {
-    v1::Token& token = *list.add_tokens();
-    token.set_id(IntegerIn(row[0]));
-    token.set_owner(row[1]);
-    for (const absl::string_view role : absl::StrSplit(row[2], ',')) {
-      token.add_roles(std::string(role));
-    }
-    token.set_created_at(row[3]);
-    token.set_revoked_at(row[4]);
-  }
+  KG_RETURN_IF_ERROR(
+      connection.ForEachRow(sql, values,
+                            [&](int64_t id, const std::string& owner, const std::string& roles,
+                                const std::string& created_at, const std::string& revoked_at) {
+                              v1::Token& token = *list.add_tokens();
+                              token.set_id(id);
+                              token.set_owner(owner);
+                              for (const absl::string_view role : absl::StrSplit(roles, ',')) {
+                                token.add_roles(std::string(role));
+                              }
+                              token.set_created_at(created_at);
+                              token.set_revoked_at(revoked_at);
+                            }));
   return list;
 }
 

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
 #include "kernelgate/v1/admin.pb.h"
 
 namespace kernelgate::db {

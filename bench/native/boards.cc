@@ -3,6 +3,8 @@
 #include <grpcpp/grpcpp.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <random>
 
 #include "absl/strings/str_cat.h"
@@ -10,9 +12,8 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "bench/native/benchmarks.h"
-#include "db/entries.h"
-#include "db/migrations.h"
-#include "db/records.h"
+#include "db/leaderboard/entries.h"
+#include "db/queue/backlog.h"
 #include "db/timestamps.h"
 #include "kernelgate/v1/leaderboard.grpc.pb.h"
 #include "server/server.h"
@@ -22,7 +23,8 @@ namespace kernelgate {
 namespace {
 
 constexpr int64_t kSubmissions = 1'000'000;
-constexpr int64_t kPerCommit = 20'000;
+constexpr int64_t kPerBatch = 20'000;
+constexpr size_t kWriters = 256;
 constexpr int64_t kEntrants = 100;
 // Ten runs go on at a time, each for 2,000 submissions, which makes 500.
 constexpr int64_t kRunsAtOnce = 10;
@@ -31,55 +33,75 @@ constexpr int kQueries = 30;
 
 absl::Time SentAt(int64_t number) { return absl::FromUnixSeconds(1'767'225'600 + number); }
 
-absl::Status StoreGrade(db::Connection& connection, v1::Grade grade, absl::Time now) {
-  KG_ASSIGN_OR_RETURN(
-      const int64_t id,
-      db::InsertSubmission(connection, {grade.task(), "a.cu", grade.code_sha256(), grade.owner()},
-                           now));
-  grade.set_id(id);
-  *grade.mutable_create_time() = db::TimestampAt(absl::ToUnixMicros(now));
-  return db::InsertGrade(connection, grade);
+// Queues them together, and finishes them from many threads, whose writes share their commits.
+absl::Status StoreGrades(db::Backlog& backlog, std::vector<v1::Grade> grades, absl::Time now) {
+  std::vector<db::Request> requests;
+  requests.reserve(grades.size());
+  for (const v1::Grade& grade : grades) requests.push_back(RequestBehind(grade));
+  KG_ASSIGN_OR_RETURN(const std::vector<db::Receipt> receipts,
+                      backlog.Add(requests, {.device = "", .limit = kSubmissions, .now = now}));
+  std::atomic<size_t> next = 0;
+  const auto finish = [&]() -> absl::Status {
+    for (size_t i = next++; i < grades.size(); i = next++) {
+      grades[i].set_id(receipts[i].id);
+      KG_RETURN_IF_ERROR(backlog.FinishWith(db::GradeRows(std::move(grades[i])), ""));
+    }
+    return absl::OkStatus();
+  };
+  std::vector<std::future<absl::Status>> writers(std::min(kWriters, grades.size()));
+  for (auto& writer : writers) writer = std::async(std::launch::async, finish);
+  absl::Status status;
+  for (auto& writer : writers) status.Update(writer.get());
+  return status;
 }
 
-// As a server would.
-absl::Status ConfirmAll(db::Connection& connection, absl::Time now) {
+// Gives each entry that waits for a confirmation a second grade with the same time.
+absl::Status ConfirmAll(db::Backlog& backlog, absl::Time now) {
   while (true) {
-    KG_ASSIGN_OR_RETURN(const std::vector<int64_t> due,
-                        db::SelectDueEntries(
-                            connection, [](auto&&...) { return true; }, now));
+    std::vector<int64_t> due;
+    KG_RETURN_IF_ERROR(backlog.store().ReadAside([&](db::Connection& connection) -> absl::Status {
+      KG_ASSIGN_OR_RETURN(due, db::SelectDueEntries(
+                                   connection, [](auto&&...) { return true; }, now));
+      return absl::OkStatus();
+    }));
     if (due.empty()) return absl::OkStatus();
+    std::vector<v1::Grade> grades;
     for (const int64_t id : due) {
-      KG_ASSIGN_OR_RETURN(v1::Grade grade, db::SelectGradeWithoutTrials(connection, id));
-      grade.set_confirms(id);
-      grade.clear_run();
-      KG_RETURN_IF_ERROR(StoreGrade(connection, grade, now));
+      KG_ASSIGN_OR_RETURN(grades.emplace_back(), backlog.store().GetGradeWithoutTrials(id));
+      grades.back().set_confirms(id);
+      grades.back().clear_run();
     }
+    KG_RETURN_IF_ERROR(StoreGrades(backlog, std::move(grades), now));
   }
 }
 
 // Every one is an entry, and a third are of one task.
 absl::Status Fill(const Catalog& catalog, const std::filesystem::path& database) {
-  KG_ASSIGN_OR_RETURN(db::Connection connection, db::OpenMigrated(database));
-  KG_RETURN_IF_ERROR(connection.RunScript("PRAGMA cache_size = -1000000"));
+  KG_ASSIGN_OR_RETURN(const auto store, db::Store::Open(database));
+  KG_ASSIGN_OR_RETURN(const auto backlog, db::Backlog::Open(*store));
+  int64_t number = 0;
+  KG_RETURN_IF_ERROR(store->Write([&](db::Connection& connection) -> absl::Status {
+    KG_ASSIGN_OR_RETURN(number, connection.QueryInteger("SELECT count(*) FROM entries"));
+    return connection.RunScript("PRAGMA cache_size = -1000000");
+  }));
   std::vector<const Task*> tasks;
   for (const auto& [name, task] : catalog.tasks()) tasks.push_back(&task);
-  KG_ASSIGN_OR_RETURN(int64_t number, connection.QueryInteger("SELECT count(*) FROM entries"));
   std::mt19937_64 random(number);
   while (number < kSubmissions) {
-    KG_RETURN_IF_ERROR(connection.Transact([&]() -> absl::Status {
-      for (const int64_t end = number + kPerCommit; number < end; ++number) {
-        const Task& task =
-            random() % 3 == 0 ? catalog.tasks().at("rmsnorm") : *tasks[random() % tasks.size()];
-        const int64_t run = number / (kRunsAtOnce * kPerRun) * kRunsAtOnce + number % kRunsAtOnce;
-        v1::Grade grade = TimedGrade(task, 5 + std::lognormal_distribution(3.0, 0.7)(random),
-                                     absl::StrCat(number));
-        grade.set_owner(absl::StrCat("owner-", run % 5));
-        grade.set_model(absl::StrCat("model-", run % kEntrants));
-        grade.set_run(absl::StrCat("run-", run));
-        KG_RETURN_IF_ERROR(StoreGrade(connection, grade, SentAt(number)));
-      }
-      return ConfirmAll(connection, SentAt(number));
-    }));
+    std::vector<v1::Grade> grades(kPerBatch);
+    for (v1::Grade& grade : grades) {
+      const Task& task =
+          random() % 3 == 0 ? catalog.tasks().at("rmsnorm") : *tasks[random() % tasks.size()];
+      const int64_t run = number / (kRunsAtOnce * kPerRun) * kRunsAtOnce + number % kRunsAtOnce;
+      grade =
+          TimedGrade(task, 5 + std::lognormal_distribution(3.0, 0.7)(random), absl::StrCat(number));
+      grade.set_owner(absl::StrCat("owner-", run % 5));
+      grade.set_model(absl::StrCat("model-", run % kEntrants));
+      grade.set_run(absl::StrCat("run-", run));
+      *grade.mutable_create_time() = db::TimestampAt(absl::ToUnixMicros(SentAt(number++)));
+    }
+    KG_RETURN_IF_ERROR(StoreGrades(*backlog, std::move(grades), SentAt(number)));
+    KG_RETURN_IF_ERROR(ConfirmAll(*backlog, SentAt(number)));
   }
   return absl::OkStatus();
 }

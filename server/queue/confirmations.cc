@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/status_macros.h"
-#include "db/entries.h"
+#include "db/leaderboard/entries.h"
 
 namespace kernelgate {
 

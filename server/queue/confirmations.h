@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "catalog/catalog.h"
-#include "db/backlog.h"
+#include "db/queue/backlog.h"
 #include "server/executors/executor.h"
 
 namespace kernelgate {

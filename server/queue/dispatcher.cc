@@ -3,13 +3,13 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/descriptors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "graders/grader.h"
+#include "proto/answer.h"
 
 namespace kernelgate {
 namespace {
@@ -18,22 +18,20 @@ namespace {
 int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
 
 ipc::JudgeCall CallFor(const Task& task, const db::Pending& pending) {
-  const db::Submission& submission = pending.submission;
+  const ipc::GradeSpec& spec = pending.spec;
   ipc::JudgeCall call;
   call.set_task_version(task.version);
-  for (const absl::string_view name :
-       absl::StrSplit(submission.other_baselines, ',', absl::SkipEmpty())) {
-    call.add_other_baselines(std::string(name));
-  }
+  *call.mutable_other_baselines() = spec.other_baselines();
   v1::GradeSourceRequest& request = *call.mutable_request();
-  request.set_task(submission.task);
-  request.set_source(submission.source);
-  request.set_file_name(submission.file_name);
-  request.set_baseline(submission.baseline);
-  request.set_route(submission.route);
-  request.set_thorough(submission.thorough);
-  request.set_gpu(submission.gpu);
-  if (!submission.base.empty()) request.mutable_base()->ParseFromString(submission.base);
+  request.set_task(spec.task());
+  request.set_source(FirstFileOf(spec.answer()).contents());
+  request.set_file_name(FirstFileOf(spec.answer()).name());
+  request.set_baseline(spec.baseline());
+  request.set_route(spec.route());
+  request.set_thorough(spec.thorough());
+  request.set_gpu(spec.gpu());
+  if (spec.has_base()) request.mutable_base()->set_source(FirstFileOf(spec.base()).contents());
+  if (spec.has_threshold()) request.mutable_base()->set_threshold(spec.threshold());
   call.set_alone(pending.attempts >= Dispatcher::kAttemptsInCompany ||
                  pending.deaths + 1 >= Dispatcher::kMaxDeaths);
   return call;
@@ -73,7 +71,7 @@ bool Dispatcher::IsAlone() const { return stopped_ || taken_.size() == 1; }
 
 bool Dispatcher::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
 
-std::string Dispatcher::RigOf(const v1::Environment& environment) const {
+std::string Dispatcher::ReuseKeyOf(const v1::Environment& environment) const {
   const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
   const WorkerPool* const pool = fleet ? fleet->Find(environment.device()) : nullptr;
   return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
@@ -148,7 +146,7 @@ void Dispatcher::Work() {
     const absl::MutexLock lock(&mutex_);
     attempt_time_ += (absl::Now() - start - attempt_time_) / 16;
     taken_.erase(pending->id);
-    --taken_by_lane_[pending->submission.gpu];
+    --taken_by_lane_[pending->spec.gpu()];
     dropped_.erase(pending->id);
     if (soloist_ == pending->id) soloist_ = 0;
     worth_looking_ = true;
@@ -197,7 +195,7 @@ std::optional<db::Pending> Dispatcher::Take() {
     if (stopped_ || !next.ok() || !next->has_value()) continue;
     const db::Pending& pending = **next;
     taken_.insert(pending.id);
-    ++taken_by_lane_[pending.submission.gpu];
+    ++taken_by_lane_[pending.spec.gpu()];
     worth_looking_ = true;
     // In a fleet, the worker sees to that.
     if (pending.attempts >= kAttemptsInCompany && !is_fleet_) {
@@ -257,12 +255,12 @@ absl::Status Dispatcher::CountCutShort(const db::Pending& pending, const absl::S
 }
 
 absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
-  const db::Submission& submission = pending.submission;
-  const absl::StatusOr<const Task*> task = catalog_.Find(submission.task);
+  const ipc::GradeSpec& spec = pending.spec;
+  const absl::StatusOr<const Task*> task = catalog_.Find(spec.task());
   if (!task.ok()) return AsGraderFailure(task.status());
   const absl::Duration queued = absl::Now() - pending.accepted;
   v1::Grade grade;
-  if (submission.flaw.empty()) {
+  if (spec.has_answer()) {
     const auto listener = [&](const v1::Progress& step) {
       board_.PostStep(pending.id, step);
       return IsWanted(pending.id);
@@ -271,17 +269,17 @@ absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
                         grading_.Run(**task, CallFor(**task, pending), listener));
     grade = std::move(*result.mutable_grade());
   } else {
-    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(submission.gpu));
-    grade = GradeWithoutSource(**task, environment, submission.flaw);
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(spec.gpu()));
+    grade = GradeWithoutSource(**task, environment, spec.no_code_reason());
   }
   grade.set_id(pending.id);
-  grade.set_owner(submission.owner);
-  grade.set_run(submission.run);
-  grade.set_model(submission.model);
-  grade.set_confirms(submission.confirms);
+  grade.set_owner(spec.owner());
+  grade.set_run(spec.run());
+  grade.set_model(spec.model());
+  grade.set_confirms(spec.confirms());
   grade.mutable_phases()->set_queue(absl::ToDoubleSeconds(queued));
   if (!is_fleet_) grade.set_worker(HostName());
-  Stamp(submission.source, pending.accepted, grade);
+  Stamp(FirstFileOf(spec.answer()).contents(), pending.accepted, grade);
   return grade;
 }
 
@@ -291,12 +289,12 @@ absl::Status Dispatcher::Keep(const db::GradeRows& rows) {
     return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
            absl::IsFailedPrecondition(status);
   };
-  const std::string rig = RigOf(rows.grade.environment());
-  absl::Status status = backlog_.FinishWith(rows, rig);
+  const std::string reuse_key = ReuseKeyOf(rows.grade.environment());
+  absl::Status status = backlog_.FinishWith(rows, reuse_key);
   if (may_pass(status)) {
     health_.AddUnstored(1);
     Complain(status);
-    while (may_pass(status) && Pause(options_.pause)) status = backlog_.FinishWith(rows, rig);
+    while (may_pass(status) && Pause(options_.pause)) status = backlog_.FinishWith(rows, reuse_key);
     health_.AddUnstored(-1);
   }
   if (status.ok()) return status;

@@ -19,7 +19,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "catalog/catalog.h"
-#include "db/backlog.h"
+#include "db/queue/backlog.h"
 #include "server/executors/executor.h"
 #include "server/queue/fair_share.h"
 #include "server/queue/health.h"
@@ -54,7 +54,7 @@ class Dispatcher {
   ~Dispatcher();
 
   // Equal where one grade may stand for another.
-  std::string RigOf(const v1::Environment& environment) const;
+  std::string ReuseKeyOf(const v1::Environment& environment) const;
 
   // The time from one grade to the next, of late, if every thread has work.
   absl::Duration Pace();

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "db/backlog.h"
+#include "db/queue/backlog.h"
 
 namespace kernelgate {
 

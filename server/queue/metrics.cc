@@ -89,9 +89,9 @@ Metrics::~Metrics() = default;
 
 void Metrics::Observe(const db::Pending& pending, const absl::StatusOr<v1::Grade>& grade) {
   LogFields fields = {{"id", 1.0 * pending.id},
-                      {"task", pending.submission.task},
-                      {"owner", pending.submission.owner},
-                      {"run", pending.submission.run}};
+                      {"task", pending.spec.task()},
+                      {"owner", pending.spec.owner()},
+                      {"run", pending.spec.run()}};
   if (!grade.ok()) {
     const std::string code = absl::StatusCodeToString(grade.status().code());
     families_->failures.Add({{"code", code}}).Increment();

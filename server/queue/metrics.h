@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/busy_meter.h"
-#include "db/backlog.h"
+#include "db/queue/backlog.h"
 
 namespace kernelgate {
 

@@ -134,7 +134,7 @@ absl::Status Queue::Inherit(db::Backlog& backlog) {
   const auto wanted = [&](const std::string& device, const std::string& task) {
     return own.contains(device) && catalog_.tasks().contains(task);
   };
-  KG_ASSIGN_OR_RETURN(const bool adopted, backlog.Inherit(wanted));
+  KG_ASSIGN_OR_RETURN(const bool adopted, backlog.Adopt(wanted));
   if (adopted) dispatcher()->Wake();
   return absl::OkStatus();
 }
@@ -195,12 +195,12 @@ absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
   KG_RETURN_IF_ERROR(health_.Trouble());
   // Without one, no stored grade is reused. The dispatcher finds out why there is none.
   if (const auto environment = grading_.Describe(); environment.ok()) {
-    terms.rig = dispatcher()->RigOf(*environment);
+    terms.reuse_key = dispatcher()->ReuseKeyOf(*environment);
   }
   for (db::Request& request : requests) {
-    if (request.submission.gpu.empty()) continue;
-    KG_ASSIGN_OR_RETURN(const v1::Environment named, grading_.DescribeGpu(request.submission.gpu));
-    request.rig = dispatcher()->RigOf(named);
+    if (request.spec.gpu().empty()) continue;
+    KG_ASSIGN_OR_RETURN(const v1::Environment named, grading_.DescribeGpu(request.spec.gpu()));
+    request.reuse_key = dispatcher()->ReuseKeyOf(named);
   }
   auto receipts = backlog.Add(requests, terms);
   if (absl::IsOutOfRange(receipts.status())) {
@@ -261,8 +261,8 @@ absl::StatusOr<std::vector<int64_t>> Queue::Withdraw(const std::vector<int64_t>&
   if (phase() != Phase::kOpen) return ServerIsStopping();
   KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
   for (const int64_t id : ids) {
-    KG_ASSIGN_OR_RETURN(const db::Fate fate, backlog->store().GetFate(id));
-    if (fate.server == 0 || fate.server == backlog->presence().number()) continue;
+    KG_ASSIGN_OR_RETURN(const db::SubmissionState state, backlog->store().GetState(id));
+    if (state.server == 0 || state.server == backlog->presence().number()) continue;
     return absl::FailedPreconditionError(
         absl::StrCat("submission ", id, " is another server's, and only that can cancel it"));
   }
@@ -281,26 +281,26 @@ absl::StatusOr<std::vector<int64_t>> Queue::Cancel(const std::vector<int64_t>& i
   return ended;
 }
 
-absl::Status Queue::Obstacle(db::Backlog& backlog, const db::Fate& fate) {
+absl::Status Queue::Obstacle(db::Backlog& backlog, const db::SubmissionState& state) {
   if (phase() == Phase::kStopped) return ServerIsStopping();
-  if (fate.server == backlog.presence().number()) return health_.Trouble();
-  if (backlog.presence().IsAlive(fate.server)) return absl::OkStatus();
+  if (state.server == backlog.presence().number()) return health_.Trouble();
+  if (backlog.presence().IsAlive(state.server)) return absl::OkStatus();
   KG_RETURN_IF_ERROR(Inherit(backlog));
   KG_RETURN_IF_ERROR(health_.Trouble());
   return absl::UnavailableError(
-      absl::StrCat("its server has stopped, and another must have its task and ", fate.device));
+      absl::StrCat("its server has stopped, and another must have its task and ", state.device));
 }
 
-absl::StatusOr<db::Fate> Queue::LookAt(db::Backlog& backlog, int64_t id) {
-  absl::StatusOr<db::Fate> fate = backlog.store().GetFate(id);
-  if (!fate.ok()) return Postponed(id, options_.listening, fate.status());
-  if (fate->server == 0) return fate;
-  const absl::Status obstacle = Obstacle(backlog, *fate);
-  if (obstacle.ok()) return fate;
+absl::StatusOr<db::SubmissionState> Queue::LookAt(db::Backlog& backlog, int64_t id) {
+  absl::StatusOr<db::SubmissionState> state = backlog.store().GetState(id);
+  if (!state.ok()) return Postponed(id, options_.listening, state.status());
+  if (state->server == 0) return state;
+  const absl::Status obstacle = Obstacle(backlog, *state);
+  if (obstacle.ok()) return state;
   // It may have been finished or adopted meanwhile.
-  if (backlog.store().GetFate(id).value_or(*fate).server != fate->server)
+  if (backlog.store().GetState(id).value_or(*state).server != state->server)
     return LookAt(backlog, id);
-  return Postponed(id, !fate->device.empty(), obstacle);
+  return Postponed(id, !state->device.empty(), obstacle);
 }
 
 absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waiter& waiter) {
@@ -321,16 +321,16 @@ absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waite
     absl::Status obstacle;
     for (const int64_t id : news.changed) {
       if (!open.contains(id)) continue;
-      const absl::StatusOr<db::Fate> fate = LookAt(*backlog, id);
-      obstacle.Update(fate.status());  // What has ended is delivered first.
-      if (!fate.ok() || fate->server == backlog->presence().number()) continue;
-      if (fate->server != 0) {
+      const absl::StatusOr<db::SubmissionState> state = LookAt(*backlog, id);
+      obstacle.Update(state.status());  // What has ended is delivered first.
+      if (!state.ok() || state->server == backlog->presence().number()) continue;
+      if (state->server != 0) {
         // Of what another process does there is no news.
         next_look = std::min(next_look, absl::Now() + absl::Milliseconds(open.size()));
         continue;
       }
       for (const int index : places[id])
-        KG_RETURN_IF_ERROR(waiter.end(index, receipts[index], *fate));
+        KG_RETURN_IF_ERROR(waiter.end(index, receipts[index], *state));
       open.erase(id);
     }
     if (!obstacle.ok() || open.empty()) return obstacle;

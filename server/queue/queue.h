@@ -45,7 +45,7 @@ class Queue {
     // CANCELLED once it has left, and UNAUTHENTICATED once it may no longer wait.
     std::function<absl::Status()> check;
     // For each place in the call's list, once its submission is no longer pending on any server.
-    std::function<absl::Status(int index, const db::Receipt&, const db::Fate&)> end;
+    std::function<absl::Status(int index, const db::Receipt&, const db::SubmissionState&)> end;
     std::function<void(const v1::Progress&)> show = nullptr;
   };
 
@@ -91,9 +91,9 @@ class Queue {
                                               const absl::Status& why);
   absl::Status Follow(const std::vector<db::Receipt>& receipts, const Waiter& waiter);
   // UNAVAILABLE for one that is pending and cannot be graded now.
-  absl::StatusOr<db::Fate> LookAt(db::Backlog& backlog, int64_t id);
+  absl::StatusOr<db::SubmissionState> LookAt(db::Backlog& backlog, int64_t id);
   // Why a waiter for this pending submission would wait in vain.
-  absl::Status Obstacle(db::Backlog& backlog, const db::Fate& fate);
+  absl::Status Obstacle(db::Backlog& backlog, const db::SubmissionState& state);
   void Enter(Phase phase);
   Phase phase();
   // Null before Start.

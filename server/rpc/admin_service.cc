@@ -6,10 +6,10 @@
 
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "db/existing.h"
 #include "db/migrations.h"
-#include "db/pruning.h"
 #include "db/tokens.h"
+#include "db/upkeep/existing.h"
+#include "db/upkeep/pruning.h"
 #include "server/rpc/export.h"
 #include "server/rpc/respond.h"
 #include "server/server.h"

@@ -1,34 +1,34 @@
 #include "server/rpc/admission.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "compiler/route.h"
 #include "compiler/source/completion.h"
 #include "compiler/source/source.h"
 #include "graders/rewards/rewards.h"
 #include "graders/timing/baselines.h"
+#include "proto/answer.h"
 #include "server/rpc/limits.h"
 
 namespace kernelgate {
 namespace {
 
 // Whatever a model wrote gets a verdict, so that one bad completion does not refuse its batch.
-absl::Status TakeSource(const v1::GradeSourceRequest& request, db::Submission& submission) {
+absl::Status TakeSource(const v1::GradeSourceRequest& request, ipc::GradeSpec& spec) {
   absl::StatusOr<std::string> code = request.source();
   if (request.completion()) code = CodeInCompletion(request.source());
   const absl::StatusOr<Source> source =
       code.ok() ? Source::FromBytes(*code, request.file_name()) : code.status();
   if (source.ok()) {
-    submission.file_name = source->file_name;
-    submission.source = *std::move(code);
+    *spec.mutable_answer() = OneFileAnswer(source->file_name, *std::move(code));
   } else if (request.completion()) {
-    submission.flaw = std::string(source.status().message());
+    spec.set_no_code_reason(std::string(source.status().message()));
   }
   return request.completion() ? absl::OkStatus() : source.status();
 }
 
-absl::Status TakeBase(const v1::GradeSourceRequest& request, db::Submission& submission) {
+// The base is an earlier version of the answer's file, and gets its name.
+absl::Status TakeBase(const v1::GradeSourceRequest& request, ipc::GradeSpec& spec) {
   if (!request.has_base()) return absl::OkStatus();
   const v1::Base& base = request.base();
   const absl::Status valid = Source::FromBytes(base.source(), request.file_name()).status();
@@ -36,7 +36,8 @@ absl::Status TakeBase(const v1::GradeSourceRequest& request, db::Submission& sub
   if (base.has_threshold() && !(base.threshold() > 0 && base.threshold() <= 10)) {
     return absl::InvalidArgumentError("the threshold must be above 0, and at most 10");
   }
-  submission.base = base.SerializeAsString();
+  *spec.mutable_base() = OneFileAnswer(FirstFileOf(spec.answer()).name(), base.source());
+  if (base.has_threshold()) spec.set_threshold(base.threshold());
   return absl::OkStatus();
 }
 
@@ -54,9 +55,9 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
                                   const v1::GradeSourceRequest& request, Lifetime lifetime) {
   KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find(request.task()));
   db::Request admitted;
-  db::Submission& submission = admitted.submission;
-  KG_RETURN_IF_ERROR(TakeSource(request, submission));
-  KG_RETURN_IF_ERROR(TakeBase(request, submission));
+  ipc::GradeSpec& spec = admitted.spec;
+  KG_RETURN_IF_ERROR(TakeSource(request, spec));
+  KG_RETURN_IF_ERROR(TakeBase(request, spec));
   KG_RETURN_IF_ERROR(CheckLabel(request.run(), "the run"));
   KG_RETURN_IF_ERROR(CheckLabel(request.model(), "the model"));
   KG_RETURN_IF_ERROR(ParseRoute(request.route()).status());
@@ -68,16 +69,16 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
     return absl::InvalidArgumentError(absl::StrCat("there is no priority ", request.priority()));
   }
 
-  submission.task = task->name;
-  submission.owner = owner;
-  submission.request_id = request.request_id();
-  submission.baseline = request.baseline();
-  submission.route = request.route();
-  submission.run = request.run();
-  submission.model = request.model();
-  submission.gpu = request.gpu();
-  submission.thorough = request.thorough();
-  submission.other_baselines = absl::StrJoin(reward->baselines, ",");
+  spec.set_task(task->name);
+  spec.set_owner(owner);
+  spec.set_baseline(request.baseline());
+  spec.set_route(request.route());
+  spec.set_run(request.run());
+  spec.set_model(request.model());
+  spec.set_gpu(request.gpu());
+  spec.set_thorough(request.thorough());
+  spec.mutable_other_baselines()->Add(reward->baselines.begin(), reward->baselines.end());
+  admitted.request_id = request.request_id();
   admitted.task_version = task->version;
   admitted.baseline_version = task->BaselineVersion();
   admitted.fresh = request.fresh();

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "catalog/catalog.h"
-#include "db/intake.h"
+#include "db/queue/intake.h"
 #include "kernelgate/v1/service.pb.h"
 
 namespace kernelgate {

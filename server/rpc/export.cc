@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "db/scan.h"
+#include "db/upkeep/scan.h"
 #include "proto/describe.h"
 #include "server/rpc/csv.h"
 

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
 #include "kernelgate/v1/admin.pb.h"
 #include "server/auth/caller.h"
 

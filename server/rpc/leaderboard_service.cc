@@ -5,9 +5,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "db/boards.h"
-#include "db/entries.h"
-#include "db/runs.h"
+#include "db/leaderboard/boards.h"
+#include "db/leaderboard/entries.h"
+#include "db/leaderboard/runs.h"
 #include "server/rpc/ranking.h"
 #include "server/rpc/respond.h"
 

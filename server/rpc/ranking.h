@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "db/boards.h"
+#include "db/leaderboard/boards.h"
 #include "kernelgate/v1/leaderboard.pb.h"
 
 namespace kernelgate {

@@ -8,6 +8,7 @@
 #include "catalog/prompt.h"
 #include "compiler/targets.h"
 #include "graders/rewards/feedback.h"
+#include "proto/answer.h"
 #include "server/executors/local_grading.h"
 #include "server/rpc/respond.h"
 
@@ -119,8 +120,8 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
                                                         const v1::ReplayTrialRequest& request) {
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
-  KG_ASSIGN_OR_RETURN(const db::Submission submission, store->GetSubmission(request.grade_id()));
-  if (!caller.MaySeeSecretsOf(submission.owner)) {
+  KG_ASSIGN_OR_RETURN(const ipc::GradeSpec spec, store->GetSpec(request.grade_id()));
+  if (!caller.MaySeeSecretsOf(spec.owner())) {
     return absl::PermissionDeniedError("only its owner or an admin may replay a grade");
   }
   KG_ASSIGN_OR_RETURN(const v1::Grade grade, store->GetGrade(request.grade_id()));
@@ -136,8 +137,8 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
   }
   ipc::JudgeCall call;
   call.set_kind(ipc::JudgeCall::KIND_REPLAY);
-  call.mutable_request()->set_source(submission.source);
-  call.mutable_request()->set_file_name(submission.file_name);
+  call.mutable_request()->set_source(FirstFileOf(spec.answer()).contents());
+  call.mutable_request()->set_file_name(FirstFileOf(spec.answer()).name());
   call.mutable_request()->set_route(grade.environment().compile_route());
   if (const std::string& gpu = grade.environment().device(); grading_->DescribeGpu(gpu).ok()) {
     call.mutable_request()->set_gpu(gpu);

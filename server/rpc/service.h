@@ -87,13 +87,13 @@ class Service final : public v1::GraderService::Service {
 
   absl::StatusOr<Caller> Identify(const Context& context) const;
   absl::StatusOr<Caller> IdentifySubmitter(const Context& context) const;
-  // The fate of a submission that the caller may read.
-  absl::StatusOr<db::Fate> FateFor(const Caller& caller, int64_t id);
+  // The state of a submission that the caller may read.
+  absl::StatusOr<db::SubmissionState> StateFor(const Caller& caller, int64_t id);
   // The same, but FAILED_PRECONDITION, with the reason, unless it is a grade.
-  absl::StatusOr<db::Fate> GradedFateFor(const Caller& caller, int64_t id);
+  absl::StatusOr<db::SubmissionState> GradedStateFor(const Caller& caller, int64_t id);
   // What the caller may see of an ended submission's grade, or of its failure.
   absl::StatusOr<v1::Grade> Disclose(const Caller& caller, const db::Receipt& receipt,
-                                     const db::Fate& fate);
+                                     const db::SubmissionState& state);
   // These refer to all of their arguments.
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade);
   Queue::Waiter WaiterInto(const Context& context, const Caller& caller, Results& results);

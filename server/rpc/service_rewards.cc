@@ -23,7 +23,7 @@ absl::StatusOr<v1::ScoreGradesResponse> Service::Score(const Context& context,
   for (const auto& group : request.groups()) {
     std::vector<v1::Grade> grades;
     for (const int64_t id : group.ids()) {
-      KG_RETURN_IF_ERROR(GradedFateFor(caller, id).status());
+      KG_RETURN_IF_ERROR(GradedStateFor(caller, id).status());
       KG_ASSIGN_OR_RETURN(grades.emplace_back(), store->GetGradeWithoutTrials(id));
     }
     KG_ASSIGN_OR_RETURN(const std::vector<v1::Reward> rewards,

@@ -13,9 +13,9 @@ namespace kernelgate {
 namespace {
 
 // A failure can quote the source.
-absl::Status FailureAsSeenBy(const Caller& caller, const db::Fate& fate) {
-  if (caller.MaySeeSecretsOf(fate.owner)) return fate.failure;
-  return {fate.failure.code(), "the grader failed, and only the submission's owner may see how"};
+absl::Status FailureAsSeenBy(const Caller& caller, const db::SubmissionState& state) {
+  if (caller.MaySeeSecretsOf(state.owner)) return state.failure;
+  return {state.failure.code(), "the grader failed, and only the submission's owner may see how"};
 }
 
 absl::Status CheckStillThere(const grpc::ServerContext& context, const Caller& caller) {
@@ -25,47 +25,49 @@ absl::Status CheckStillThere(const grpc::ServerContext& context, const Caller& c
 
 }  // namespace
 
-absl::StatusOr<db::Fate> Service::FateFor(const Caller& caller, int64_t id) {
+absl::StatusOr<db::SubmissionState> Service::StateFor(const Caller& caller, int64_t id) {
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
-  KG_ASSIGN_OR_RETURN(db::Fate fate, store->GetFate(id));
-  KG_RETURN_IF_ERROR(caller.RequireRead(fate.owner));
-  return fate;
+  KG_ASSIGN_OR_RETURN(db::SubmissionState state, store->GetState(id));
+  KG_RETURN_IF_ERROR(caller.RequireRead(state.owner));
+  return state;
 }
 
-absl::StatusOr<db::Fate> Service::GradedFateFor(const Caller& caller, int64_t id) {
-  KG_ASSIGN_OR_RETURN(db::Fate fate, FateFor(caller, id));
-  if (fate.server == 0 && fate.failure.ok()) return fate;
+absl::StatusOr<db::SubmissionState> Service::GradedStateFor(const Caller& caller, int64_t id) {
+  KG_ASSIGN_OR_RETURN(db::SubmissionState state, StateFor(caller, id));
+  if (state.server == 0 && state.failure.ok()) return state;
   return absl::FailedPreconditionError(absl::StrCat(
       "submission ", id, " has no grade: ",
-      fate.server != 0 ? "it is in the queue" : FailureAsSeenBy(caller, fate).message()));
+      state.server != 0 ? "it is in the queue" : FailureAsSeenBy(caller, state).message()));
 }
 
 absl::StatusOr<v1::Grade> Service::Disclose(const Caller& caller, const db::Receipt& receipt,
-                                            const db::Fate& fate) {
-  if (!fate.failure.ok()) return FailureAsSeenBy(caller, fate);
+                                            const db::SubmissionState& state) {
+  if (!state.failure.ok()) return FailureAsSeenBy(caller, state);
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
   KG_ASSIGN_OR_RETURN(v1::Grade grade, store->GetGrade(receipt.id));
   grade.set_reused(receipt.reused);
   grade.set_feedback(WriteFeedback(grade));
-  if (!caller.MaySeeSecretsOf(fate.owner)) Redact(grade);
+  if (!caller.MaySeeSecretsOf(state.owner)) Redact(grade);
   return grade;
 }
 
 Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade) {
-  return {[&] { return CheckStillThere(context, caller); },
-          [&, this](int, const db::Receipt& receipt, const db::Fate& fate) -> absl::Status {
-            KG_ASSIGN_OR_RETURN(grade, Disclose(caller, receipt, fate));
-            return absl::OkStatus();
-          }};
+  return {
+      [&] { return CheckStillThere(context, caller); },
+      [&, this](int, const db::Receipt& receipt, const db::SubmissionState& state) -> absl::Status {
+        KG_ASSIGN_OR_RETURN(grade, Disclose(caller, receipt, state));
+        return absl::OkStatus();
+      }};
 }
 
 Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, Results& results) {
-  const auto write = [&, this](int index, const db::Receipt& receipt, const db::Fate& fate) {
+  const auto write = [&, this](int index, const db::Receipt& receipt,
+                               const db::SubmissionState& state) {
     if (absl::Status valid = caller.RequireUnrevoked(); !valid.ok()) return valid;
     v1::BatchResult result;
     result.set_index(index);
     result.set_id(receipt.id);
-    absl::StatusOr<v1::Grade> grade = Disclose(caller, receipt, fate);
+    absl::StatusOr<v1::Grade> grade = Disclose(caller, receipt, state);
     if (absl::IsUnavailable(grade.status())) return grade.status();
     if (grade.ok()) {
       *result.mutable_grade() = *std::move(grade);
@@ -117,7 +119,7 @@ absl::StatusOr<v1::SubmitSourcesResponse> Service::Submit(const Context& context
 absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
   KG_RETURN_IF_ERROR(caller.RequireName());
-  KG_RETURN_IF_ERROR(FateFor(caller, id).status());
+  KG_RETURN_IF_ERROR(StateFor(caller, id).status());
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   v1::Grade grade;
   KG_RETURN_IF_ERROR(queue_.Wait({id}, WaiterInto(context, caller, grade)));
@@ -129,7 +131,7 @@ absl::Status Service::WaitForMany(const Context& context, const v1::SubmissionId
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
   KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
-  for (const int64_t id : request.ids()) KG_RETURN_IF_ERROR(FateFor(caller, id).status());
+  for (const int64_t id : request.ids()) KG_RETURN_IF_ERROR(StateFor(caller, id).status());
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
   return queue_.Wait({request.ids().begin(), request.ids().end()},
                      WaiterInto(context, caller, results));
@@ -140,8 +142,8 @@ absl::StatusOr<v1::CancelSubmissionsResponse> Service::Cancel(const Context& con
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
   for (const int64_t id : request.ids()) {
-    KG_ASSIGN_OR_RETURN(const db::Fate fate, FateFor(caller, id));
-    if (!caller.MaySeeSecretsOf(fate.owner)) {
+    KG_ASSIGN_OR_RETURN(const db::SubmissionState state, StateFor(caller, id));
+    if (!caller.MaySeeSecretsOf(state.owner)) {
       return absl::PermissionDeniedError("only its owner or an admin may cancel a submission");
     }
   }
@@ -154,8 +156,8 @@ absl::StatusOr<v1::CancelSubmissionsResponse> Service::Cancel(const Context& con
 
 absl::StatusOr<v1::Grade> Service::StoredGrade(const Context& context, int64_t id) {
   KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
-  KG_ASSIGN_OR_RETURN(const db::Fate fate, GradedFateFor(caller, id));
-  return Disclose(caller, {id}, fate);
+  KG_ASSIGN_OR_RETURN(const db::SubmissionState state, GradedStateFor(caller, id));
+  return Disclose(caller, {id}, state);
 }
 
 grpc::Status Service::GradeSource(grpc::ServerContext* context,

@@ -3,8 +3,7 @@
 #ifndef KERNELGATE_TESTS_SUPPORT_BOARDS_H_
 #define KERNELGATE_TESTS_SUPPORT_BOARDS_H_
 
-#include "db/entries.h"
-#include "db/records.h"
+#include "db/leaderboard/entries.h"
 #include "kernelgate/v1/leaderboard.grpc.pb.h"
 #include "tests/support/invented.h"
 #include "tests/support/served.h"
@@ -27,16 +26,15 @@ class BoardFixture : public ServedTest {
   }
 
   int64_t Keep(v1::Grade grade) {
-    grade.set_id(Must(db::InsertSubmission(
-        connection_, {grade.task(), "a.cu", "source", grade.owner()}, absl::Now())));
+    grade.set_id(AddRequest(RequestBehind(grade)));
     *grade.mutable_create_time() = db::TimestampAt(absl::ToUnixMicros(SentAt(grade.id())));
-    EXPECT_OK(connection_.Transact([&] { return db::InsertGrade(connection_, grade); }));
+    AddGrade(grade);
     return grade.id();
   }
 
   // The entry's second grade, which passes unless the time is 0.
   int64_t Confirm(int64_t id, double time_us) {
-    v1::Grade grade = Must(db::SelectGrade(connection_, id));
+    v1::Grade grade = Must(Backlog().store().GetGrade(id));
     *grade.mutable_timing() = Timed("", std::max(time_us, 1.0)).timing();
     if (time_us == 0) grade.clear_timing();
     grade.set_code_sha256(absl::StrCat("by nvcc ", ++codes_));
@@ -52,7 +50,7 @@ class BoardFixture : public ServedTest {
           connection_, [](auto&&...) { return true; }, absl::Now()));
       if (due.empty()) return;
       for (const int64_t id : due)
-        Confirm(id, Must(db::SelectGrade(connection_, id)).timing().time().median_us());
+        Confirm(id, Must(Backlog().store().GetGrade(id)).timing().time().median_us());
     }
   }
 

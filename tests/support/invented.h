@@ -1,4 +1,4 @@
-// Grades that no GPU made, in the shape of a real one's.
+// Grades that no GPU made, in the shape of a real one's, and requests for them.
 
 #ifndef KERNELGATE_TESTS_SUPPORT_INVENTED_H_
 #define KERNELGATE_TESTS_SUPPORT_INVENTED_H_
@@ -6,8 +6,10 @@
 #include <string>
 
 #include "catalog/task.h"
+#include "db/queue/intake.h"
 #include "graders/session/card.h"
 #include "kernelgate/v1/grade.pb.h"
+#include "proto/answer.h"
 
 namespace kernelgate {
 
@@ -61,6 +63,26 @@ inline v1::Grade TimedGrade(const Task& task, double time_us, const std::string&
     trial.set_tolerance_share(0.4);
   }
   return grade;
+}
+
+// It gets a submission of its own, whatever has been sent before.
+inline db::Request InventedRequest(const std::string& task, const std::string& source,
+                                   const std::string& owner = "") {
+  db::Request request;
+  request.spec.set_task(task);
+  *request.spec.mutable_answer() = OneFileAnswer("private.cu", source);
+  request.spec.set_owner(owner);
+  request.fresh = true;
+  return request;
+}
+
+// What would have been sent for this grade.
+inline db::Request RequestBehind(const v1::Grade& grade) {
+  db::Request request = InventedRequest(grade.task(), grade.code_sha256(), grade.owner());
+  request.spec.set_run(grade.run());
+  request.spec.set_model(grade.model());
+  request.spec.set_confirms(grade.confirms());
+  return request;
 }
 
 }  // namespace kernelgate

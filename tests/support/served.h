@@ -12,10 +12,12 @@
 #include "absl/time/clock.h"
 #include "base/text.h"
 #include "db/migrations.h"
+#include "db/queue/backlog.h"
 #include "db/store.h"
 #include "db/timestamps.h"
 #include "db/tokens.h"
 #include "server/server.h"
+#include "tests/support/invented.h"
 #include "tests/support/shell.h"
 
 namespace kernelgate {
@@ -45,12 +47,24 @@ class ServedTest : public ShellTest {
     return secret;
   }
 
+  // The test fills the database as a second server does, which grades nothing by itself.
+  db::Backlog& Backlog() {
+    if (backlog_ == nullptr) {
+      store_ = Must(db::Store::Open(options_.database));
+      backlog_ = Must(db::Backlog::Open(*store_));
+    }
+    return *backlog_;
+  }
+
+  // These two leave it pending.
+  int64_t AddRequest(const db::Request& request, absl::Duration age = absl::ZeroDuration()) {
+    return Must(
+               Backlog().Add({request}, {.device = "", .limit = 1000, .now = absl::Now() - age}))[0]
+        .id;
+  }
   int64_t AddSubmission(const std::string& owner, const std::string& source,
                         absl::Duration age = absl::ZeroDuration()) {
-    return Must(Database().QueryInteger(
-        "INSERT INTO submissions (created_at, task, file_name, source, source_sha256, owner) "
-        "VALUES (?, 'rmsnorm', 'private.cu', ?, ?, ?) RETURNING id",
-        {db::TimestampText(absl::Now() - age), db::Blob{source}, Sha256(source), owner}));
+    return AddRequest(InventedRequest("rmsnorm", source, owner), age);
   }
 
   // Three trials, of which the last has the verdict. Their seeds count down from kSeed.
@@ -75,12 +89,16 @@ class ServedTest : public ShellTest {
   }
 
   void AddGrade(const v1::Grade& grade) {
-    ASSERT_OK(Must(db::Store::Open(options_.database))->AddGrade(grade));
+    ASSERT_OK(Backlog().FinishWith(db::GradeRows(grade), ""));
   }
 
   ServerOptions options_ = {"127.0.0.1:0", PathOf("a.db"), DeviceChoice::kEmulator};
   std::unique_ptr<Server> server_;
   std::string remote_;
+
+ private:
+  std::unique_ptr<db::Store> store_;
+  std::unique_ptr<db::Backlog> backlog_;
 };
 
 }  // namespace kernelgate

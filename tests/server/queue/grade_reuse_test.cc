@@ -1,8 +1,7 @@
 // Which timed grades a repeated request gets. The times are invented.
 
-#include "db/entries.h"
 #include "db/migrations.h"
-#include "db/records.h"
+#include "db/queue/backlog.h"
 #include "server/rpc/admission.h"
 #include "tests/support/invented.h"
 #include "tests/support/support.h"
@@ -21,8 +20,8 @@ class GradeReuseTest : public testing::Test {
     request.set_task(task.name);
     request.set_source("source");
     const db::Request admitted = Must(Admit(catalog, "", request, Lifetime::kCall));
-    const db::Receipt receipt =
-        Must(db::TakeIn(connection_, ++servers_, {admitted}, {"", 10, absl::Now(), "rig"}))[0];
+    const auto backlog = Must(db::Backlog::Open(*store_));
+    const db::Receipt receipt = Must(backlog->Add({admitted}, {"", 10, absl::Now(), "key"}))[0];
     if (receipt.reused) return true;
     v1::Grade grade = TimedGrade(task, 10, "code");
     grade.set_id(receipt.id);
@@ -30,7 +29,7 @@ class GradeReuseTest : public testing::Test {
     grade.mutable_timing()->set_baseline_version(task.BaselineVersion());
     grade.mutable_timing()->set_baseline_note(note);
     if (!note.empty()) grade.mutable_timing()->set_speedup(70);
-    EXPECT_OK(db::InsertGrade(connection_, grade, "rig"));
+    EXPECT_OK(backlog->FinishWith(db::GradeRows(grade), "key"));
     return false;
   }
 
@@ -40,7 +39,7 @@ class GradeReuseTest : public testing::Test {
 
   const TaskCopy copy_{kExampleTask};
   db::Connection connection_ = Must(db::OpenMigrated(copy_.path() / "a.db"));
-  int64_t servers_ = 0;
+  const std::unique_ptr<db::Store> store_ = Must(db::Store::Open(copy_.path() / "a.db"));
 };
 
 TEST_F(GradeReuseTest, EditedBaselineEndsTheReuseAndKeepsTheBoard) {

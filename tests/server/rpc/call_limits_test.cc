@@ -3,7 +3,6 @@
 #include <deque>
 #include <future>
 
-#include "db/backlog.h"
 #include "grpc/reflection/v1alpha/reflection.pb.h"
 #include "kernelgate/v1/admin.pb.h"
 #include "server/rpc/call_limit.h"
@@ -158,14 +157,9 @@ TEST_F(CallLimitsTest, UnreadExportsLeaveRoomForAnotherToken) {
 TEST_F(CallLimitsTest, RevokingATokenEndsItsCallsAndNoOthers) {
   const std::string lost = MakeToken("ada", {"read"});
   const std::string kept = MakeToken("ada", {"read"});
-  AddSubmission("ada", std::string(1 << 20, 'a'));
-  // Another server's, which never grades it.
-  const auto store = Must(db::Store::Open(options_.database));
-  const auto backlog = Must(db::Backlog::Open(*store));
-  db::Request pending;
-  pending.submission = {"rmsnorm", "a.cu", "a", "ada"};
+  AddGrade(InventedGrade(AddSubmission("ada", std::string(1 << 20, 'a'))));
   v1::SubmissionIds ids;
-  ids.add_ids(Must(backlog->Add({pending}, {"the emulator", 10, absl::Now()}))[0].id);
+  ids.add_ids(AddSubmission("ada", "never graded"));
   const int64_t graded = AddSubmission("ada", "b");
   AddGrade(InventedGrade(graded));
   ids.add_ids(graded);

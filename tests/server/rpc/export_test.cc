@@ -92,8 +92,7 @@ TEST_F(ExportTest, HasEverySubmissionWhateverBecameOfIt) {
   Database();
   EXPECT_EQ(Python("--db a.db", "print(rows, open('all.csv').read()[:14])"), "[] id,created_at,\n");
   AddGrade(InventedGrade(AddSubmission("", "a")));
-  Must(Database().Query("UPDATE submissions SET error = 'no GPU' WHERE id = ?",
-                        {AddSubmission("", "b")}));
+  ASSERT_OK(Backlog().Fail(AddSubmission("", "b"), absl::InternalError("no GPU")));
   AddSubmission("", "c");
   EXPECT_EQ(Python("--db a.db", R"py(
 for row in rows: print(row["state"], row["verdict"], row["error"], row["source"], sep="|")
@@ -112,10 +111,9 @@ TEST_F(ExportTest, ShowsEachCallerOnlyWhatIsTheirs) {
   grade.set_message("private message");
   grade.mutable_trials(2)->set_message("private message");
   AddGrade(grade);
-  Must(
-      Database().Query("UPDATE submissions SET error = 'private error', request_id = 'private id' "
-                       "WHERE id = ?",
-                       {AddSubmission("ada", "private too")}));
+  db::Request failed = InventedRequest("rmsnorm", "private too", "ada");
+  failed.request_id = "private id";
+  ASSERT_OK(Backlog().Fail(AddRequest(failed), absl::InternalError("private error")));
   AddSubmission("bob", "by bob");
   MakeToken("ada", {"submit"});
   MakeToken("bob", {"submit", "read"});

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "absl/strings/str_join.h"
-#include "db/boards.h"
+#include "db/leaderboard/boards.h"
 #include "server/rpc/ranking.h"
 #include "tests/support/boards.h"
 #include "tests/support/scripted_service.h"
@@ -20,7 +20,6 @@ class LeaderboardTest : public BoardFixture {
   LeaderboardTest() {
     options_.listen = "";
     Serve();
-    Must(connection_.Query("PRAGMA synchronous = OFF"));
     board_.set_task("rmsnorm");
   }
 

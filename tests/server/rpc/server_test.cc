@@ -5,7 +5,7 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
 #include "kernelgate/v1/service.grpc.pb.h"
 #include "tests/support/support.h"
 
@@ -92,8 +92,8 @@ TEST_P(ServerTest, GradesAreStoredAndReplayedAfterARestart) {
   v1::Grade old = grade;
   old.clear_trials();
   old.set_task_version("older");
-  Must(Must(db::Connection::Open(options_.database))
-           .Query("UPDATE grades SET grade = ?", {db::Blob{old.SerializeAsString()}}));
+  ASSERT_OK(Must(db::Connection::Open(options_.database))
+                .Run("UPDATE grades SET grade = ?", {db::Blob{old.SerializeAsString()}}));
   replay.clear_which();
   EXPECT_THAT(std::string(Call(&Stub::ReplayTrial, replay).status().message()),
               HasSubstr("version older"));

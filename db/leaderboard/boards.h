@@ -1,0 +1,48 @@
+// Reads the leaderboard. The caller provides the transaction.
+
+#ifndef KERNELGATE_DB_LEADERBOARD_BOARDS_H_
+#define KERNELGATE_DB_LEADERBOARD_BOARDS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "db/sqlite/connection.h"
+#include "kernelgate/v1/leaderboard.pb.h"
+
+namespace kernelgate::db {
+
+// An entrant's fastest entry on a board.
+struct Best {
+  int64_t entrant = 0;
+  int64_t entry = 0;
+  double time_us = 0;
+  double low_us = 0;
+  double high_us = 0;
+};
+
+// The newest protocol first, and within one the GPU with the most entries.
+absl::StatusOr<std::vector<v1::Arena>> SelectArenas(Connection& connection);
+// 0 if it has no entries.
+absl::StatusOr<int64_t> FindBoard(Connection& connection, const v1::Arena& arena,
+                                  const std::string& task, const std::string& version);
+// Sets the marks, and the number awaiting confirmation.
+absl::Status DescribeBoard(Connection& connection, int64_t id, v1::Board& board);
+
+// Of the entries that show, fastest first, and the earlier of two equal ones.
+absl::StatusOr<std::vector<Best>> SelectBests(Connection& connection, int64_t board,
+                                              const v1::EntryFilter& filter);
+
+absl::StatusOr<v1::Entrant> SelectEntrant(Connection& connection, int64_t id);
+// Without a rank. NOT_FOUND if the grade is no entry.
+absl::StatusOr<v1::Entry> SelectEntry(Connection& connection, int64_t id);
+
+// Newest first, and older than the entry `after` unless that is 0. `hidden` adds those that do not
+// show.
+absl::StatusOr<std::vector<v1::Entry>> SelectHistory(Connection& connection,
+                                                     const v1::GetHistoryRequest& request,
+                                                     bool hidden, int64_t after, int64_t limit);
+
+}  // namespace kernelgate::db
+
+#endif  // KERNELGATE_DB_LEADERBOARD_BOARDS_H_
