@@ -67,17 +67,18 @@ kernelgate_library(sandbox sandbox LINKS base PkgConfig::seccomp)
 kernelgate_library(catalog catalog LINKS proto)
 kernelgate_library(devices devices LINKS catalog sandbox)
 kernelgate_library(compiler compiler LINKS devices)
-kernelgate_library(graders graders LINKS compiler)
+kernelgate_library(scheduler scheduler LINKS proto)
+kernelgate_library(graders graders LINKS compiler scheduler)
 kernelgate_library(db db LINKS proto SQLiteCpp SQLite::SQLite3)
 
 kernelgate_library(server server
   LINKS db graders rpc OpenSSL::SSL PkgConfig::httplib PkgConfig::nats PkgConfig::prometheus)
-kernelgate_library(cli clients/cli LINKS server PkgConfig::pugixml)
+kernelgate_library(cli clients/cli LINKS server CLI11::CLI11 PkgConfig::pugixml)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
   PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
 
-kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
+kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
 kernelgate_program(kernelgate-job libexec/kernelgate jobs/main.cc LINKS compiler)
 kernelgate_program(kernelgate-judge libexec/kernelgate server/executors/judge_main.cc LINKS server)
@@ -102,7 +103,7 @@ if(KERNELGATE_TESTS)
 endif()
 
 # Not base and sandbox, of which the jail helper must take only the files that need no large library.
-kernelgate_unity(catalog devices compiler graders db server cli kernelgate-benchmarks
+kernelgate_unity(catalog devices compiler scheduler graders db server cli kernelgate-benchmarks
                  kernelgate-recorder)
 # The tests' double of HIP links the emulator, and must not get the messages with it.
 set_source_files_properties(devices/emulator/emulator_device.cc devices/emulator/emulator_player.cc

@@ -25,7 +25,8 @@ class PyTorch {
 
   // "PyTorch 2.11.0+cu130"
   const std::string& library() const { return library_; }
-  bool has_cuda() const { return has_cuda_; }
+  // FAILED_PRECONDITION, with what it lacks, if it can run only on the CPU.
+  const absl::Status& gpu_support() const { return gpu_support_; }
 
   // Takes seconds. For the emulator, PyTorch runs on the CPU.
   absl::StatusOr<std::unique_ptr<Runner>> Start(const Device& device,
@@ -40,7 +41,7 @@ class PyTorch {
 
   std::filesystem::path program_;
   std::string library_;
-  bool has_cuda_ = false;
+  absl::Status gpu_support_;
 };
 
 }  // namespace kernelgate

@@ -29,7 +29,8 @@ std::string ToolStamp(const Installation& installation, const v1::Environment& e
   }
   if (environment.device_kind() == v1::DEVICE_KIND_CUDA) {
     const absl::StatusOr<PyTorch> pytorch = PyTorch::Find(installation);
-    if (pytorch.ok()) absl::StrAppend(&stamp, " ", pytorch->library());
+    if (pytorch.ok() && pytorch->gpu_support().ok())
+      absl::StrAppend(&stamp, " ", pytorch->library());
   }
   return stamp;
 }

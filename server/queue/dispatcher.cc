@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "graders/grader.h"
+#include "graders/compile_stage.h"
 #include "proto/answer.h"
 
 namespace kernelgate {
@@ -17,21 +17,11 @@ namespace {
 // A few tickets wait in the broker, so that no worker waits for one. Many would undo the turns.
 int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
 
-ipc::JudgeCall CallFor(const Task& task, const db::Pending& pending) {
-  const ipc::GradeSpec& spec = pending.spec;
-  ipc::JudgeCall call;
+ipc::Call CallFor(const Task& task, const db::Pending& pending) {
+  ipc::Call call;
+  *call.mutable_spec() = pending.spec;
   call.set_task_version(task.version);
-  *call.mutable_other_baselines() = spec.other_baselines();
-  v1::GradeSourceRequest& request = *call.mutable_request();
-  request.set_task(spec.task());
-  request.set_source(FirstFileOf(spec.answer()).contents());
-  request.set_file_name(FirstFileOf(spec.answer()).name());
-  request.set_baseline(spec.baseline());
-  request.set_route(spec.route());
-  request.set_thorough(spec.thorough());
-  request.set_gpu(spec.gpu());
-  if (spec.has_base()) request.mutable_base()->set_source(FirstFileOf(spec.base()).contents());
-  if (spec.has_threshold()) request.mutable_base()->set_threshold(spec.threshold());
+  call.set_priority(pending.priority);
   call.set_alone(pending.attempts >= Dispatcher::kAttemptsInCompany ||
                  pending.deaths + 1 >= Dispatcher::kMaxDeaths);
   return call;
@@ -46,15 +36,15 @@ void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
   grade.set_seconds(absl::ToDoubleSeconds(absl::Now() - accepted));
 }
 
-Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Grading& grading,
+Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Executor& executor,
                        Health& health, ProgressFeed& board, Options options)
     : catalog_(catalog),
       backlog_(backlog),
-      grading_(grading),
+      executor_(executor),
       health_(health),
       board_(board),
       options_(std::move(options)),
-      is_fleet_(grading.ViewFleet() != nullptr) {
+      is_fleet_(executor.ViewFleet() != nullptr) {
   Wake();
 }
 
@@ -72,7 +62,7 @@ bool Dispatcher::IsAlone() const { return stopped_ || taken_.size() == 1; }
 bool Dispatcher::IsIdle() const { return !worth_looking_ && !looking_ && taken_.empty(); }
 
 std::string Dispatcher::ReuseKeyOf(const v1::Environment& environment) const {
-  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet();
   const WorkerPool* const pool = fleet ? fleet->Find(environment.device()) : nullptr;
   return Sha256(absl::StrCat(environment.device_kind(), "\n", environment.device(), "\n",
                              environment.architecture(), "\n", environment.driver(), "\n",
@@ -92,7 +82,7 @@ int Dispatcher::running() {
 
 void Dispatcher::Wake() {
   int capacity = 0;
-  if (const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet()) {
+  if (const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet()) {
     for (const WorkerPool& pool : fleet->pools) capacity += CapacityOf(pool);
   }
   const absl::MutexLock lock(&mutex_);
@@ -119,7 +109,7 @@ void Dispatcher::Stop() {
     // An idle dispatcher leaves the judge to the calls that compile or replay.
     if (taken_.empty()) return;
   }
-  grading_.Interrupt();
+  executor_.Interrupt();
 }
 
 bool Dispatcher::IsWanted(int64_t id) {
@@ -155,10 +145,10 @@ void Dispatcher::Work() {
 
 std::vector<std::string> Dispatcher::OpenLanes() {
   std::vector<std::string> lanes;
-  const std::shared_ptr<const FleetView> fleet = grading_.ViewFleet();
+  const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet();
   if (fleet == nullptr) {
     lanes = {""};
-    const std::string own = grading_.Describe().value_or(v1::Environment()).device();
+    const std::string own = executor_.Describe().value_or(v1::Environment()).device();
     if (!own.empty()) lanes.push_back(own);
     return lanes;
   }
@@ -186,7 +176,14 @@ std::optional<db::Pending> Dispatcher::Take() {
     absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
     if (health_.Trouble().ok()) {
       next = backlog_.Next(
-          taken, [this](const auto& owners) { return fair_share_.Pick(owners); }, OpenLanes());
+          taken,
+          [this](const auto& owners) {
+            std::vector<FairShare::Candidate> candidates;
+            for (const db::Candidate& one : owners)
+              candidates.push_back({one.id, one.owner, one.priority});
+            return fair_share_.Pick(candidates);
+          },
+          OpenLanes());
     }
     Complain(next.status());
 
@@ -208,7 +205,7 @@ std::optional<db::Pending> Dispatcher::Take() {
 
 void Dispatcher::Attempt(const db::Pending& pending) {
   if (!IsWanted(pending.id)) return;
-  if (const absl::Status prepared = grading_.Prepare(); !prepared.ok()) {
+  if (const absl::Status prepared = executor_.Prepare(); !prepared.ok()) {
     health_.SetGrading(prepared);
     return board_.PostChangeToAll();
   }
@@ -261,15 +258,14 @@ absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
   const absl::Duration queued = absl::Now() - pending.accepted;
   v1::Grade grade;
   if (spec.has_answer()) {
-    const auto listener = [&](const v1::Progress& step) {
-      board_.PostStep(pending.id, step);
-      return IsWanted(pending.id);
-    };
-    KG_ASSIGN_OR_RETURN(ipc::JudgeResult result,
-                        grading_.Run(**task, CallFor(**task, pending), listener));
+    const CallListener listener = {
+        [&] { return IsWanted(pending.id); },
+        [&](const v1::Progress& step) { board_.PostStep(pending.id, step); }};
+    KG_ASSIGN_OR_RETURN(ipc::CallResult result,
+                        executor_.Run(**task, CallFor(**task, pending), listener));
     grade = std::move(*result.mutable_grade());
   } else {
-    KG_ASSIGN_OR_RETURN(const v1::Environment environment, grading_.DescribeGpu(spec.gpu()));
+    KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor_.DescribeGpu(spec.gpu()));
     grade = GradeWithoutSource(**task, environment, spec.no_code_reason());
   }
   grade.set_id(pending.id);

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "clients/cli/new_file.h"
+#include "clients/cli/output/new_file.h"
 #include "db/upkeep/pruning.h"
 #include "tests/support/served.h"
 
