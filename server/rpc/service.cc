@@ -118,8 +118,8 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
                                                         const v1::ReplayTrialRequest& request) {
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
-  KG_ASSIGN_OR_RETURN(const db::Submission submission, store->GetSubmission(request.grade_id()));
-  if (!caller.MaySeeSecretsOf(submission.owner)) {
+  KG_ASSIGN_OR_RETURN(const ipc::GradeSpec spec, store->GetSpec(request.grade_id()));
+  if (!caller.MaySeeSecretsOf(spec.owner())) {
     return absl::PermissionDeniedError("only its owner or an admin may replay a grade");
   }
   KG_ASSIGN_OR_RETURN(const v1::Grade grade, store->GetGrade(request.grade_id()));
@@ -135,9 +135,7 @@ absl::StatusOr<v1::ReplayTrialResponse> Service::Replay(const Context& context,
   }
   ipc::Call call;
   call.set_kind(ipc::Call::KIND_REPLAY);
-  ipc::Answer::File& file = *call.mutable_spec()->mutable_answer()->add_files();
-  file.set_name(submission.file_name);
-  file.set_contents(submission.source);
+  *call.mutable_spec()->mutable_answer() = spec.answer();
   call.mutable_spec()->set_route(grade.environment().compile_route());
   if (const std::string& gpu = grade.environment().device(); executor_->DescribeGpu(gpu).ok()) {
     call.mutable_spec()->set_gpu(gpu);
