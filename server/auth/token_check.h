@@ -13,7 +13,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
 #include "kernelgate/v1/admin.pb.h"
 #include "server/auth/caller.h"
 #include "server/server.h"

@@ -11,7 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
-#include "db/connection.h"
+#include "db/sqlite/connection.h"
 #include "kernelgate/v1/service.grpc.pb.h"
 #include "tests/support/support.h"
 
