@@ -61,7 +61,7 @@ def check_outcome(database: Path, outcome: Outcome, secret: str) -> Iterator[str
 
 def check_flat(name: str, early: Usage, late: Usage) -> Iterator[str]:
     if early.pid != late.pid:
-        yield f"the {name} was replaced while only workers were killed"
+        yield f"the {name} was replaced while only jailed processes were killed"
     if late.resident_mib > early.resident_mib * (1 + MEMORY_SHARE) + MEMORY_MIB:
         yield f"the {name}'s memory grew"
     if late.descriptors > early.descriptors + DESCRIPTORS:

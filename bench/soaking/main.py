@@ -17,8 +17,8 @@ from bench.soaking.client import Client, Outcome
 from bench.soaking.server import Server, Usage, adopt_orphans, descendants, kill, usage_at_rest
 from bench.soaking.sources import ROOT, Submission, draw
 
-ANY_VICTIM = {"worker": 50, "judge": 20, "server": 18, "starting server": 4, "SIGTERM": 8}
-ONLY_WORKERS = {"worker": 1}
+ANY_VICTIM = {"jailed process": 50, "judge": 20, "server": 18, "starting server": 4, "SIGTERM": 8}
+ONLY_JAILED = {"jailed process": 1}
 STALL_SECONDS = 300
 
 
@@ -40,9 +40,9 @@ class Soak:
 
     def strike(self, victim: str) -> None:
         server = self.server
-        if victim in ("worker", "judge"):
+        if victim in ("jailed process", "judge"):
             judge = server.judge()
-            pids = server.workers() if victim == "worker" else [judge] if judge else []
+            pids = server.jailed() if victim == "jailed process" else [judge] if judge else []
             self.kills[victim] += bool(pids) and kill(self.chance.choice(pids))
             return
         code = server.stop(signal.SIGTERM if victim == "SIGTERM" else signal.SIGKILL)
@@ -103,9 +103,9 @@ class Soak:
         # A kill resets what has leaked, so the last server and judge warm up and then live on.
         calm, warm = self.count * 60 // 100, self.count * 75 // 100
         self.run_stretch(self.submissions[:calm], ANY_VICTIM)
-        self.run_stretch(self.submissions[calm:warm], ONLY_WORKERS)
+        self.run_stretch(self.submissions[calm:warm], ONLY_JAILED)
         early = self.usage()
-        self.run_stretch(self.submissions[warm:], ONLY_WORKERS)
+        self.run_stretch(self.submissions[warm:], ONLY_JAILED)
         late = self.usage()
         seconds = time.monotonic() - self.start
 

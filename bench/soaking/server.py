@@ -110,7 +110,12 @@ class Server:
         return self.process.returncode
 
     def judge(self) -> int | None:
-        return next(iter(descendants(self.process.pid)), None)
+        for pid in descendants(self.process.pid):
+            with contextlib.suppress(OSError):
+                if os.readlink(f"/proc/{pid}/exe").endswith("/kernelgate-judge"):
+                    return pid
+        return None
 
-    def workers(self) -> list[int]:
-        return descendants(self.process.pid)[1:]
+    def jailed(self) -> list[int]:
+        judge = self.judge()
+        return [pid for pid in descendants(self.process.pid) if pid != judge]

@@ -14,9 +14,6 @@
 namespace kernelgate {
 namespace {
 
-// A few tickets wait in the broker, so that no worker waits for one. Many would undo the turns.
-int CapacityOf(const WorkerPool& pool) { return pool.slots + (pool.slots + 3) / 4; }
-
 ipc::Call CallFor(const Task& task, const db::Pending& pending) {
   ipc::Call call;
   *call.mutable_spec() = pending.spec;
@@ -37,15 +34,17 @@ void Stamp(const std::string& source, absl::Time accepted, v1::Grade& grade) {
 }
 
 Dispatcher::Dispatcher(const Catalog& catalog, db::Backlog& backlog, Executor& executor,
-                       Health& health, ProgressFeed& board, Options options)
+                       Health& health, ProgressFeed& feed, Options options)
     : catalog_(catalog),
       backlog_(backlog),
       executor_(executor),
       health_(health),
-      board_(board),
+      feed_(feed),
       options_(std::move(options)),
-      is_fleet_(executor.ViewFleet() != nullptr) {
-  Wake();
+      is_fleet_(executor.ViewFleet() != nullptr),
+      picker_(backlog, executor) {
+  const absl::MutexLock lock(&mutex_);
+  threads_.emplace_back(&Dispatcher::Work, this);
 }
 
 Dispatcher::~Dispatcher() {
@@ -54,7 +53,7 @@ Dispatcher::~Dispatcher() {
 }
 
 bool Dispatcher::CanTake() const {
-  return stopped_ || (worth_looking_ && !looking_ && soloist_ == 0);
+  return stopped_ || (worth_looking_ && !looking_ && running_alone_ == 0);
 }
 
 bool Dispatcher::IsAlone() const { return stopped_ || taken_.size() == 1; }
@@ -72,7 +71,7 @@ std::string Dispatcher::ReuseKeyOf(const v1::Environment& environment) const {
 
 absl::Duration Dispatcher::Pace() {
   const absl::MutexLock lock(&mutex_);
-  return attempt_time_ / std::ssize(threads_);
+  return attempt_time_ / std::max<int64_t>(std::ssize(taken_), 1);
 }
 
 int Dispatcher::running() {
@@ -81,14 +80,8 @@ int Dispatcher::running() {
 }
 
 void Dispatcher::Wake() {
-  int capacity = 0;
-  if (const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet()) {
-    for (const WorkerPool& pool : fleet->pools) capacity += CapacityOf(pool);
-  }
   const absl::MutexLock lock(&mutex_);
-  while (!stopped_ && std::ssize(threads_) < std::max(capacity, options_.threads)) {
-    threads_.emplace_back(&Dispatcher::Work, this);
-  }
+  grown_ = true;
   worth_looking_ = true;
 }
 
@@ -125,81 +118,53 @@ bool Dispatcher::Pause(absl::Duration time) {
 void Dispatcher::Complain(const absl::Status& store_error) {
   if (store_error.ok()) return;
   health_.SetStore(store_error);
-  board_.PostChangeToAll();
+  feed_.PostChangeToAll();
 }
 
 void Dispatcher::Work() {
   while (const std::optional<db::Pending> pending = Take()) {
     const absl::Time start = absl::Now();
     Attempt(*pending);
-    board_.PostChange(pending->id);
+    feed_.PostChange(pending->id);
     const absl::MutexLock lock(&mutex_);
     attempt_time_ += (absl::Now() - start - attempt_time_) / 16;
     taken_.erase(pending->id);
-    --taken_by_lane_[pending->spec.gpu()];
     dropped_.erase(pending->id);
-    if (soloist_ == pending->id) soloist_ = 0;
+    if (running_alone_ == pending->id) running_alone_ = 0;
     worth_looking_ = true;
   }
 }
 
-std::vector<std::string> Dispatcher::OpenLanes() {
-  std::vector<std::string> lanes;
-  const std::shared_ptr<const FleetView> fleet = executor_.ViewFleet();
-  if (fleet == nullptr) {
-    lanes = {""};
-    const std::string own = executor_.Describe().value_or(v1::Environment()).device();
-    if (!own.empty()) lanes.push_back(own);
-    return lanes;
-  }
-  const absl::MutexLock lock(&mutex_);
-  for (const WorkerPool& pool : fleet->pools) {
-    const std::string& gpu = pool.environment.device();
-    if (taken_by_lane_[gpu] + (pool.is_default ? taken_by_lane_[""] : 0) >= CapacityOf(pool))
-      continue;
-    lanes.push_back(gpu);
-    if (pool.is_default) lanes.emplace_back();
-  }
-  return lanes;
-}
-
 std::optional<db::Pending> Dispatcher::Take() {
   while (true) {
-    std::set<int64_t> taken;
+    SubmissionPicker::Taken taken;
+    bool grown = false;
     {
       const absl::MutexLock lock(&mutex_, absl::Condition(this, &Dispatcher::CanTake));
       if (stopped_) return std::nullopt;
       worth_looking_ = false;
       looking_ = true;
       taken = taken_;
+      grown = std::exchange(grown_, false);
     }
-    absl::StatusOr<std::optional<db::Pending>> next = std::nullopt;
-    if (health_.Trouble().ok()) {
-      next = backlog_.Next(
-          taken,
-          [this](const auto& owners) {
-            std::vector<FairShare::Candidate> candidates;
-            for (const db::Candidate& one : owners)
-              candidates.push_back({one.id, one.owner, one.priority});
-            return fair_share_.Pick(candidates);
-          },
-          OpenLanes());
-    }
+    absl::StatusOr<std::optional<SubmissionPicker::Choice>> next = std::nullopt;
+    if (health_.Trouble().ok()) next = picker_.Next(taken, grown);
     Complain(next.status());
 
     const absl::MutexLock lock(&mutex_);
     looking_ = false;
     if (stopped_ || !next.ok() || !next->has_value()) continue;
-    const db::Pending& pending = **next;
-    taken_.insert(pending.id);
-    ++taken_by_lane_[pending.spec.gpu()];
+    db::Pending& pending = (*next)->pending;
+    taken_[pending.id] = (*next)->place;
     worth_looking_ = true;
+    // One thread is always free to look.
+    if (threads_.size() == taken_.size()) threads_.emplace_back(&Dispatcher::Work, this);
     // In a fleet, the worker sees to that.
     if (pending.attempts >= kAttemptsInCompany && !is_fleet_) {
-      soloist_ = pending.id;
+      running_alone_ = pending.id;
       mutex_.Await(absl::Condition(this, &Dispatcher::IsAlone));
     }
-    return *std::move(next);
+    return std::move(pending);
   }
 }
 
@@ -207,7 +172,7 @@ void Dispatcher::Attempt(const db::Pending& pending) {
   if (!IsWanted(pending.id)) return;
   if (const absl::Status prepared = executor_.Prepare(); !prepared.ok()) {
     health_.SetGrading(prepared);
-    return board_.PostChangeToAll();
+    return feed_.PostChangeToAll();
   }
   absl::StatusOr<v1::Grade> grade = Grade(pending);
   absl::Status failure = grade.status();
@@ -221,7 +186,7 @@ void Dispatcher::Attempt(const db::Pending& pending) {
   // A shortage is not the submission's doing, and uses up none of its attempts.
   if (const absl::Status spare = CheckSpareDescriptors(); !spare.ok()) {
     health_.SetDescriptors(spare);
-    return board_.PostChangeToAll();
+    return feed_.PostChangeToAll();
   }
   if (absl::IsUnavailable(failure)) failure = CountCutShort(pending, failure);
   if (failure.ok()) return;
@@ -260,7 +225,7 @@ absl::StatusOr<v1::Grade> Dispatcher::Grade(const db::Pending& pending) {
   if (spec.has_answer()) {
     const CallListener listener = {
         [&] { return IsWanted(pending.id); },
-        [&](const v1::Progress& step) { board_.PostStep(pending.id, step); }};
+        [&](const v1::Progress& step) { feed_.PostStep(pending.id, step); }};
     KG_ASSIGN_OR_RETURN(ipc::CallResult result,
                         executor_.Run(**task, CallFor(**task, pending), listener));
     grade = std::move(*result.mutable_grade());

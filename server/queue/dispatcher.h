@@ -1,4 +1,4 @@
-// The threads that grade a server's backlog, with its owners taking turns.
+// Gives the submissions of a server's backlog to its executor, and stores how each has ended.
 //
 // The database is the only list of what is to be done. A thread reads one submission from it, and
 // leaves it there until the transaction that stores the result. So whatever goes wrong, and
@@ -9,7 +9,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,10 +19,10 @@
 #include "absl/synchronization/mutex.h"
 #include "catalog/catalog.h"
 #include "db/queue/backlog.h"
-#include "scheduler/fair_share.h"
 #include "server/executors/executor.h"
 #include "server/queue/health.h"
 #include "server/queue/progress_feed.h"
+#include "server/queue/submission_picker.h"
 
 namespace kernelgate {
 
@@ -41,7 +40,6 @@ class Dispatcher {
   static constexpr int kMaxDeaths = 3;
 
   struct Options {
-    int threads = 1;       // A fleet's dispatcher grows with its workers' slots.
     absl::Duration pause;  // Between tries at a store that is in trouble.
     std::string tools;     // From ToolStamp.
     // Is told how each submission has ended, without its trials.
@@ -49,14 +47,14 @@ class Dispatcher {
   };
 
   Dispatcher(const Catalog& catalog, db::Backlog& backlog, Executor& executor, Health& health,
-             ProgressFeed& board, Options options);
+             ProgressFeed& feed, Options options);
   // Stops, and waits for the threads.
   ~Dispatcher();
 
   // Equal where one grade may stand for another.
   std::string ReuseKeyOf(const v1::Environment& environment) const;
 
-  // The time from one grade to the next, of late, if every thread has work.
+  // The time from one grade to the next, of late, with as many taken up as there are now.
   absl::Duration Pace();
 
   int running();
@@ -75,8 +73,6 @@ class Dispatcher {
 
  private:
   void Work();
-  // The lanes of the backlog for which there is room.
-  std::vector<std::string> OpenLanes();
   // Blocks until there is one. Nothing means stop.
   std::optional<db::Pending> Take();
   void Attempt(const db::Pending& pending);
@@ -98,18 +94,18 @@ class Dispatcher {
   db::Backlog& backlog_;
   Executor& executor_;
   Health& health_;
-  ProgressFeed& board_;
+  ProgressFeed& feed_;
   const Options options_;
   const bool is_fleet_;
-  FairShare fair_share_;  // For the thread that is looking.
+  SubmissionPicker picker_;  // For the thread that is looking.
 
   absl::Mutex mutex_;
-  std::set<int64_t> taken_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::string, int> taken_by_lane_ ABSL_GUARDED_BY(mutex_);
+  SubmissionPicker::Taken taken_ ABSL_GUARDED_BY(mutex_);
   std::set<int64_t> dropped_ ABSL_GUARDED_BY(mutex_);  // Of those taken.
   bool worth_looking_ ABSL_GUARDED_BY(mutex_) = true;
+  bool grown_ ABSL_GUARDED_BY(mutex_) = true;
   bool looking_ ABSL_GUARDED_BY(mutex_) = false;
-  int64_t soloist_ ABSL_GUARDED_BY(mutex_) = 0;
+  int64_t running_alone_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Duration attempt_time_ ABSL_GUARDED_BY(mutex_) = absl::Seconds(1);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 

@@ -4,25 +4,25 @@
 
 namespace kernelgate {
 
-ProgressFeed::Reader::Reader(ProgressFeed& board, const std::set<int64_t>& ids) : board_(board) {
-  const absl::MutexLock lock(&board_.mutex_);
+ProgressFeed::Reader::Reader(ProgressFeed& feed, const std::set<int64_t>& ids) : feed_(feed) {
+  const absl::MutexLock lock(&feed_.mutex_);
   for (const int64_t id : ids) {
-    places_.push_back(board_.readers_.emplace(id, this));
-    if (const auto step = board_.steps_.find(id); step != board_.steps_.end()) {
+    places_.push_back(feed_.readers_.emplace(id, this));
+    if (const auto step = feed_.steps_.find(id); step != feed_.steps_.end()) {
       news_.step = step->second;
     }
   }
 }
 
 ProgressFeed::Reader::~Reader() {
-  const absl::MutexLock lock(&board_.mutex_);
-  for (const auto& place : places_) board_.readers_.erase(place);
+  const absl::MutexLock lock(&feed_.mutex_);
+  for (const auto& place : places_) feed_.readers_.erase(place);
 }
 
 ProgressFeed::News ProgressFeed::Reader::Await(absl::Duration timeout) {
-  const absl::MutexLock lock(&board_.mutex_);
+  const absl::MutexLock lock(&feed_.mutex_);
   if (!news_.step && news_.changed.empty() && !news_.all_changed) {
-    posted_.WaitWithTimeout(&board_.mutex_, timeout);
+    posted_.WaitWithTimeout(&feed_.mutex_, timeout);
   }
   return std::exchange(news_, {});
 }

@@ -29,7 +29,7 @@ class ProgressFeed {
   // Gets the submissions' current step, and all news from then on.
   class Reader {
    public:
-    Reader(ProgressFeed& board, const std::set<int64_t>& ids);
+    Reader(ProgressFeed& feed, const std::set<int64_t>& ids);
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
     ~Reader();
@@ -40,10 +40,10 @@ class ProgressFeed {
    private:
     friend class ProgressFeed;
 
-    ProgressFeed& board_;
+    ProgressFeed& feed_;
     std::vector<std::multimap<int64_t, Reader*>::iterator> places_;
     absl::CondVar posted_;
-    News news_;  // Guarded by the board's mutex.
+    News news_;  // Guarded by the feed's mutex.
   };
 
   void PostStep(int64_t id, const v1::Progress& step);

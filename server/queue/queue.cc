@@ -79,12 +79,11 @@ Dispatcher* Queue::dispatcher() {
 absl::Status Queue::Start() {
   if (dispatcher() != nullptr) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(db::Backlog* const backlog, backlog_.Get());
-  Dispatcher::Options dispatcher_options = {1, options_.interval, "",
+  Dispatcher::Options dispatcher_options = {options_.interval, "",
                                             std::bind_front(&Metrics::Observe, &metrics_)};
   std::string device = kFleet;
   if (executor_.ViewFleet() == nullptr) {
     KG_ASSIGN_OR_RETURN(const v1::Environment environment, executor_.Describe());
-    dispatcher_options.threads = executor_.slots();
     if (options_.tools) dispatcher_options.tools = options_.tools(environment);
     device = KindOfDevice(environment);
   }
@@ -93,7 +92,7 @@ absl::Status Queue::Start() {
     if (dispatcher_ != nullptr) return absl::OkStatus();
     if (phase_ != Phase::kOpen) return ServerIsStopping();
     if (options_.listening) device_ = device;
-    dispatcher_ = std::make_unique<Dispatcher>(catalog_, *backlog, executor_, health_, board_,
+    dispatcher_ = std::make_unique<Dispatcher>(catalog_, *backlog, executor_, health_, feed_,
                                                dispatcher_options);
     keeper_ = std::thread(&Queue::Tend, this);
   }
@@ -113,7 +112,7 @@ void Queue::Tend() {
     if (health_.Trouble().ok()) {
       dispatcher()->Wake();
     } else {
-      board_.PostChangeToAll();
+      feed_.PostChangeToAll();
     }
   }
 }
@@ -212,7 +211,7 @@ absl::StatusOr<std::vector<db::Receipt>> Queue::Add(db::Backlog& backlog,
     dispatcher()->Wake();
   } else if (!absl::IsInvalidArgument(receipts.status())) {
     health_.SetStore(receipts.status());
-    board_.PostChangeToAll();
+    feed_.PostChangeToAll();
   }
   return receipts;
 }
@@ -277,7 +276,7 @@ absl::StatusOr<std::vector<int64_t>> Queue::Cancel(const std::vector<int64_t>& i
   KG_ASSIGN_OR_RETURN(std::vector<int64_t> ended, (*backlog_.Get())->FailUnclaimed(ids, why));
   for (const int64_t id : ended) {
     dispatcher()->Drop(id);
-    board_.PostChange(id);
+    feed_.PostChange(id);
   }
   return ended;
 }
@@ -312,7 +311,7 @@ absl::Status Queue::Follow(const std::vector<db::Receipt>& receipts, const Waite
     open.insert(receipts[index].id);
     places[receipts[index].id].push_back(index);
   }
-  ProgressFeed::Reader reader(board_, open);
+  ProgressFeed::Reader reader(feed_, open);
   ProgressFeed::News news;
   for (absl::Time next_look = absl::InfinitePast();;) {
     if (news.all_changed || absl::Now() >= next_look) {
@@ -352,7 +351,7 @@ void Queue::Drain() {
   // Failing this, the next server to open the database does it.
   if (!finished && !options_.listening) (*backlog_.Get())->Abandon().IgnoreError();
   Enter(Phase::kStopped);
-  board_.PostChangeToAll();
+  feed_.PostChangeToAll();
 }
 
 }  // namespace kernelgate

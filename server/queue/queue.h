@@ -102,7 +102,7 @@ class Queue {
   Lazy<db::Backlog> backlog_;
   Health health_;
   Metrics metrics_;
-  ProgressFeed board_;
+  ProgressFeed feed_;
   Demand demand_;
 
   absl::Mutex mutex_;

@@ -267,8 +267,9 @@ class TimingDouble : public Executor {
     if (second && request.answer().files(0).contents() == "5")
       return absl::InternalError("no luck");
     ipc::CallResult result;
-    *result.mutable_grade() = TimedGrade(
-        task, std::stod(request.answer().files(0).contents()) + (second ? 1 : 0), request.source());
+    *result.mutable_grade() =
+        TimedGrade(task, std::stod(request.answer().files(0).contents()) + (second ? 1 : 0),
+                   request.answer().files(0).contents());
     return result;
   }
   void Interrupt() override {}
