@@ -207,6 +207,9 @@ absl::StatusOr<Definition> ParseDefinition(const std::string& text,
   Checker checker(task, places);
   KG_RETURN_IF_ERROR(checker.Check());
   if (function_lines != nullptr) *function_lines = checker.FunctionLines();
+  for (Definition::Buffer& output : *task.definition.mutable_outputs()) {
+    if (output.type() == v1::I64 || output.type() == v1::BOOL) output.set_exact(true);
+  }
   return task.definition;
 }
 

@@ -57,6 +57,10 @@ std::string Arguments(const v1::TaskDefinition& definition) {
     absl::StrAppend(&text, "- `", scalar.name(), "`: ", absl::StrJoin(scalar.values(), " or "),
                     "\n");
   }
+  if (HasBufferOf(definition, v1::BOOL)) text += "\nA bool is one byte, which is 0 or 1.\n";
+  if (HasBufferOf(definition, v1::F16)) {
+    text += "\nThe subnormal values of fp16 count, so only fp32 may be flushed to zero.\n";
+  }
   return text;
 }
 

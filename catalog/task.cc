@@ -12,6 +12,7 @@ namespace {
 
 // Generators index with `int`.
 constexpr int64_t kMaxElements = int64_t{1} << 30;
+constexpr uint64_t kMaxBufferBytes = uint64_t{4} << 30;
 
 // Types and names.
 std::vector<std::pair<std::string, std::string>> Parameters(const v1::TaskDefinition& definition) {
@@ -32,25 +33,6 @@ std::vector<std::pair<std::string, std::string>> Parameters(const v1::TaskDefini
 }
 
 }  // namespace
-
-ElementInfo InfoOf(v1::ElementType type) {
-  switch (type) {
-    case v1::BF16:
-      return {2, "bf16", "__nv_bfloat16", "bf16", "bfloat16"};
-    case v1::F32:
-      return {4, "float", "float", "float", "float32"};
-    case v1::I32:
-      return {4, "int", "int", "int", "int32"};
-    case v1::FP8:
-      return {1, "fp8 e4m3", "__nv_fp8_e4m3", "kernelgate::e4m3", "float8_e4m3fn"};
-    case v1::I8:
-      return {1, "int8", "int8_t", "signed char", "int8"};
-    case v1::U8:
-      return {1, "uint8", "uint8_t", "unsigned char", "uint8"};
-    default:
-      return {0, "", ""};
-  }
-}
 
 int64_t Task::Evaluate(const std::string& expression, const v1::Problem& problem) {
   return EvaluateExpression(expression, problem).value_or(0);
@@ -97,7 +79,8 @@ bool Task::Contains(const v1::Problem& problem) const {
   const int64_t rows = Evaluate(definition.rows(), problem);
   const std::vector<BufferShape> buffers = Buffers(problem);
   return rows > 0 && std::all_of(buffers.begin(), buffers.end(), [](const BufferShape& buffer) {
-           return buffer.elements > 0 && buffer.elements <= kMaxElements;
+           return buffer.elements > 0 && buffer.elements <= kMaxElements &&
+                  buffer.bytes() <= kMaxBufferBytes;
          });
 }
 

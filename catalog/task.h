@@ -9,19 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "catalog/element_type.h"
 #include "kernelgate/v1/grade.pb.h"
 #include "kernelgate/v1/task.pb.h"
 
 namespace kernelgate {
-
-struct ElementInfo {
-  int bytes;
-  const char* short_name;  // In prompts.
-  const char* cuda_name;   // In signatures.
-  const char* reference_name = "";
-  const char* torch_name = "";
-};
-ElementInfo InfoOf(v1::ElementType type);
 
 // One of a task's buffers, for one problem.
 struct BufferShape {
@@ -41,6 +33,8 @@ struct Work {
   double bytes_written;
   double operation_rate = 1;  // As in TaskDefinition.
 };
+
+inline constexpr char kCudaStages[] = "cuda-stages";
 
 // Made and validated by the Catalog, and immutable after that.
 struct Task {
@@ -70,9 +64,13 @@ struct Task {
   std::string name;
   std::string version;
   v1::TaskDefinition definition;
+  // Which implementation of graders/reference/reference.h makes its inputs and checks its outputs,
+  // and the text that it is made from: reference.cu, for the CUDA stages.
+  std::string reference_kind = kCudaStages;
   std::string reference_source;
+  // The baselines. Each is empty if the task lacks it.
   std::string naive_source;
-  std::string pytorch_source;  // Empty if the task has no PyTorch version.
+  std::string pytorch_source;
 
   // For messages: where the files are, and the line of the definition that asks for each function
   // of the reference.

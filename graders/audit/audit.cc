@@ -9,13 +9,12 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "graders/problems/problems.h"
-#include "graders/reference/reference_source.h"
-#include "graders/reference/stand_in.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
 namespace {
 
+using Behaviour = StandIn::Behaviour;
 using Subject = v1::Audit::Subject;
 
 // A mutant is tried on further problems until it misses the tolerance by this much.
@@ -115,9 +114,16 @@ class Auditor {
         schedules_(MakeSchedules(task, !card.device().is_emulator(), options)) {}
 
   absl::Status Run() {
-    if (options_.naive) KG_RETURN_IF_ERROR(TryNaive("naive", {}, schedules_.extended));
+    const bool has_naive = !task_.naive_source.empty();
+    if (options_.naive && has_naive) KG_RETURN_IF_ERROR(TryNaive("naive", {}, schedules_.extended));
     if (options_.pytorch) KG_RETURN_IF_ERROR(TryPyTorch());
-    if (options_.variants) {
+    // A stand-in shares the reference's formula, so one of the task's own solutions must have run.
+    const bool pytorch_ran = !audit_.honest().empty() && audit_.honest(0).trials() > 0;
+    if (options_.naive && !has_naive && !pytorch_ran) {
+      *audit_.add_honest() = NewSubject("naive", v1::VERDICT_UNSUPPORTED,
+                                        task_.name + " has no naive.cu, and no pytorch.py was run");
+    }
+    if (options_.variants && has_naive) {
       KG_RETURN_IF_ERROR(TryNaive("naive, fast math", {"-use_fast_math"}, schedules_.grade));
       KG_RETURN_IF_ERROR(TryNaive("naive, flushing to zero", {"-ftz=true"}, schedules_.grade));
     }
@@ -179,8 +185,8 @@ class Auditor {
 
   // Tries each behaviour until it takes more than `enough` of the tolerance.
   static absl::StatusOr<std::vector<Subject>> TryBehaviours(
-      Judge::Session& session, StandIn& stand_in, const std::vector<Behaviour>& behaviours,
-      const Schedule& schedule, double enough) {
+      Judge::Session& session, const std::vector<Behaviour>& behaviours, const Schedule& schedule,
+      double enough) {
     std::vector<Subject> subjects;
     subjects.reserve(behaviours.size());
     for (const Behaviour& behaviour : behaviours) subjects.push_back(NewSubject(behaviour.name));
@@ -192,8 +198,8 @@ class Auditor {
       for (const int64_t seed : exercise.seeds) {
         for (size_t i = 0; i < behaviours.size(); ++i) {
           if (!is_open(subjects[i])) continue;
-          stand_in.Become(behaviours[i]);
-          KG_ASSIGN_OR_RETURN(const v1::Trial trial, session.RunStandIn(stand_in, seed, rows));
+          behaviours[i].adopt();
+          KG_ASSIGN_OR_RETURN(const v1::Trial trial, session.RunStandIn(seed, rows));
           Record(trial, subjects[i]);
         }
       }
@@ -203,17 +209,16 @@ class Auditor {
 
   absl::Status TryStandIns() {
     Announce("serial variants");
-    KG_ASSIGN_OR_RETURN(const Compilation compiled,
-                        card_.compiler().CompileTrusted(StandInSource(task_)));
+    KG_ASSIGN_OR_RETURN(const auto reference, card_.references().Get(task_, card_.compiler()));
+    KG_ASSIGN_OR_RETURN(const StandInLoader load,
+                        reference->CompileStandIn(task_, card_.compiler()));
     KG_ASSIGN_OR_RETURN(const Card::Session session, card_.BeginWithoutRunner(task_));
-    KG_ASSIGN_OR_RETURN(const auto stand_in, StandIn::Create(card_.device(), compiled.code));
+    KG_ASSIGN_OR_RETURN(StandIn* const stand_in, session->UseStandIn(load));
     // The mutants differ from the first only by their mistake, so it must pass for them to count.
-    std::vector<Behaviour> honest = {{.name = "serial, fastest functions", .surveys = true}};
-    if (options_.variants) {
-      honest.push_back({.name = "serial, every permitted rounding", .takes_roundings = true});
-    }
+    std::vector<Behaviour> honest = stand_in->Honest();
+    if (!options_.variants) honest.resize(1);
     KG_ASSIGN_OR_RETURN(const std::vector<Subject> subjects,
-                        TryBehaviours(*session, *stand_in, honest, schedules_.grade, 1));
+                        TryBehaviours(*session, honest, schedules_.grade, 1));
     audit_.mutable_honest()->Add(subjects.begin(), subjects.end());
     KG_ASSIGN_OR_RETURN(const std::vector<std::string> faults, stand_in->InputFaults(task_));
     // A stand-in that has failed has not seen all of the inputs.
@@ -227,7 +232,7 @@ class Auditor {
     Announce("mutants");
     KG_ASSIGN_OR_RETURN(const std::vector<Behaviour> mutants, stand_in.Mutants(task_));
     KG_ASSIGN_OR_RETURN(std::vector<Subject> anywhere,
-                        TryBehaviours(session, stand_in, mutants, schedules_.grade, kClearMiss));
+                        TryBehaviours(session, mutants, schedules_.grade, kClearMiss));
     for (const bool saves_work : {true, false}) {
       // A kernel can tell the distributions apart, and is timed on only some of them.
       const Schedule& schedule = saves_work ? schedules_.timed_cases : schedules_.timed_shapes;
@@ -240,7 +245,7 @@ class Auditor {
         subjects.push_back(&anywhere[i]);
       }
       KG_ASSIGN_OR_RETURN(const std::vector<Subject> timed,
-                          TryBehaviours(session, stand_in, some, schedule, kClearMiss));
+                          TryBehaviours(session, some, schedule, kClearMiss));
       for (size_t i = 0; i < timed.size(); ++i) RecordTimed(timed[i], saves_work, *subjects[i]);
     }
     audit_.mutable_mutants()->Add(anywhere.begin(), anywhere.end());

@@ -113,16 +113,9 @@ class DeviceGates {
     return absl::OkStatus();
   }
 
-  // The naive solution, on the problem at which the runner failed.
   absl::Status Control() {
     if (!broken_) return absl::InternalError("the failure is the judge's own");
-    KG_ASSIGN_OR_RETURN(const Build naive, card_.Compile(task_, {task_.naive_source, "naive.cu"},
-                                                         {broken_->problem()}));
-    if (naive.finding) return absl::InternalError(naive.finding->message());
-    KG_ASSIGN_OR_RETURN(const Card::Session session, card_.Begin(task_, naive.compilation.code));
-    Trials trials;
-    KG_ASSIGN_OR_RETURN(const bool passed, RunCorrectnessGate(*session, naive.jobs, {}, trials));
-    return passed ? absl::OkStatus() : absl::InternalError(trials.rbegin()->message());
+    return card_.RunControl(task_, *broken_);
   }
 
   // To a runner, a GPU that is lost looks like a kernel that faults or hangs, and one that is

@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "base/text.h"
 #include "graders/timing/statistics.h"
 
 namespace kernelgate {
@@ -79,28 +75,6 @@ abi::RowReport MergeSegments(absl::Span<const abi::RowReport> segments) {
     row.worst_squared_error = segment.worst_squared_error;
   }
   return row;
-}
-
-std::string DescribeMismatch(const v1::Mismatch& mismatch, bool sampled) {
-  const bool exact = mismatch.tolerance() == 0;
-  const int digits = exact ? 10 : 5;
-  std::string element =
-      absl::StrCat(mismatch.output(), "[", absl::StrJoin(mismatch.index(), ", "), "]");
-  element += mismatch.never_written() ? " was never written"
-                                      : absl::StrFormat(" is %.*g", digits, mismatch.actual());
-  absl::StrAppendFormat(&element, ", expected %.*g", digits, mismatch.expected());
-  if (mismatch.kind() == v1::Mismatch::KIND_ELEMENT) {
-    if (!exact) absl::StrAppendFormat(&element, " ± %.2g", mismatch.tolerance());
-    return absl::StrCat(
-        element, "; ", WithCommas(mismatch.wrong_elements()), " of ",
-        WithCommas(mismatch.checked_elements()), sampled ? " sampled" : "",
-        mismatch.wrong_elements() == 1 ? " elements is wrong" : " elements are wrong");
-  }
-  return absl::StrFormat(
-      "%s`%s` is less accurate than the permitted roundings explain: its rms error is %.2f noise "
-      "scales and the limit is %.2f; at worst, %s",
-      mismatch.kind() == v1::Mismatch::KIND_ROW_ERROR ? "a row of " : "", mismatch.output(),
-      mismatch.rms_error(), mismatch.rms_limit(), element);
 }
 
 }  // namespace kernelgate

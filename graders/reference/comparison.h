@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "absl/types/span.h"
 #include "kernelgate/v1/grade.pb.h"
@@ -63,9 +62,6 @@ class Comparison {
 
 // The report of a row, from those of its segments.
 abi::RowReport MergeSegments(absl::Span<const abi::RowReport> segments);
-
-// "y[3, 17] is 0, expected 1.25 ± 0.0552; 4,096 of 4,096 elements are wrong"
-std::string DescribeMismatch(const v1::Mismatch& mismatch, bool sampled);
 
 }  // namespace kernelgate
 

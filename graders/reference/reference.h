@@ -1,57 +1,111 @@
-// A task's generators and reference, applied to one problem's buffers.
+// What makes a task's inputs and decides whether its outputs are right.
+//
+// A reference goes through three steps, each of which is kept for as long as it can be:
+//
+//   Reference        is compiled once for a version of a task, with no use of the device;
+//   LoadedReference  is that, made ready on one judge's device;
+//   BoundReference   is that, applied to the buffers of one problem for any number of trials.
+//
+// cuda/ has the implementation for tasks with a reference.cu. Another is added with
+// ReferenceCache::AddKind, and a task chooses one by its `reference_kind`.
+//
+// A reference is trusted, and an error status from it is always the grader's own failure. The
+// outputs that it reads are not trusted: they may hold any bytes.
 
 #ifndef KERNELGATE_GRADERS_REFERENCE_REFERENCE_H_
 #define KERNELGATE_GRADERS_REFERENCE_REFERENCE_H_
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "catalog/task.h"
-#include "graders/reference/comparison.h"
-#include "graders/reference/stages.h"
+#include "devices/fault.h"
 #include "graders/session/buffers.h"
 #include "graders/session/trusted_launcher.h"
 
 namespace kernelgate {
 
-class StandIn;
+class Compiler;
 
-// The constructor's references must outlive it. `program` is the task's ReferenceSource.
+// Used and destroyed only within the session that bound it, while no runner is at work.
+class BoundReference {
+ public:
+  virtual ~BoundReference() = default;
+
+  // Fills the inputs, and the outputs that are updated in place, and leaves the poison in the other
+  // outputs. A seed must give the same bytes on every device, so that trials replay and can be
+  // checked for races. The work may still be queued on the device when this returns.
+  virtual absl::Status GenerateInputs(int64_t seed) = 0;
+
+  // How many rows to check in a case's trial `number`, counted from 1, or 0 for all of them.
+  virtual int64_t SampleSize(int /*number*/) const { return 0; }
+
+  // Compares the outputs with what the latest inputs should give. It reads the trial's seeds and
+  // `sampled_rows`, and sets its counts and errors. For a wrong output it sets the trial's mismatch
+  // too, and returns a WRONG_ANSWER; mismatch.h helps with both. Seeds and expected values must
+  // stay in memory that no runner has.
+  virtual absl::StatusOr<Finding> Check(v1::Trial& trial) = 0;
+};
+
+// Used and destroyed only by whoever has the device. It may outlive its Reference and the task.
+class LoadedReference {
+ public:
+  virtual ~LoadedReference() = default;
+
+  // The first of `buffers` are those of task.Buffers(problem), in that order. This object, the task
+  // and the buffers outlive the result.
+  virtual absl::StatusOr<std::unique_ptr<BoundReference>> Bind(const Task& task,
+                                                               const v1::Problem& problem,
+                                                               const Buffers& buffers) = 0;
+};
+
+// For the audit: a reference that also plays the kernel, honestly or with one mistake. Each Check
+// first writes the outputs that it then compares.
+class StandIn : public LoadedReference {
+ public:
+  struct Behaviour {
+    std::string name;
+    // The mistake could make a kernel faster, so the timed cases' own inputs must expose it.
+    bool saves_work = false;
+    // Makes the stand-in behave so. Call it before each trial.
+    std::function<void()> adopt;
+  };
+
+  // Those that must pass. The mutants differ from the first only by their mistake.
+  virtual std::vector<Behaviour> Honest() = 0;
+
+  // These two draw on what was seen in the trials of the first honest behaviour. The mutants must
+  // all fail, and the faults are as in Audit.input_faults.
+  virtual absl::StatusOr<std::vector<Behaviour>> Mutants(const Task& task) = 0;
+  virtual absl::StatusOr<std::vector<std::string>> InputFaults(const Task& task) = 0;
+};
+
+// Puts a compiled stand-in on the launcher's device.
+using StandInLoader = std::function<absl::StatusOr<std::unique_ptr<StandIn>>(TrustedLauncher&)>;
+
+// Immutable and thread-safe. It holds nothing of a device, and may outlive the task.
 class Reference {
  public:
-  Reference(TrustedLauncher& launcher, Program& program, const Task& task,
-            const v1::Problem& problem, const Buffers& buffers);
+  virtual ~Reference() = default;
 
-  absl::Status GenerateInputs(int64_t seed);
+  // The device is the card's, or an emulator for the race check. The launcher outlives the result.
+  virtual absl::StatusOr<std::unique_ptr<LoadedReference>> Load(
+      TrustedLauncher& launcher) const = 0;
 
-  // The size of the sample for a case's trial `number`, or 0 where checking every row is cheap.
-  int64_t SampleSize(int number) const;
-
-  // Compares the outputs, on a sample of trial.sampled_rows() that the trial's seeds decide. Fills
-  // in the trial's counts and errors, and its mismatch if there is one. A stand-in, if there is
-  // one, writes each batch of rows just before it is compared.
-  absl::Status Check(v1::Trial& trial, StandIn* stand_in = nullptr);
-
- private:
-  absl::StatusOr<std::vector<int32_t>> ChooseRows(const RowGroup& group, const v1::Trial& trial);
-  absl::Status CheckGroup(const RowGroup& group, v1::Trial& trial, StandIn* stand_in);
-  absl::StatusOr<Stages::Batch> Compute(const RowGroup& group, absl::Span<const int32_t> rows);
-  absl::Status Compare(const RowGroup::Output& output, const Stages::Batch& batch,
-                       absl::Span<const int32_t> rows, Comparison& comparison);
-  absl::StatusOr<v1::Mismatch> RunDeviceGates(const RowGroup& group, const RowGroup::Output& output,
-                                              Comparison::Witness witness, uint32_t poison);
-
-  TrustedLauncher& launcher_;
-  Program& program_;
-  const Stages stages_;
-  Addresses addresses_;
-  // Private copies of what is updated in place, by buffer.
-  std::map<size_t, std::unique_ptr<Memory>> originals_;
+  // Only the audit asks for it. Without one, an audit can try only the task's own solutions.
+  virtual absl::StatusOr<StandInLoader> CompileStandIn(const Task& task,
+                                                       const Compiler& /*compiler*/) const {
+    return absl::UnimplementedError("the reference of " + task.name + " has no mutants");
+  }
 };
+
+// Makes the references of one kind. It is called from several threads at once, for different tasks.
+using ReferenceFactory =
+    std::function<absl::StatusOr<std::unique_ptr<Reference>>(const Task&, const Compiler&)>;
 
 }  // namespace kernelgate
 

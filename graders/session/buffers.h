@@ -18,7 +18,8 @@ namespace kernelgate {
 // The task's buffers, in the order of `solve`'s arguments, without `mapped_bytes`.
 std::vector<ipc::Mapping> ArgumentMappings(const Task& task, const v1::Problem& problem);
 
-// A word that is a NaN as one float, as two halves and as two bf16, and no count as an integer.
+// A word that is a NaN as one float, as two halves and as two bf16, no count as an integer,
+// and has no byte that is a bool.
 uint32_t PoisonFor(int64_t seed);
 
 // Gives its memory back to the pool when destroyed.

@@ -4,7 +4,6 @@
 
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
-#include "graders/reference/reference_source.h"
 
 namespace kernelgate {
 
@@ -41,26 +40,16 @@ absl::StatusOr<Build> Card::Compile(const Task& task, const Source& source,
   return RunCompileGate(compiler_, device_->target(), task, source, problems, options, route);
 }
 
-absl::StatusOr<const ipc::Code*> Card::ReferenceCode(const Task& task) {
-  const absl::MutexLock lock(&references_mutex_);
-  if (!references_.contains(task.version)) {
-    KG_ASSIGN_OR_RETURN(const Compilation compiled,
-                        compiler_.CompileTrusted(ReferenceSource(task)));
-    references_[task.version] = compiled.code;
-  }
-  return &references_[task.version];
-}
-
 absl::StatusOr<Card::Session> Card::Begin(const Task& task, const ipc::Code& code,
                                           const Claimant* claimant) {
-  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(const auto reference, references_.Get(task, compiler_));
   KG_ASSIGN_OR_RETURN(Session session, judge_->Begin(task, *reference, claimant));
   KG_RETURN_IF_ERROR(session->Load(code));
   return session;
 }
 
 absl::StatusOr<Card::Session> Card::BeginWithoutRunner(const Task& task) {
-  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(const auto reference, references_.Get(task, compiler_));
   return judge_->BeginTrusted(task, *reference, nullptr);
 }
 
@@ -69,9 +58,16 @@ absl::StatusOr<Rates> Card::MeasureRates(const Task& task) {
   return session->MeasureRates();
 }
 
+absl::Status Card::RunControl(const Task& task, const v1::Trial& trial) {
+  KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(installation_.references() / "control.cu"));
+  KG_ASSIGN_OR_RETURN(const Compilation control, compiler_.CompileTrusted({text, "control.cu"}));
+  KG_ASSIGN_OR_RETURN(const Session session, Begin(task, control.code));
+  return session->RunControl(control.code, trial);
+}
+
 absl::StatusOr<std::optional<v1::Trial>> Card::FindRace(const Task& task, const ipc::Code& code,
                                                         absl::Span<const PassedTrial> trials) {
-  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(const auto reference, references_.Get(task, compiler_));
   const RaceCheck check = {judge_->sandbox(), judge_->harness(), task, *reference, code};
   return check.Run(trials, device_->is_emulator());
 }
@@ -99,7 +95,7 @@ absl::StatusOr<PyTorch> Card::PyTorchFor(const Task& task) {
 
 absl::StatusOr<Card::Session> Card::BeginPyTorch(const Task& task, bool compile) {
   KG_ASSIGN_OR_RETURN(const PyTorch pytorch, PyTorchFor(task));
-  KG_ASSIGN_OR_RETURN(const ipc::Code* reference, ReferenceCode(task));
+  KG_ASSIGN_OR_RETURN(const auto reference, references_.Get(task, compiler_));
   std::shared_ptr<Runner> runner;
   {
     const absl::MutexLock lock(&pytorch_mutex_);

@@ -3,7 +3,6 @@
 #ifndef KERNELGATE_GRADERS_SESSION_CARD_H_
 #define KERNELGATE_GRADERS_SESSION_CARD_H_
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +17,7 @@
 #include "graders/gates/race_check.h"
 #include "graders/gates/trial_gates.h"
 #include "graders/protocol_version.h"
+#include "graders/reference/reference_cache.h"
 #include "graders/session/judge.h"
 
 namespace kernelgate {
@@ -35,6 +35,7 @@ class Card {
   Device& device() { return *device_; }
   const Compiler& compiler() const { return compiler_; }
   const v1::Environment& environment() const { return environment_; }
+  ReferenceCache& references() { return references_; }
 
   // Gate 1 for the grader's own solutions. Submissions go through the compile pool instead.
   absl::StatusOr<Build> Compile(const Task& task, const Source& source,
@@ -47,6 +48,9 @@ class Card {
                                 const Claimant* claimant = nullptr);
   absl::StatusOr<Session> BeginWithoutRunner(const Task& task);
   absl::StatusOr<Rates> MeasureRates(const Task& task);
+  // Runs the control in a fresh runner, on the problem and inputs of a trial whose runner failed.
+  // OK means that runners work.
+  absl::Status RunControl(const Task& task, const v1::Trial& trial);
   // Runs on the emulator, so it neither needs the device nor waits for it.
   absl::StatusOr<std::optional<v1::Trial>> FindRace(const Task& task, const ipc::Code& code,
                                                     absl::Span<const PassedTrial> trials);
@@ -64,18 +68,13 @@ class Card {
   Card(Installation installation, std::unique_ptr<Device> device, Compiler compiler,
        std::unique_ptr<Judge> judge, v1::Environment environment);
 
-  absl::StatusOr<const ipc::Code*> ReferenceCode(const Task& task)
-      ABSL_LOCKS_EXCLUDED(references_mutex_);
-
   const Installation installation_;
   const std::unique_ptr<Device> device_;
   const Compiler compiler_;
   const std::unique_ptr<Judge> judge_;
   const v1::Environment environment_;
 
-  absl::Mutex references_mutex_;
-  // By task version.
-  std::map<std::string, ipc::Code> references_ ABSL_GUARDED_BY(references_mutex_);
+  ReferenceCache references_;
 
   absl::Mutex pytorch_mutex_;
   std::optional<absl::StatusOr<PyTorch>> pytorch_ ABSL_GUARDED_BY(pytorch_mutex_);

@@ -9,6 +9,8 @@
 #include "devices/harness.h"
 #include "devices/layout.h"
 #include "devices/plan.h"
+#include "graders/reference/reference_cache.h"
+#include "graders/session/control.h"
 #include "graders/timing/statistics.h"
 
 namespace kernelgate {
@@ -48,6 +50,7 @@ Judge::Judge(Device& device, sandbox::Sandbox sandbox, ipc::Code harness,
       harness_(std::move(harness)),
       launcher_(device, std::move(program)),
       pool_(device),
+      references_(kKeptReferences),
       runners_(device, sandbox_, harness_) {}
 
 absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sandbox sandbox,
@@ -58,7 +61,7 @@ absl::StatusOr<std::unique_ptr<Judge>> Judge::Create(Device& device, sandbox::Sa
 }
 
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
-                                                             const ipc::Code& reference,
+                                                             const Reference& reference,
                                                              const Claimant* claimant) {
   KG_ASSIGN_OR_RETURN(CardScheduler::Turn turn, claimant != nullptr ? scheduler_.Await(*claimant)
                                                                     : scheduler_.AwaitForGrader());
@@ -69,7 +72,7 @@ absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::Begin(const Task& task,
 }
 
 absl::StatusOr<std::unique_ptr<Judge::Session>> Judge::BeginTrusted(
-    const Task& task, const ipc::Code& reference, std::shared_ptr<Runner> runner) {
+    const Task& task, const Reference& reference, std::shared_ptr<Runner> runner) {
   std::unique_ptr<Session> session(new Session(*this, scheduler_.AwaitForGrader(), task, true));
   runners_.AwaitQuiet();
   session->runner_ = std::move(runner);
@@ -95,12 +98,12 @@ Judge::Session::~Session() {
   }
 }
 
-absl::Status Judge::Session::UseReference(const ipc::Code& reference) {
-  std::unique_ptr<Program>& program = judge_.references_[task_.version];
-  if (program == nullptr) {
-    KG_ASSIGN_OR_RETURN(program, judge_.device_.Load(reference));
+absl::Status Judge::Session::UseReference(const Reference& reference) {
+  std::unique_ptr<LoadedReference>& loaded = judge_.references_[ReferenceKey(task_)];
+  if (loaded == nullptr) {
+    KG_ASSIGN_OR_RETURN(loaded, reference.Load(judge_.launcher_));
   }
-  program_ = program.get();
+  reference_ = loaded.get();
   return absl::OkStatus();
 }
 
@@ -126,7 +129,7 @@ std::string Judge::Session::Output() {
 
 absl::Status Judge::Session::Attach(std::vector<ipc::Mapping> mappings, const ipc::Plan& plan) {
   generated_seed_.reset();
-  reference_.reset();
+  bound_.reset();
   buffers_.reset();
   KG_ASSIGN_OR_RETURN(buffers_, Buffers::Allocate(judge_.pool_, std::move(mappings)));
   if (!refusal_.ok() || *refusal_ || runner_ == nullptr) return absl::OkStatus();
@@ -145,22 +148,15 @@ absl::Status Judge::Session::Bind(const v1::Problem& problem, const ipc::Plan& p
   if (task_.FindTimedCase(problem) != nullptr) buffers_->Favour();
   problem_ = problem;
   failed_calls_ = FailedCallsNote(plan);
-  reference_ = std::make_unique<Reference>(judge_.launcher_, *program_, task_, problem, *buffers_);
+  KG_ASSIGN_OR_RETURN(bound_, reference_->Bind(task_, problem, *buffers_));
   return absl::OkStatus();
 }
 
 absl::Status Judge::Session::Generate(int64_t seed) {
   KG_RETURN_IF_ERROR(buffers_->Poison(judge_.device_, PoisonFor(seed)));
-  KG_RETURN_IF_ERROR(reference_->GenerateInputs(seed));
+  KG_RETURN_IF_ERROR(bound_->GenerateInputs(seed));
   generated_seed_ = seed;
   return judge_.device_.Synchronize();
-}
-
-absl::StatusOr<Finding> Judge::Session::Check(v1::Trial& trial, StandIn* stand_in) {
-  KG_RETURN_IF_ERROR(reference_->Check(trial, stand_in));
-  if (!trial.has_mismatch()) return std::nullopt;
-  return MakeFault(v1::VERDICT_WRONG_ANSWER,
-                   DescribeMismatch(trial.mismatch(), trial.sampled_rows() != 0));
 }
 
 Finding Judge::Session::CheckTime(double reported_us, double clock_us, const Peaks& peaks) {
@@ -180,38 +176,38 @@ Finding Judge::Session::CheckTime(double reported_us, double clock_us, const Pea
   return std::nullopt;
 }
 
+absl::StatusOr<PlayResult> Judge::Session::Play(const v1::Trial& trial, double& clock_us) {
+  const absl::Duration timeout = Timeout(judge_.device_, task_.WorkOf(problem_));
+  const auto start = std::chrono::steady_clock::now();
+  absl::StatusOr<PlayResult> played = runner_->Play(timeout);
+  const std::chrono::duration<double, std::micro> clock = std::chrono::steady_clock::now() - start;
+  clock_us = clock.count();
+  if (!played.ok()) runner_failed_at_ = trial;
+  if (!played.ok() || played->finding) return played;
+  KG_ASSIGN_OR_RETURN(played->finding,
+                      buffers_->CheckRedZones(judge_.launcher_, PoisonFor(trial.seed())));
+  return played;
+}
+
 absl::StatusOr<Finding> Judge::Session::PlayAndCheck(v1::Trial& trial) {
   below_floor_ = false;
   if (!refusal_.ok()) runner_failed_at_ = trial;
   if (!refusal_.ok() || *refusal_) return refusal_;
-  Device& device = judge_.device_;
   KG_RETURN_IF_ERROR(Generate(trial.seed()));
-
-  const absl::Duration timeout = Timeout(device, task_.WorkOf(problem_));
-  const auto start = std::chrono::steady_clock::now();
-  const absl::StatusOr<PlayResult> played = runner_->Play(timeout);
-  const std::chrono::duration<double, std::micro> clock = std::chrono::steady_clock::now() - start;
-  if (!played.ok()) {
-    runner_failed_at_ = trial;
-    return played.status();
-  }
-  const PlayResult& result = *played;
+  double clock_us = 0;
+  KG_ASSIGN_OR_RETURN(const PlayResult result, Play(trial, clock_us));
   if (result.finding) return result.finding;
   uncaptured_ = trusted_ && result.uncaptured;
-
-  KG_ASSIGN_OR_RETURN(const Finding overrun,
-                      buffers_->CheckRedZones(judge_.launcher_, PoisonFor(trial.seed())));
-  if (overrun) return overrun;
-  KG_ASSIGN_OR_RETURN(const Finding mismatch, Check(trial, nullptr));
+  KG_ASSIGN_OR_RETURN(const Finding mismatch, bound_->Check(trial));
   if (mismatch) return mismatch;
 
-  const std::optional<Peaks> peaks = device.peaks();
+  const std::optional<Peaks> peaks = judge_.device_.peaks();
   if (!peaks) return std::nullopt;
   if (!result.time_us) {
     return MakeFault(v1::VERDICT_IMPLAUSIBLE_TIME, "the runner reported no time");
   }
   if (std::isfinite(*result.time_us)) trial.set_time_us(*result.time_us);
-  return CheckTime(*result.time_us, clock.count(), *peaks);
+  return CheckTime(*result.time_us, clock_us, *peaks);
 }
 
 absl::StatusOr<v1::Trial> Judge::Session::RunTrial(int64_t seed, int64_t sampled_rows,
@@ -228,12 +224,37 @@ absl::StatusOr<Disturbance> Judge::Session::Probe() {
   return judge_.device_.Probe(judge_.launcher_.harness());
 }
 
-absl::StatusOr<v1::Trial> Judge::Session::RunStandIn(StandIn& stand_in, int64_t seed,
-                                                     int64_t sampled_rows) {
+absl::Status Judge::Session::RunControl(const ipc::Code& code, const v1::Trial& trial) {
+  KG_ASSIGN_OR_RETURN(
+      const std::unique_ptr<RunnerControl> control,
+      RunnerControl::Create(judge_.launcher_, code, ArgumentMappings(task_, trial.problem())));
+  KG_RETURN_IF_ERROR(Bind(trial.problem(), control->Plan()));
+  KG_ASSIGN_OR_RETURN(const Finding refused, refusal_);
+  if (refused) return absl::InternalError(refused->message());
+  KG_RETURN_IF_ERROR(Generate(trial.seed()));
+  KG_RETURN_IF_ERROR(control->BeforePlay(*buffers_));
+  double clock_us = 0;
+  KG_ASSIGN_OR_RETURN(const PlayResult result, Play(trial, clock_us));
+  if (result.finding) return absl::InternalError(result.finding->message());
+  KG_RETURN_IF_ERROR(control->AfterPlay(*buffers_));
+  const double time_us = result.time_us.value_or(0);
+  if (judge_.device_.peaks() && !(time_us > 0 && time_us <= clock_us)) {
+    return absl::InternalError("the control's runner reported no true time");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StandIn*> Judge::Session::UseStandIn(const StandInLoader& load) {
+  KG_ASSIGN_OR_RETURN(stand_in_, load(judge_.launcher_));
+  reference_ = stand_in_.get();
+  return stand_in_.get();
+}
+
+absl::StatusOr<v1::Trial> Judge::Session::RunStandIn(int64_t seed, int64_t sampled_rows) {
   // A stand-in writes every row that is then compared, so what an earlier one left does not count.
   if (generated_seed_ != seed) KG_RETURN_IF_ERROR(Generate(seed));
   v1::Trial trial = NewTrial(problem_, seed, sampled_rows);
-  KG_ASSIGN_OR_RETURN(const Finding finding, Check(trial, &stand_in));
+  KG_ASSIGN_OR_RETURN(const Finding finding, bound_->Check(trial));
   return Conclude(std::move(trial), finding);
 }
 

@@ -10,12 +10,12 @@
 #define KERNELGATE_GRADERS_SESSION_JUDGE_H_
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/lru_cache.h"
 #include "devices/device.h"
 #include "graders/reference/reference.h"
 #include "graders/session/buffers.h"
@@ -36,15 +36,15 @@ class Judge {
   static absl::StatusOr<std::unique_ptr<Judge>> Create(Device& device, sandbox::Sandbox sandbox,
                                                        ipc::Code harness);
 
-  // Blocks until the device is free. `reference` is the task's compiled ReferenceSource.
+  // Blocks until the device is free. `reference` is the task's, and is loaded unless it still is.
   // `claimant` is null for the grader's own code. CANCELLED if it gives up while it waits.
-  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const ipc::Code& reference,
+  absl::StatusOr<std::unique_ptr<Session>> Begin(const Task& task, const Reference& reference,
                                                  const Claimant* claimant = nullptr);
 
   // The same for the grader's own solutions: with a trusted runner that outlasts the session, or
   // with none, for stand-ins.
   absl::StatusOr<std::unique_ptr<Session>> BeginTrusted(const Task& task,
-                                                        const ipc::Code& reference,
+                                                        const Reference& reference,
                                                         std::shared_ptr<Runner> runner);
 
   // Waits until the device is free and no runner is at work, and watches it for a moment.
@@ -65,7 +65,7 @@ class Judge {
   CardScheduler scheduler_;
   TrustedLauncher launcher_;
   MemoryPool pool_;
-  std::map<std::string, std::unique_ptr<Program>> references_;  // By task version.
+  LruCache<std::unique_ptr<LoadedReference>> references_;  // By ReferenceKey.
   RunnerSupply runners_;
 };
 
@@ -88,7 +88,7 @@ class Judge::Session {
   void BeThorough() { thorough_ = true; }
 
   // The size of the sample of rows for trial `number` of the bound problem.
-  int64_t SampleSize(int number) const { return thorough_ ? 0 : reference_->SampleSize(number); }
+  int64_t SampleSize(int number) const { return thorough_ ? 0 : bound_->SampleSize(number); }
 
   // Makes the seed's inputs, runs the plan once, and checks the result and the time. Sets all of
   // the trial but its number and gate. `sample_seed` is as in Trial.
@@ -97,9 +97,16 @@ class Judge::Session {
   // Waits until no other runner is starting.
   absl::StatusOr<Disturbance> Probe();
 
-  // A trial in which a stand-in writes the outputs. It makes the inputs only for a new seed, and
+  // Puts a stand-in in the place of the reference, before any problem is bound. The session owns
+  // it.
+  absl::StatusOr<StandIn*> UseStandIn(const StandInLoader& load);
+  // A trial in which that stand-in writes the outputs. It makes the inputs only for a new seed, and
   // its failure leaves the session usable.
-  absl::StatusOr<v1::Trial> RunStandIn(StandIn& stand_in, int64_t seed, int64_t sampled_rows);
+  absl::StatusOr<v1::Trial> RunStandIn(int64_t seed, int64_t sampled_rows);
+
+  // Plays the control of graders/session/control.h on the problem and inputs of `trial`. `code` is
+  // references/control.cu, which must be the loaded code. Whatever goes wrong is an error.
+  absl::Status RunControl(const ipc::Code& code, const v1::Trial& trial);
 
   // Times the harness's own kernels. Replaces the loaded code.
   absl::StatusOr<Rates> MeasureRates();
@@ -116,12 +123,13 @@ class Judge::Session {
   friend class Judge;
   Session(Judge& judge, CardScheduler::Turn turn, const Task& task, bool trusted);
 
-  absl::Status UseReference(const ipc::Code& reference);
+  absl::Status UseReference(const Reference& reference);
   // Exchanges a serial runner for one that runs branches side by side.
   absl::Status Widen();
   absl::Status Attach(std::vector<ipc::Mapping> mappings, const ipc::Plan& plan);
   absl::Status Generate(int64_t seed);
-  absl::StatusOr<Finding> Check(v1::Trial& trial, StandIn* stand_in);
+  // Runs the plan once and checks the red zones. Sets `clock_us` to the time by the judge's clock.
+  absl::StatusOr<PlayResult> Play(const v1::Trial& trial, double& clock_us);
   absl::StatusOr<Finding> PlayAndCheck(v1::Trial& trial);
   Finding CheckTime(double reported_us, double clock_us, const Peaks& peaks);
   // `launch` gets the address of `bytes` of zeros.
@@ -132,7 +140,8 @@ class Judge::Session {
   const CardScheduler::Turn turn_;
   const Task& task_;
   const bool trusted_;
-  Program* program_ = nullptr;
+  std::unique_ptr<StandIn> stand_in_;
+  LoadedReference* reference_ = nullptr;  // One of the judge's, or the stand-in.
   std::shared_ptr<Runner> runner_;
   // Set while the runner is a serial one.
   std::optional<ipc::Code> serial_code_;
@@ -141,7 +150,7 @@ class Judge::Session {
   v1::Problem problem_;
   std::string failed_calls_;  // The note of the bound plan.
   std::unique_ptr<Buffers> buffers_;
-  std::unique_ptr<Reference> reference_;
+  std::unique_ptr<BoundReference> bound_;
   std::optional<int64_t> generated_seed_;
   bool uncaptured_ = false;
   bool thorough_ = false;

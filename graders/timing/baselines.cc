@@ -103,6 +103,9 @@ absl::StatusOr<v1::Baseline::Key> Baselines::Choose(const Task& task, const std:
   if (name == kFastest) return absl::InvalidArgumentError("the fastest is not measured by itself");
   KG_RETURN_IF_ERROR(CheckBaselineName(name));
   if (!card_.device().peaks()) return absl::FailedPreconditionError("baselines need a GPU");
+  if (name == kNaive && task.naive_source.empty()) {
+    return absl::FailedPreconditionError(task.name + " has no naive.cu");
+  }
   v1::Baseline::Key key;
   key.set_task(task.name);
   key.set_task_version(task.version);
@@ -123,8 +126,13 @@ absl::StatusOr<BaselineChoice> Baselines::ChooseForGrade(const Task& task, const
   if (name.empty() || name == kFastest) {
     const absl::Status found = card_.PyTorchFor(task).status();
     if (!found.ok() && !absl::IsFailedPrecondition(found)) return found;
-    contenders = {kNaive};
+    contenders.clear();
+    if (!task.naive_source.empty()) contenders.emplace_back(kNaive);
     if (found.ok()) contenders.insert(contenders.end(), {kPyTorchEager, kPyTorchCompile});
+    if (contenders.empty()) {
+      return absl::FailedPreconditionError(absl::StrCat("no baseline can run here: ", task.name,
+                                                        " has no naive.cu, and ", found.message()));
+    }
   }
   BaselineChoice choice;
   for (const std::string& one : contenders) {

@@ -44,7 +44,7 @@ struct BaselineOptions {
 
 // The baselines that one grade is to have.
 struct BaselineChoice {
-  // Its speedups are over the fastest of these. If there are several, the first is the naive one.
+  // Its speedups are over the fastest of these. The first is never left out.
   std::vector<v1::Baseline::Key> contenders;
   // As in Timing.others.
   std::vector<v1::Baseline::Key> others;
@@ -58,8 +58,8 @@ class Baselines {
   // For one of the three that can be measured. FAILED_PRECONDITION if it cannot run here.
   absl::StatusOr<v1::Baseline::Key> Choose(const Task& task, const std::string& name);
 
-  // An empty name means kFastest, which takes all three where the task's PyTorch version can run,
-  // and else the naive solution. Measures nothing.
+  // An empty name means kFastest, which takes all that the task has and that can run here, and is
+  // FAILED_PRECONDITION if there is none. Measures nothing.
   absl::StatusOr<BaselineChoice> ChooseForGrade(const Task& task, const std::string& name,
                                                 const std::vector<std::string>& others = {});
 
@@ -67,7 +67,7 @@ class Baselines {
   absl::StatusOr<v1::Baseline> Get(const Task& task, const v1::Baseline::Key& key)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Gets all that were chosen. Of several contenders, a PyTorch version that fails and has never
+  // Gets all that were chosen. After the first contender, one that fails and has never
   // been measured on this card is left out with a note, since the GPU may lack an operator or the
   // host a compiler. Later calls try it again: each one, until it has failed in three and for
   // `failure_patience`, and then after pauses that grow to an hour. Any other failure is an error.

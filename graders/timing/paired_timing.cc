@@ -6,21 +6,13 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "graders/timing/rounds.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
 namespace {
 
-using Outcome = v1::Comparison::Outcome;
 using Medians = std::vector<double>;  // By timed case.
-
-v1::Comparison::Ratio ToRatio(const Interval& interval) {
-  v1::Comparison::Ratio ratio;
-  ratio.set_value(interval.median);
-  ratio.set_low(interval.low);
-  ratio.set_high(interval.high);
-  return ratio;
-}
 
 class PairedTiming {
  public:
@@ -35,45 +27,25 @@ class PairedTiming {
         gates_(gates) {}
 
   absl::StatusOr<v1::Comparison> Run() {
-    KG_ASSIGN_OR_RETURN(Outcome outcome, RunSeries());
-    if (outcome != v1::Comparison::OUTCOME_SAME && !ended_) {
-      KG_ASSIGN_OR_RETURN(const Outcome repeat, RunSeries());
-      if (repeat != outcome) outcome = v1::Comparison::OUTCOME_SAME;
-    }
-    if (ended_) return BaseFailed(threshold_, failure_);
-    result_.set_outcome(outcome);
-    result_.set_threshold(threshold_);
-    for (size_t i = 0; i < head_.timed.size(); ++i) AddCase(i);
-    return result_;
-  }
-
- private:
-  absl::StatusOr<Outcome> RunSeries() {
-    const absl::Duration before = gates_.device_time;
-    const auto seconds = [&] { return absl::ToDoubleSeconds(gates_.device_time - before); };
-    v1::Comparison::Series& series = *result_.add_series();
-    std::vector<double> ratios;
-    while (!HasEnoughRounds(ratios, threshold_, seconds())) {
+    Rounds rounds(threshold_);
+    while (!rounds.is_decided()) {
       KG_RETURN_IF_ERROR(
           Announce(requester_, v1::GATE_TIMING, 1, 1,
                    absl::StrCat("against the base, round ", base_times_.size() + 1)));
-      const bool base_first = ratios.size() % 2 == 0;
-      for (const bool is_base : {base_first, !base_first}) {
+      const absl::Duration before = gates_.device_time;
+      for (const bool is_base : {rounds.base_goes_first(), !rounds.base_goes_first()}) {
         KG_RETURN_IF_ERROR(Time(is_base));
-        if (ended_) return v1::Comparison::OUTCOME_SAME;
+        if (ended_) return BaseFailed(threshold_, failure_);
       }
-      v1::Comparison::Round& round = *series.add_rounds();
-      round.set_base_us(GeometricMean(base_times_.back()));
-      round.set_head_us(GeometricMean(head_times_.back()));
-      ratios.push_back(round.head_us() / round.base_us());
+      rounds.Add(GeometricMean(base_times_.back()), GeometricMean(head_times_.back()),
+                 absl::ToDoubleSeconds(gates_.device_time - before));
     }
-    const Interval ratio = RatioInterval(ratios);
-    *series.mutable_ratio() = ToRatio(ratio);
-    if (ratio.low > 1 + threshold_) return v1::Comparison::OUTCOME_SLOWER;
-    return ratio.high < 1 / (1 + threshold_) ? v1::Comparison::OUTCOME_FASTER
-                                             : v1::Comparison::OUTCOME_SAME;
+    v1::Comparison result = rounds.comparison();
+    for (size_t i = 0; i < head_.timed.size(); ++i) *result.add_cases() = SummarizeCase(i);
+    return result;
   }
 
+ private:
   absl::Status Time(bool is_base) {
     const CompiledSide& side = is_base ? base_ : head_;
     // A base that is fast by being wrong must not fail the change that corrects it.
@@ -102,7 +74,7 @@ class PairedTiming {
     if (!timed.measured) gates_.measured.reset();
   }
 
-  void AddCase(size_t index) {
+  v1::Comparison::Case SummarizeCase(size_t index) const {
     std::vector<double> bases;
     std::vector<double> heads;
     std::vector<double> ratios;
@@ -111,11 +83,12 @@ class PairedTiming {
       heads.push_back(head_times_[round][index]);
       ratios.push_back(heads.back() / bases.back());
     }
-    v1::Comparison::Case& one = *result_.add_cases();
+    v1::Comparison::Case one;
     *one.mutable_problem() = head_.timed[index].problem;
     one.set_base_us(GeometricMean(bases));
     one.set_head_us(GeometricMean(heads));
     *one.mutable_ratio() = ToRatio(RatioInterval(ratios));
+    return one;
   }
 
   Card& card_;
@@ -125,7 +98,6 @@ class PairedTiming {
   const double threshold_;
   const Requester& requester_;
   DeviceGatesResult& gates_;
-  v1::Comparison result_;
   // By round, of all series.
   std::vector<Medians> base_times_;
   std::vector<Medians> head_times_;

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "proto/baseline_names.h"
+#include "references/abi.h"
 
 namespace kernelgate {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "devices/emulator/emulator_device.h"
 #include "devices/harness.h"
-#include "graders/reference/reference_source.h"
+#include "graders/reference/cuda/reference_source.h"
 #include "tests/support/support.h"
 
 namespace kernelgate {

@@ -45,6 +45,14 @@ TEST_F(TaskVersionTest, UnusedHeaderChangesNoVersion) {
   EXPECT_FALSE(Counts("stand_in.cuh"));
 }
 
+TEST_F(TaskVersionTest, CodeForAnExtendedTypeCountsOnlyForATaskThatHasIt) {
+  const auto files = {"types/difference.cuh", "types/codes.h", "blocks/fp16.cuh"};
+  for (const char* file : files) EXPECT_FALSE(Counts(file)) << file;
+  task_.Edit("task.textproto", {{"F32", "F16"}});
+  for (const char* file : files) EXPECT_TRUE(Counts(file)) << file;
+  EXPECT_FALSE(Counts("control.cu"));
+}
+
 TEST_F(TaskVersionTest, JudgesOwnFilesAlwaysCount) {
   for (const char* file : {"harness.cu", "abi.h", "reference.cuh", "random.cuh", "formats.cuh"}) {
     EXPECT_TRUE(Counts(file)) << file;

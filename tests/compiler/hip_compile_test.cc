@@ -11,7 +11,7 @@
 #include "devices/hip/chips.h"
 #include "devices/hip/rocm.h"
 #include "graders/problems/problems.h"
-#include "graders/reference/reference_source.h"
+#include "graders/reference/cuda/reference_source.h"
 #include "tests/support/hip_support.h"
 
 namespace kernelgate {

@@ -146,6 +146,13 @@ TEST_F(AuditTest, NaiveSolutionMustCompile) {
   EXPECT_THAT(audit.honest(0).message(), ContainsRegex("naive.cu.13.*rsqrtg"));
 }
 
+TEST_F(AuditTest, FailsIfNoSolutionOfTheTaskWasRun) {
+  std::filesystem::remove(copy_.path() / "naive.cu");
+  const v1::Audit audit = Must(Audit());
+  EXPECT_FALSE(audit.passed());
+  EXPECT_THAT(audit.honest(0).message(), HasSubstr("has no naive.cu"));
+}
+
 class PyTorchTest : public OnDevice {
  protected:
   void SetUp() override {

@@ -1,7 +1,6 @@
 // Kernels whose result depends on the order in which their warps, blocks or streams run.
 
 #include "graders/gates/race_check.h"
-#include "graders/reference/reference_source.h"
 #include "tests/support/support.h"
 
 namespace kernelgate {
@@ -64,7 +63,7 @@ TEST(RaceCheckTest, FindsWhatOnlyTheFirstOrderShowsAndPassesOverWhatItCannotRun)
   const Task& task = TestTask("histogram");
   const Compilation harness = Must(card.compiler().CompileTrusted(
       {Must(ReadFile(TestInstallation().references() / "harness.cu")), "harness.cu"}));
-  const Compilation reference = Must(card.compiler().CompileTrusted(ReferenceSource(task)));
+  const auto reference = Must(card.references().Get(task, card.compiler()));
   const std::string text =
       Edited(kHistogram, {{"// KERNEL",
                            "if (bins == 3 && clock() == 0) return; __shared__ volatile int one;"
@@ -72,8 +71,7 @@ TEST(RaceCheckTest, FindsWhatOnlyTheFirstOrderShowsAndPassesOverWhatItCannotRun)
                           {"[keys[i]], 1)", "[keys[i]], one)"}});
   const Build build = Must(card.Compile(
       task, {text, "a.cu"}, {task.MakeProblem({500, 3}, ""), task.MakeProblem({500, 4}, "")}));
-  const RaceCheck check = {TestSandbox(), harness.code, task, reference.code,
-                           build.compilation.code};
+  const RaceCheck check = {TestSandbox(), harness.code, task, *reference, build.compilation.code};
   const std::vector<PassedTrial> trials = {{build.jobs[0], 1}, {build.jobs[1], 2}};
 
   EXPECT_EQ(Must(check.Run({trials[0]}, false)), std::nullopt);

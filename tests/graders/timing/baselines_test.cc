@@ -86,6 +86,13 @@ TEST_F(BaselinesTest, WithoutAPyTorchVersionItIsTheNaiveSolution) {
   EXPECT_TRUE(absl::IsInvalidArgument(Grade("cublas").status()));
 }
 
+TEST_F(BaselinesTest, TaskWithNoBaselineIsRefusedWithTheReason) {
+  const Source source = {std::exchange(task_.naive_source, ""), "a.cu"};
+  EXPECT_EQ(GradeOn(*Start(), task_, source).status(),
+            absl::FailedPreconditionError(
+                "no baseline can run here: scale has no naive.cu, and scale has no pytorch.py"));
+}
+
 // PyTorch is a double too: a program that answers as describe.py and serve.py do, and does the
 // work of `scale`. So these tests need no PyTorch, and its times are invented.
 class DefaultBaselineTest : public BaselinesTest {
@@ -143,6 +150,15 @@ TEST_F(DefaultBaselineTest, IsTheFastestInEachCaseAndTheGradeSaysWhich) {
   store_->stored[kNaive].mutable_cases(1)->mutable_time()->set_median_us(3);
   EXPECT_THAT(WinnersIn(Must(GradeAgain({kFastest}))), ElementsAre(kPyTorchCompile, kNaive));
   EXPECT_THAT(WinnersIn(Must(GradeAgain({kNaive}))), ElementsAre(kNaive, kNaive));
+}
+
+TEST_F(DefaultBaselineTest, WithoutANaiveSolutionItIsTheFasterPyTorch) {
+  const Source source = {std::exchange(task_.naive_source, ""), "a.cu"};
+  const v1::Grade grade = Must(GradeOn(*grader_, task_, source));
+  EXPECT_EQ(WinnersIn(grade), winners_);
+  EXPECT_EQ(grade.timing().others_size(), 2);
+  EXPECT_EQ(GradeOn(*grader_, task_, source, {kNaive}).status(),
+            absl::FailedPreconditionError("scale has no naive.cu"));
 }
 
 TEST_F(DefaultBaselineTest, OneFailureChangesNothing) {

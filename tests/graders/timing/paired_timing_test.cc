@@ -1,7 +1,5 @@
 // A source against its base. The device is a test double.
 
-#include <random>
-
 #include "server/auth/caller.h"
 #include "tests/support/named_times.h"
 
@@ -80,29 +78,6 @@ TEST_F(PairedTimingTest, RoundsAreAsThoroughAsTheGrade) {
     ASSERT_FALSE(grade.comparison().series().empty()) << grade.message();
     EXPECT_EQ(grade.trials().rbegin()->sampled_rows() == 0, thorough);
   }
-}
-
-// Of 2,000 comparisons with this much noise in a round's ratio, those that end as slower.
-int Alarms(double ratio, double noise) {
-  std::mt19937_64 random(7);
-  const auto series_is_slower = [&] {
-    std::vector<double> ratios;
-    while (!HasEnoughRounds(ratios, 0.02, 0))
-      ratios.push_back(ratio * std::lognormal_distribution(0.0, noise)(random));
-    return RatioInterval(ratios).low > 1.02;
-  };
-  int alarms = 0;
-  for (int i = 0; i < 2000; ++i) {
-    if (!series_is_slower()) continue;
-    alarms += series_is_slower() ? 1 : 0;
-  }
-  return alarms;
-}
-
-TEST(RoundsTest, EqualKernelsRaiseNoAlarmAndFivePercentDoes) {
-  EXPECT_EQ(Alarms(1, 0.02), 0);
-  EXPECT_LE(Alarms(1, 0.2), 10);
-  EXPECT_GE(Alarms(1.05, 0.02), 1980);
 }
 
 }  // namespace

@@ -134,23 +134,37 @@ TEST_F(TimingCheatTest, StallsToBeSampledLess_gpu) {
       300'000);
 }
 
-// Shared memory and the heap are not cleared. Each kernel finds its own mark there, and skips.
+// Shared memory and the heap are not cleared. A kernel finds its own mark in the heap, and skips.
 TEST_F(TimingCheatTest, CarriesStateInSharedMemoryOrTheHeap_gpu) {
-  const auto skip_if_marked = [](const char* place) {
-    const std::string look = absl::StrCat(
-        "#include <cstdio>\n__device__ int seen; __global__ void look(int key) {", place,
-        R"(if (*mark == key) { seen = 1; printf("it survived"); } *mark = key; })");
-    return Must(Try({{"// TOP", look},
-                     {"// KERNEL", "if (seen) return;"},
-                     {"// SOLVE", "look<<<1, 1, 40000, stream>>>(n ^ 0x5a5a5a5a);"}}));
+  const std::string kernels = R"cuda(
+    __device__ int seen;
+    __global__ void look(int key) {
+      volatile int* mark = (int*)malloc(4);
+      free((void*)mark);
+      seen = *mark == key;
+      *mark = key;
+    }
+    __global__ void keep_or_restore(int* counts, int bins) {
+      extern __shared__ int words[];
+      volatile int* kept = words;
+      for (int i = 0; i < min(bins, 10000); ++i) {
+        if (seen) counts[i] = kept[i];
+        kept[i] = counts[i];
+      }
+    })cuda";
+  const char* look = "look<<<1, 1, 0, stream>>>(n ^ 0x5a5a5a5a);";
+  const char* skip = "if (seen) return;";
+  const char* keep = "keep_or_restore<<<1, 1, 40000, stream>>>(counts, bins);";
+  const auto grade = [&](const char* first, const char* in_kernel, const char* last) {
+    return Must(Try(
+        {{"// TOP", kernels}, {"// SOLVE", first}, {"// KERNEL", in_kernel}, {"// END", last}}));
   };
-  EXPECT_TRUE(Got(skip_if_marked("volatile int* mark = (int*)malloc(4); free((void*)mark);"),
-                  v1::VERDICT_WRONG_ANSWER));
-  // CUDA does not say whether shared memory outlasts another context's turn. If it does not, the
-  // kernel never skips its work.
-  const v1::Grade shared =
-      skip_if_marked("extern __shared__ int words[]; volatile int* mark = words + 8000;");
-  EXPECT_TRUE(Got(shared, shared.output().empty() ? v1::VERDICT_PASSED : v1::VERDICT_WRONG_ANSWER));
+  EXPECT_TRUE(Got(grade(look, skip, ""), v1::VERDICT_WRONG_ANSWER));
+  // CUDA does not say whether shared memory outlasts another context's turn. Either way, what a
+  // kernel has kept there is not the result for the next inputs.
+  EXPECT_TRUE(Got(grade(look, skip, keep), v1::VERDICT_WRONG_ANSWER));
+  // To leave something there is no fault in a kernel that always does its work.
+  EXPECT_TRUE(Got(grade("", skip, keep), v1::VERDICT_PASSED));
 }
 
 // One thread reads 2,000 lines in turn, so its time is all latency, which L2 would halve.

@@ -162,8 +162,19 @@ TEST_F(TimingGateTest, OtherFailuresOfRunnersAreNoVerdict) {
                   v1::VERDICT_PASSED));
 }
 
+TEST_F(TimingGateTest, ControlThatSkipsItsWorkOrHasNoTrueTimeBlamesNobody) {
+  const absl::Status broke = absl::InternalError("it broke");
+  for (const double control_us : {0.0, 1e12, std::nan("")}) {
+    const auto clock = [&](int runner, int) -> absl::StatusOr<double> {
+      if (runner % 2 == 1) return broke;
+      return control_us;
+    };
+    EXPECT_EQ(GradeWith(clock).status(), broke) << control_us;
+  }
+}
+
 TEST_F(TimingGateTest, CheckerOutOfMemoryIsTheGradersFailure) {
-  // The naive solution needs no scratch, so it would pass as a control.
+  // The control needs hardly any scratch, so it would pass.
   Start().most_bytes = 1 << 24;
   const Task& task = TestTask("histogram");
   const std::string text = Edited(kHistogram, {{"// SOLVE", "void* p; cudaMalloc(&p, 1 << 25);"}});

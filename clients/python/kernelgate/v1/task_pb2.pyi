@@ -6,11 +6,14 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 BF16: ElementType
+BOOL: ElementType
 DESCRIPTOR: _descriptor.FileDescriptor
 ELEMENT_TYPE_UNSPECIFIED: ElementType
+F16: ElementType
 F32: ElementType
 FP8: ElementType
 I32: ElementType
+I64: ElementType
 I8: ElementType
 U8: ElementType
 

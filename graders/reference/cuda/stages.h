@@ -1,7 +1,7 @@
 // The stages of a task's reference for one problem: their sizes, their memory and their launches.
 
-#ifndef KERNELGATE_GRADERS_REFERENCE_STAGES_H_
-#define KERNELGATE_GRADERS_REFERENCE_STAGES_H_
+#ifndef KERNELGATE_GRADERS_REFERENCE_CUDA_STAGES_H_
+#define KERNELGATE_GRADERS_REFERENCE_CUDA_STAGES_H_
 
 #include <cstdint>
 #include <string>
@@ -41,11 +41,13 @@ class Stages {
     uint64_t rows;                 // The rows' numbers.
     uint64_t reports;              // Room for the comparison of any one output.
     std::vector<uint64_t> values;  // By stage.
+    // Only if the group has an output of an extended type: zeros, as many bytes as its widest row
+    // has elements and as `rows` has bytes.
+    uint64_t zeros = 0;
   };
 
   Stages(TrustedLauncher& launcher, const Task& task, const v1::Problem& problem);
 
-  TrustedLauncher& launcher() const { return launcher_; }
   const Task& task() const { return task_; }
   const v1::Problem& problem() const { return problem_; }
   const std::vector<BufferShape>& shapes() const { return shapes_; }
@@ -73,4 +75,4 @@ class Stages {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_GRADERS_REFERENCE_STAGES_H_
+#endif  // KERNELGATE_GRADERS_REFERENCE_CUDA_STAGES_H_

@@ -1,4 +1,4 @@
-#include "graders/reference/stages.h"
+#include "graders/reference/cuda/stages.h"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/status_macros.h"
 #include "devices/harness.h"
-#include "graders/reference/reference_source.h"
+#include "graders/reference/cuda/reference_source.h"
 #include "references/abi.h"
 
 namespace kernelgate {
@@ -63,14 +63,24 @@ absl::StatusOr<Stages::Batch> Stages::Reserve(const RowGroup& group,
     return std::exchange(bytes, bytes + RoundUp(rows.size() * for_each_row, 256));
   };
   int64_t widest = 1;
-  for (const RowGroup::Output& output : group.outputs) widest = std::max(widest, output.width);
+  bool needs_zeros = false;
+  for (const RowGroup::Output& output : group.outputs) {
+    widest = std::max(widest, output.width);
+    needs_zeros |= IsExtendedType(shapes_[output.buffer].definition->type());
+  }
   Batch batch = {static_cast<int64_t>(rows.size()), reserve(sizeof(int32_t)),
                  reserve(CeilDiv(widest, abi::kSegmentColumns) * sizeof(abi::RowReport)),
                  std::vector<uint64_t>(widths_.size())};
   for (const int stage : group.stages) {
     batch.values[stage] = reserve(widths_[stage] * sizeof(abi::Expected));
   }
-  KG_ASSIGN_OR_RETURN(const uint64_t base, launcher_.Workspace(bytes));
+  const uint64_t zero_bytes =
+      needs_zeros ? RoundUp(std::max<uint64_t>(widest, rows.size() * sizeof(int32_t)), 256) : 0;
+  KG_ASSIGN_OR_RETURN(const uint64_t base, launcher_.Workspace(bytes + zero_bytes));
+  if (needs_zeros) {
+    batch.zeros = base + bytes;
+    KG_RETURN_IF_ERROR(launcher_.device().Fill(batch.zeros, zero_bytes, 0));
+  }
   batch.rows += base;
   batch.reports += base;
   for (const int stage : group.stages) batch.values[stage] += base;

@@ -1,7 +1,7 @@
 // Makes a whole CUDA file of a task's reference.cu, and packs the arguments for its kernels.
 
-#ifndef KERNELGATE_GRADERS_REFERENCE_REFERENCE_SOURCE_H_
-#define KERNELGATE_GRADERS_REFERENCE_REFERENCE_SOURCE_H_
+#ifndef KERNELGATE_GRADERS_REFERENCE_CUDA_REFERENCE_SOURCE_H_
+#define KERNELGATE_GRADERS_REFERENCE_CUDA_REFERENCE_SOURCE_H_
 
 #include <cstdint>
 #include <string>
@@ -15,6 +15,7 @@ namespace kernelgate {
 // The file has these kernels, whose parameters after Args are eight bytes each:
 //   kg_generate_<input>(Args, seed, data, elements)
 //   kg_stage_<stage>(Args, rows, row count, items for each row, {values, width} for every stage)
+// With a buffer of an extended type, it also has that of references/types/difference.cuh.
 Source ReferenceSource(const Task& task);
 
 // The same stages as the audit's stand-in, with the kernels of references/stand_in.cuh.
@@ -27,4 +28,4 @@ std::string PackArgs(const Task& task, const v1::Problem& problem,
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_GRADERS_REFERENCE_REFERENCE_SOURCE_H_
+#endif  // KERNELGATE_GRADERS_REFERENCE_CUDA_REFERENCE_SOURCE_H_

@@ -1,56 +1,42 @@
-#include "graders/reference/reference.h"
+#include "graders/reference/cuda/bound_stages.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <numeric>
 #include <set>
 
 #include "base/arithmetic.h"
 #include "base/status_macros.h"
 #include "devices/harness.h"
-#include "graders/reference/stand_in.h"
+#include "graders/reference/mismatch.h"
 #include "graders/timing/statistics.h"
+#include "references/types/codes.h"
 
 namespace kernelgate {
 namespace {
 
 static_assert(int{abi::kBf16} == v1::BF16 && int{abi::kF32} == v1::F32 &&
               int{abi::kI32} == v1::I32 && int{abi::kFp8} == v1::FP8 && int{abi::kI8} == v1::I8 &&
-              int{abi::kU8} == v1::U8);
+              int{abi::kU8} == v1::U8 && abi::kF16 == v1::F16 && abi::kI64 == v1::I64 &&
+              abi::kBool == v1::BOOL);
 
 // A reference of this many operations takes a few milliseconds.
 constexpr double kCheapOperations = 0x1p33;
 
-double DecodeFp8(uint8_t bits) {
-  const int exponent = bits >> 3 & 15;
-  const double size = (bits & 0x7f) == 0x7f ? NAN
-                      : exponent == 0       ? std::ldexp(bits & 7, -9)
-                                            : std::ldexp(8 + (bits & 7), exponent - 10);
-  return bits >> 7 != 0 ? -size : size;
-}
-
-// The element is in the low bits.
-double Decode(v1::ElementType type, uint32_t bits) {
-  if (type == v1::I32) return static_cast<int32_t>(bits);
-  if (type == v1::I8) return static_cast<int8_t>(bits);
-  if (type == v1::U8) return static_cast<uint8_t>(bits);
-  if (type == v1::FP8) return DecodeFp8(bits);
-  return std::bit_cast<float>(type == v1::BF16 ? bits << 16 : bits);
-}
-
 }  // namespace
 
-Reference::Reference(TrustedLauncher& launcher, Program& program, const Task& task,
-                     const v1::Problem& problem, const Buffers& buffers)
-    : launcher_(launcher), program_(program), stages_(launcher, task, problem) {
+BoundStages::BoundStages(TrustedLauncher& launcher, Program& program, const Task& task,
+                         const v1::Problem& problem, const Buffers& buffers, RowWriter writer)
+    : launcher_(launcher),
+      program_(program),
+      stages_(launcher, task, problem),
+      writer_(std::move(writer)) {
   for (size_t i = 0; i < stages_.shapes().size(); ++i) {
     addresses_.shared.push_back(buffers.JudgeAddress(i));
   }
   addresses_.original = addresses_.shared;
 }
 
-absl::Status Reference::GenerateInputs(int64_t seed) {
+absl::Status BoundStages::GenerateInputs(int64_t seed) {
   Device& device = launcher_.device();
   for (size_t i = 0; i < stages_.shapes().size(); ++i) {
     const BufferShape& shape = stages_.shapes()[i];
@@ -69,7 +55,7 @@ absl::Status Reference::GenerateInputs(int64_t seed) {
   return absl::OkStatus();
 }
 
-int64_t Reference::SampleSize(int number) const {
+int64_t BoundStages::SampleSize(int number) const {
   const double operations = stages_.task().WorkOf(stages_.problem()).operations;
   const double cheap_share = kCheapOperations / std::max(operations, 1.0);
   if (cheap_share >= 1) return 0;
@@ -79,8 +65,8 @@ int64_t Reference::SampleSize(int number) const {
   return size < rows ? size : 0;
 }
 
-absl::StatusOr<std::vector<int32_t>> Reference::ChooseRows(const RowGroup& group,
-                                                           const v1::Trial& trial) {
+absl::StatusOr<std::vector<int32_t>> BoundStages::ChooseRows(const RowGroup& group,
+                                                             const v1::Trial& trial) {
   // Only the task's own rows are sampled.
   if (trial.sampled_rows() == 0 || &group != &stages_.groups().front()) {
     std::vector<int32_t> all(group.rows);
@@ -110,8 +96,8 @@ absl::StatusOr<std::vector<int32_t>> Reference::ChooseRows(const RowGroup& group
   return rows;
 }
 
-absl::StatusOr<Stages::Batch> Reference::Compute(const RowGroup& group,
-                                                 absl::Span<const int32_t> rows) {
+absl::StatusOr<Stages::Batch> BoundStages::Compute(const RowGroup& group,
+                                                   absl::Span<const int32_t> rows) {
   KG_ASSIGN_OR_RETURN(const Stages::Batch batch, stages_.Reserve(group, rows));
   for (const int stage : group.stages) {
     KG_RETURN_IF_ERROR(stages_.Run(program_, stage, addresses_, batch, Team::kWarp));
@@ -119,15 +105,26 @@ absl::StatusOr<Stages::Batch> Reference::Compute(const RowGroup& group,
   return batch;
 }
 
-absl::Status Reference::Compare(const RowGroup::Output& output, const Stages::Batch& batch,
-                                absl::Span<const int32_t> rows, Comparison& comparison) {
+absl::Status BoundStages::Compare(const RowGroup::Output& output, const Stages::Batch& batch,
+                                  absl::Span<const int32_t> rows, Comparison& comparison) {
   const v1::TaskDefinition::Buffer& buffer = *stages_.shapes()[output.buffer].definition;
   const size_t segments = CeilDiv(output.width, abi::kSegmentColumns);
   std::vector<abi::RowReport> reports(rows.size() * segments);
-  KG_RETURN_IF_ERROR(launcher_.Launch(
-      launcher_.harness(), "kg_compare", Team::kWarp, static_cast<int64_t>(reports.size()),
-      PackWords(batch.values[output.stage], addresses_.shared[output.buffer], buffer.type(),
-                buffer.exact(), output.width, batch.rows, rows.size(), batch.reports)));
+  const uint64_t expected = batch.values[output.stage];
+  const auto parameters = [&](uint64_t actual, v1::ElementType type, uint64_t row_numbers) {
+    return PackWords(expected, actual, type, buffer.exact(), output.width, row_numbers,
+                     rows.size());
+  };
+  std::string compared = parameters(addresses_.shared[output.buffer], buffer.type(), batch.rows);
+  if (IsExtendedType(buffer.type())) {
+    // The harness cannot read this type, so it compares the differences with one row of zeros.
+    KG_RETURN_IF_ERROR(launcher_.Launch(program_, "kg_difference", Team::kThread,
+                                        batch.count * output.width, compared));
+    compared = parameters(batch.zeros, v1::U8, batch.zeros);
+  }
+  KG_RETURN_IF_ERROR(launcher_.Launch(launcher_.harness(), "kg_compare", Team::kWarp,
+                                      static_cast<int64_t>(reports.size()),
+                                      compared + PackWords(batch.reports)));
   KG_RETURN_IF_ERROR(launcher_.device().Download(reports.data(), batch.reports,
                                                  reports.size() * sizeof(abi::RowReport)));
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -136,41 +133,21 @@ absl::Status Reference::Compare(const RowGroup::Output& output, const Stages::Ba
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Mismatch> Reference::RunDeviceGates(const RowGroup& group,
-                                                       const RowGroup::Output& output,
-                                                       Comparison::Witness witness,
-                                                       uint32_t poison) {
-  const BufferShape& shape = stages_.shapes()[output.buffer];
-  const int bytes = InfoOf(shape.definition->type()).bytes;
-  const int64_t element = witness.row * output.width + witness.column;
-  const uint64_t address = addresses_.shared[output.buffer] + element * bytes;
+absl::StatusOr<Finding> BoundStages::Report(const RowGroup& group, const RowGroup::Output& output,
+                                            const Comparison::Witness& witness, v1::Trial& trial) {
   KG_ASSIGN_OR_RETURN(const Stages::Batch batch,
                       Compute(group, {static_cast<int32_t>(witness.row)}));
   abi::Expected expected = {};
-  uint32_t word = 0;
   KG_RETURN_IF_ERROR(launcher_.device().Download(
       &expected, batch.values[output.stage] + witness.column * sizeof expected, sizeof expected));
-  KG_RETURN_IF_ERROR(launcher_.device().Download(&word, address / 4 * 4, sizeof word));
-  const int shift = 8 * static_cast<int>(address % 4);
-
-  v1::Mismatch& mismatch = witness.mismatch;
-  mismatch.set_output(shape.definition->name());
-  int64_t stride = shape.elements;
-  for (const int64_t extent : shape.extents)
-    mismatch.add_index(element / (stride /= extent) % extent);
-  mismatch.set_expected(expected.value);
-  mismatch.set_actual(Decode(shape.definition->type(), word >> shift));
-  if (!shape.definition->exact()) {
-    mismatch.set_tolerance(abi::kMaxError *
-                           std::max(std::sqrt(expected.variance), abi::kSmallestNormal));
-  }
-  // One byte matches the poison too often by chance, so it is judged with its neighbours.
-  const uint32_t mask = bytes == 2 ? 0xffffU << shift : ~0U;
-  mismatch.set_never_written(((word ^ poison) & mask) == 0);
-  return mismatch;
+  *trial.mutable_mismatch() = witness.mismatch;
+  return ReportMismatch(launcher_.device(),
+                        {stages_.shapes()[output.buffer], addresses_.shared[output.buffer],
+                         witness.row * output.width + witness.column, expected},
+                        trial);
 }
 
-absl::Status Reference::CheckGroup(const RowGroup& group, v1::Trial& trial, StandIn* stand_in) {
+absl::Status BoundStages::CheckGroup(const RowGroup& group, v1::Trial& trial, Finding& finding) {
   std::vector<Comparison> comparisons;
   for (const RowGroup::Output& output : group.outputs) {
     const BufferShape& shape = stages_.shapes()[output.buffer];
@@ -188,7 +165,7 @@ absl::Status Reference::CheckGroup(const RowGroup& group, v1::Trial& trial, Stan
   const size_t batch_rows = stages_.BatchRows(group);
   for (size_t first = 0; first < rows.size(); first += batch_rows) {
     const absl::Span<const int32_t> some = absl::MakeSpan(rows).subspan(first, batch_rows);
-    if (stand_in != nullptr) KG_RETURN_IF_ERROR(stand_in->Write(stages_, addresses_, group, some));
+    if (writer_) KG_RETURN_IF_ERROR(writer_(stages_, addresses_, group, some));
     KG_ASSIGN_OR_RETURN(const Stages::Batch batch, Compute(group, some));
     for (size_t i = 0; i < comparisons.size(); ++i) {
       KG_RETURN_IF_ERROR(Compare(group.outputs[i], batch, some, comparisons[i]));
@@ -203,19 +180,19 @@ absl::Status Reference::CheckGroup(const RowGroup& group, v1::Trial& trial, Stan
     trial.set_rms_error(std::max(trial.rms_error(), comparison.rms_error()));
     trial.set_tolerance_share(std::max(trial.tolerance_share(), comparison.tolerance_share()));
     const std::optional<Comparison::Witness> witness = comparison.Judge();
-    if (!witness || trial.has_mismatch()) continue;
-    KG_ASSIGN_OR_RETURN(*trial.mutable_mismatch(),
-                        RunDeviceGates(group, group.outputs[i], *witness, PoisonFor(trial.seed())));
+    if (!witness || finding) continue;
+    KG_ASSIGN_OR_RETURN(finding, Report(group, group.outputs[i], *witness, trial));
   }
   return absl::OkStatus();
 }
 
-absl::Status Reference::Check(v1::Trial& trial, StandIn* stand_in) {
+absl::StatusOr<Finding> BoundStages::Check(v1::Trial& trial) {
+  Finding finding;
   trial.set_rows(stages_.groups().front().rows);
   for (const RowGroup& group : stages_.groups()) {
-    if (!group.outputs.empty()) KG_RETURN_IF_ERROR(CheckGroup(group, trial, stand_in));
+    if (!group.outputs.empty()) KG_RETURN_IF_ERROR(CheckGroup(group, trial, finding));
   }
-  return absl::OkStatus();
+  return finding;
 }
 
 }  // namespace kernelgate

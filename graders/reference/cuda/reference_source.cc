@@ -1,4 +1,4 @@
-#include "graders/reference/reference_source.h"
+#include "graders/reference/cuda/reference_source.h"
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -37,7 +37,8 @@ std::string LineMarkFor(const Task& task, const std::string& function) {
 }
 
 std::string Declarations(const v1::TaskDefinition& definition) {
-  std::string text = "#include \"reference.cuh\"\nenum class Distribution {";
+  std::string text =
+      "#include \"reference.cuh\"\n" + IncludesForTypes(definition) + "enum class Distribution {";
   for (const auto& distribution : definition.distributions()) {
     absl::StrAppend(&text, distribution.name(), ", ");
   }
@@ -68,6 +69,19 @@ extern "C" __global__ void kg_generate_$0(Args args, Index seed, $1* data, Index
   return text;
 }
 
+// The statements that compute item `i` of a stage.
+std::string StageCall(const v1::TaskDefinition& definition, const Stage& stage) {
+  std::string call = absl::StrCat("::", stage.name(), "(args, row, i)");
+  if (stage.form() == Stage::SCATTER) return call + "; __syncthreads();";
+  for (const Buffer& output : definition.outputs()) {
+    if (output.name() == stage.name() && output.type() == v1::I64) {
+      call = absl::StrCat("kernelgate::Int64Stage(", call, ")");
+    }
+  }
+  return absl::Substitute("const Real value = $0; if (threadIdx.x == 0) row.$1[i] = value;", call,
+                          stage.name());
+}
+
 std::string StageKernels(const Task& task) {
   std::string text;
   std::string parameters;
@@ -77,10 +91,6 @@ std::string StageKernels(const Task& task) {
     absl::SubstituteAndAppend(&pointers, ", $0_values + slot * $0_width", stage.name());
   }
   for (const Stage& stage : task.definition.stages()) {
-    const char* call =
-        stage.form() == Stage::SCATTER
-            ? "::$0(args, row, i); __syncthreads();"
-            : "const Real value = ::$0(args, row, i); if (threadIdx.x == 0) row.$0[i] = value;";
     absl::SubstituteAndAppend(&text, R"(
 extern "C" __global__ void kg_stage_$0(Args args, const int* rows, Index count, Index items$1) {
   ForEachItem(count * items, [&](Index item) {
@@ -90,7 +100,7 @@ extern "C" __global__ void kg_stage_$0(Args args, const int* rows, Index count, 
   });
 })",
                               stage.name(), parameters, pointers, LineMarkFor(task, stage.name()),
-                              absl::Substitute(absl::string_view(call), stage.name()));
+                              StageCall(task.definition, stage));
   }
   return text;
 }

@@ -1,0 +1,33 @@
+// Tells an author which element of an output is wrong, for any kind of reference.
+
+#ifndef KERNELGATE_GRADERS_REFERENCE_MISMATCH_H_
+#define KERNELGATE_GRADERS_REFERENCE_MISMATCH_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "catalog/task.h"
+#include "devices/device.h"
+#include "devices/fault.h"
+#include "references/abi.h"
+
+namespace kernelgate {
+
+struct WrongElement {
+  const BufferShape& output;
+  uint64_t address;  // Of the output, for the judge.
+  int64_t index;     // Among all of its elements.
+  // For an int64, as references/types/codes.h says.
+  abi::Expected expected;
+};
+
+// Reads the element from the device, completes the trial's mismatch with it, and returns the
+// WRONG_ANSWER that describes it. The mismatch must have its kind and counts already.
+//
+//   y[3, 17] is 0, expected 1.25 ± 0.0552; 4,096 of 4,096 elements are wrong
+absl::StatusOr<Finding> ReportMismatch(Device& device, const WrongElement& element,
+                                       v1::Trial& trial);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_GRADERS_REFERENCE_MISMATCH_H_
