@@ -141,7 +141,9 @@ absl::StatusOr<std::optional<Pending>> Backlog::Next(const std::set<int64_t>& ta
     candidates.reserve(by_owner.size());
     for (const auto& [owner, candidate] : by_owner) candidates.push_back(candidate);
     if (candidates.empty()) return absl::OkStatus();
-    KG_ASSIGN_OR_RETURN(next, SelectPending(connection, pick(candidates)));
+    const std::optional<int64_t> id = pick(candidates);
+    if (!id) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(next, SelectPending(connection, *id));
     return absl::OkStatus();
   }));
   return next;

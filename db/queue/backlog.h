@@ -56,8 +56,8 @@ class Backlog {
   absl::StatusOr<std::vector<Receipt>> FindRepeats(const std::vector<Request>& requests);
 
   // Of each owner's that are not in `taken`, the candidate is the oldest of the highest priority.
-  // `pick` gets at least one. Only those count whose `gpu` is among `lanes`.
-  using Pick = std::function<int64_t(const std::vector<Candidate>&)>;
+  // `pick` gets at least one, and may choose none. Only those count whose `gpu` is among `lanes`.
+  using Pick = std::function<std::optional<int64_t>(const std::vector<Candidate>&)>;
   absl::StatusOr<std::optional<Pending>> Next(const std::set<int64_t>& taken, const Pick& pick,
                                               const std::vector<std::string>& lanes);
 

@@ -72,8 +72,8 @@ class Executor {
   // How many kernels it can time at once.
   virtual int cards() const { return 1; }
 
-  // How many calls at once keep it busy. A fleet has that for each of its pools instead.
-  virtual int slots() const { return 1; }
+  // How many calls at once keep it busy.
+  virtual int slots() { return 1; }
 
   // Empty for a fleet, whose workers each report their own.
   virtual v1::ServerStatus::Compiles ReportCompiles() { return {}; }

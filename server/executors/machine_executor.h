@@ -33,7 +33,7 @@ class MachineExecutor final : public Executor {
                                       const CallListener& listener) override;
   int cards() const override { return judge_->cards(); }
   // One in each compile slot, and for each card one on it and one that is next in line.
-  int slots() const override { return pool_.size().slots + 2 * cards(); }
+  int slots() override { return pool_.size().slots + 2 * cards(); }
   v1::ServerStatus::Compiles ReportCompiles() override;
   void Interrupt() override;
 

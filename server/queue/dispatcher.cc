@@ -70,8 +70,9 @@ std::string Dispatcher::ReuseKeyOf(const v1::Environment& environment) const {
 }
 
 absl::Duration Dispatcher::Pace() {
+  const int slots = std::max(executor_.slots(), 1);
   const absl::MutexLock lock(&mutex_);
-  return attempt_time_ / std::max<int64_t>(std::ssize(taken_), 1);
+  return attempt_time_ / slots;
 }
 
 int Dispatcher::running() {

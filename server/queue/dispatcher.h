@@ -54,7 +54,7 @@ class Dispatcher {
   // Equal where one grade may stand for another.
   std::string ReuseKeyOf(const v1::Environment& environment) const;
 
-  // The time from one grade to the next, of late, with as many taken up as there are now.
+  // The time from one grade to the next, of late, if every slot has work.
   absl::Duration Pace();
 
   int running();

@@ -57,6 +57,7 @@ class ScriptedExecutor : public Executor {
     }
     while (source.starts_with("hold") && !script_.released) {
       if (script_.lost) return absl::UnavailableError("the judge was killed");
+      if (listener.show) listener.show({});
       if (listener.wanted && !listener.wanted()) return absl::CancelledError("cancelled");
       absl::SleepFor(absl::Milliseconds(5));
     }
@@ -87,7 +88,7 @@ class ScriptedExecutor : public Executor {
     return result;
   }
 
-  int slots() const override { return script_.slots; }
+  int slots() override { return script_.slots; }
   void Interrupt() override {}
 
  private:

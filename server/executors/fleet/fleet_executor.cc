@@ -76,6 +76,13 @@ std::shared_ptr<const FleetView> FleetExecutor::ViewFleet() {
   return view_;
 }
 
+int FleetExecutor::slots() {
+  const absl::MutexLock lock(&mutex_);
+  int slots = 0;
+  for (const WorkerPool& pool : view_->pools) slots += pool.slots;
+  return slots;
+}
+
 void FleetExecutor::Survey() {
   FleetView view = {roster_.Pools(), absl::OkStatus()};
   const WorkerPool* const usual = view.Find("");

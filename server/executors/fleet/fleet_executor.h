@@ -43,6 +43,7 @@ class FleetExecutor final : public Executor {
   absl::StatusOr<ipc::CallResult> Run(const Task& task, const ipc::Call& call,
                                       const CallListener& listener) override;
   int cards() const override { return 0; }
+  int slots() override;
   void Interrupt() override;
 
  private:

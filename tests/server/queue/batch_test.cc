@@ -185,6 +185,14 @@ TEST_F(BatchTest, BurstStarvesNobodyAndPriorityOrdersAnOwnersOwn) {
   EXPECT_THAT(script_.sources, ElementsAre("hold", "c1", "t4", "c2", "t1", "t2", "t3", "low"));
 }
 
+TEST_F(BatchTest, OwnerWhoHoldsEverySlotKeepsNoOtherWaiting) {
+  const auto served = Serve();
+  Must(served->As("trainer").Submit(std::vector(10, Fresh("hold"))));
+  Eventually([&] { return script_.running == 2; });
+  for (int i = 0; i < 3; ++i) EXPECT_OK(served->As("ci").Grade(Fresh("a")).status());
+  EXPECT_EQ(script_.started, 5);
+}
+
 TEST_F(BatchTest, FullQueueSaysWhenToRetryAndStillHasRoomForOthers) {
   options_.max_queue = 100;
   const auto served = Serve();
@@ -201,7 +209,7 @@ TEST_F(BatchTest, FullQueueSaysWhenToRetryAndStillHasRoomForOthers) {
   EXPECT_EQ(trailer->second, "500");
 
   EXPECT_THAT(Must(trainer.Submit({HistogramRequest("hold")})), ElementsAre(100));
-  EXPECT_OK(served->As("ci").Submit({Fresh("a")}).status());
+  EXPECT_OK(served->As("ci").Submit({Fresh("hold")}).status());
   EXPECT_TRUE(Refused(served->As("ci").Submit({Fresh("a")}), Code::kResourceExhausted));
 }
 
