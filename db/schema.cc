@@ -232,19 +232,20 @@ CREATE TABLE run_steps (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
+// It drops no column, since for each SQLite would rewrite every source, through a temporary file of
+// their size. ConvertColumnsToSpecs fills `spec`.
 constexpr char kMigration6[] = R"sql(
--- kernelgate.ipc.GradeSpec, without what `source` has
-ALTER TABLE submissions ADD COLUMN spec BLOB NOT NULL DEFAULT x'';
+ALTER TABLE submissions RENAME COLUMN asked_base TO spec;  -- kernelgate.ipc.GradeSpec
 ALTER TABLE grades RENAME COLUMN rig_sha256 TO reuse_key;
 )sql";
 
 // The first submission after `id`, from the columns of schema 5 and without its source. Advances
-// `id` to it, or sets it to 0 if there is none.
+// `id` to it, or sets it to 0 if there is none. The row's `spec` still holds a v1::Base.
 absl::StatusOr<SpecColumns> SelectNextOfSchema5(Connection& connection, int64_t& id) {
   SpecColumns columns;
   KG_RETURN_IF_ERROR(connection.ForEachRow(
       "SELECT id, source_sha256, task, file_name, flaw, asked_route, asked_thorough, "
-      "asked_baseline, asked_gpu, asked_others, asked_base, owner, run, model, confirms "
+      "asked_baseline, asked_gpu, asked_others, spec, owner, run, model, confirms "
       "FROM submissions WHERE id > ? ORDER BY id LIMIT 1",
       {std::exchange(id, 0)},
       [&](int64_t next, const std::string& source_sha256, const std::string& task,
@@ -287,20 +288,11 @@ absl::StatusOr<SpecColumns> SelectNextOfSchema5(Connection& connection, int64_t&
 absl::Status ConvertColumnsToSpecs(Connection& connection) {
   for (int64_t id = 0;;) {
     KG_ASSIGN_OR_RETURN(const SpecColumns columns, SelectNextOfSchema5(connection, id));
-    if (id == 0) break;
+    if (id == 0) return absl::OkStatus();
     KG_RETURN_IF_ERROR(connection.Run(
-        "UPDATE submissions SET spec = ?, digest = iif(digest IS NULL, NULL, ?), asked_base = x'' "
-        "WHERE id = ?",
+        "UPDATE submissions SET spec = ?, digest = iif(digest IS NULL, NULL, ?) WHERE id = ?",
         {Blob{columns.spec.SerializeAsString()}, columns.Digest(), id}));
   }
-  return connection.RunScript(R"sql(
-ALTER TABLE submissions DROP COLUMN asked_others;
-ALTER TABLE submissions DROP COLUMN run;
-ALTER TABLE submissions DROP COLUMN model;
-ALTER TABLE submissions DROP COLUMN asked_gpu;
-ALTER TABLE submissions DROP COLUMN asked_base;
-ALTER TABLE submissions DROP COLUMN confirms;
-)sql");
 }
 
 }  // namespace

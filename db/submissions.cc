@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "db/timestamps.h"
@@ -31,12 +32,14 @@ absl::StatusOr<int64_t> InsertSubmission(Connection& connection, const SpecColum
   const ipc::GradeSpec& spec = columns.spec;
   return connection.QueryInteger(
       "INSERT INTO submissions (spec, source, source_sha256, digest, request_id, created_at, "
-      "owner, task, file_name, asked_baseline, asked_route, asked_thorough, flaw) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      "owner, task, file_name, asked_baseline, asked_route, asked_thorough, asked_gpu, "
+      "asked_others, flaw, run, model, confirms) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
       {Blob{spec.SerializeAsString()}, Blob{columns.source}, columns.source_sha256,
        columns.Digest(), TextOrNull(request_id), TimestampText(now), spec.owner(), spec.task(),
        FirstFileOf(spec.answer()).name(), spec.baseline(), spec.route(), int64_t{spec.thorough()},
-       spec.no_code_reason()});
+       spec.gpu(), absl::StrJoin(spec.other_baselines(), ","), spec.no_code_reason(), spec.run(),
+       spec.model(), spec.confirms()});
 }
 
 absl::Status InsertFailure(Connection& connection, int64_t id, const absl::Status& failure) {

@@ -2,7 +2,8 @@
 //
 // A row holds its GradeSpec in two columns: `source` has the contents of the answer's first file,
 // and `spec` has the message without them. Nothing else is read to get the message back. The other
-// columns that repeat its fields are for indexes, exports and users' own queries.
+// columns that repeat its fields are for indexes, exports and users' own queries. A new field
+// needs no column.
 
 #ifndef KERNELGATE_DB_SUBMISSIONS_H_
 #define KERNELGATE_DB_SUBMISSIONS_H_

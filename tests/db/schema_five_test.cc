@@ -128,11 +128,12 @@ TEST_F(SchemaFiveTest, EachSubmissionHasTheSpecThatItsRequestGetsToday) {
   }
 }
 
-TEST_F(SchemaFiveTest, ColumnsThatUsersWereShownHoldTheSameInOldAndNewRows) {
+TEST_F(SchemaFiveTest, ColumnsForQueriesHoldTheSameInOldAndNewRows) {
   const auto columns = [](db::Connection connection, int64_t id) {
     return Must(connection.QueryColumn<std::string>(
         "SELECT json_array(owner, task, file_name, hex(source), source_sha256, asked_baseline, "
-        "asked_route, asked_thorough, flaw) FROM submissions WHERE id = ?",
+        "asked_route, asked_thorough, asked_gpu, asked_others, flaw, run, model, confirms) "
+        "FROM submissions WHERE id = ?",
         {id}));
   };
   ASSERT_TRUE(Exits(0, "cp a.db old.db"));
