@@ -1,4 +1,4 @@
-// What the compile routes produce, and their limits.
+// What frontends produce, and their limits.
 
 #ifndef KERNELGATE_COMPILER_COMPILATION_H_
 #define KERNELGATE_COMPILER_COMPILATION_H_
@@ -12,26 +12,28 @@
 
 namespace kernelgate {
 
+// An answer's machine code, and what its compiler said.
 struct Compilation {
-  Finding finding;  // If set, only `diagnostics`, `compiler` and `route` mean anything.
+  Finding finding;  // Against the answer as a whole. If it is set, `code` means nothing.
   std::string diagnostics;
+  // These two are as in v1.Environment: "NVRTC 13.0" and "nvrtc".
   std::string compiler;
-  std::string whole_ptx;
+  std::string route;
   ipc::Code code;
-  std::string route = "";  // As in Environment.compile_route.
-  // The host code as a shared library, on the routes that have no `whole_ptx`.
-  std::string launcher = "";
 };
 
+// What an answer's `solve` asked of the device.
 struct Recording {
-  Finding finding;
+  Finding finding;  // Against the first call that has no plan.
   // One for each call, up to the one with the finding. Not yet validated.
   std::vector<ipc::Plan> plans;
   // These two are as in RecordReply.
   bool lacks_function = false;
-  std::string api_function = "";
+  std::string api_function;
+  std::string output;  // What `solve` printed.
 };
 
+// For each jailed process. A frontend whose tools need more takes a multiple.
 struct CompilerLimits {
   // CPU time decides verdicts. The wall clock is only a backstop, so that load never does.
   sandbox::Limits compile = {.cpu_time = absl::Seconds(60),

@@ -1,95 +1,66 @@
-// Gate 1's machinery: from source to machine code, and from its launcher to launch plans.
-//
-// Jailed processes run one after the other: a compiler, which can read only the toolchain's
-// headers; ptxas; and a recorder, which can read nothing.
+// Chooses the frontends for an answer, and compiles the grader's own kernels.
 
 #ifndef KERNELGATE_COMPILER_COMPILER_H_
 #define KERNELGATE_COMPILER_COMPILER_H_
 
-#include <filesystem>
-#include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/installation.h"
 #include "compiler/compilation.h"
-#include "compiler/compile_cache.h"
-#include "compiler/diagnostics/header_inventory.h"
-#include "compiler/frontends/nvcc/nvcc.h"
-#include "compiler/route.h"
-#include "compiler/source/source.h"
+#include "compiler/frontends/frontend.h"
+#include "compiler/source/source_set.h"
 #include "compiler/toolchain/toolchain.h"
-#include "devices/fault.h"
 #include "kernelgate/ipc/jobs.pb.h"
 #include "sandbox/sandbox.h"
 
 namespace kernelgate {
 
-class Hiprtc;
+// A request's route is that of one frontend, or one of these two.
+inline constexpr char kAutomaticRoute[] = "";
+inline constexpr char kStrictRoute[] = "strict";
 
-// Thread-safe. An error status is always the grader's own failure.
+// For admission, which has no compiler. INVALID_ARGUMENT, with a list of the routes, for one that
+// is none of the above and no built-in frontend's.
+absl::Status CheckRoute(absl::string_view route);
+
+// A list of frontends, with the jail and the target that they are to be run for. Immutable and
+// thread-safe, and it needs no device. Copies are cheap, and share the frontends and their caches.
 class Compiler {
  public:
-  Compiler(sandbox::Sandbox sandbox, Toolchain toolchain, const Installation& installation,
-           ipc::Target target, CompilerLimits limits = {});
+  // With the built-in frontends.
+  Compiler(sandbox::Sandbox sandbox, const Toolchain& toolchain, const Installation& installation,
+           ipc::Target target, const CompilerLimits& limits = {});
+  Compiler(sandbox::Sandbox sandbox, Frontends frontends, ipc::Target target);
 
-  // The same compiler for another target.
-  Compiler For(ipc::Target target) const;
+  // The same frontends for another target, or in a jail with another supervisor.
+  Compiler For(sandbox::Sandbox sandbox, ipc::Target target) const;
 
-  // The routes to try in turn, of which the last decides. FAILED_PRECONDITION if `asked` is one
-  // that this machine or the target lacks.
-  absl::StatusOr<std::vector<Route>> RoutesFor(const Source& source, Route asked) const;
+  const sandbox::Sandbox& sandbox() const { return sandbox_; }
+  const ipc::Target& target() const { return target_; }
 
-  // Takes one route, by default the target's run-time compiler. `types` and `declaration` are those
-  // of the `solve` that the source must define. `options` are further ones for the compiler.
-  absl::StatusOr<Compilation> CompileSubmission(const Source& source,
-                                                const std::vector<std::string>& types,
-                                                const std::string& declaration,
-                                                std::vector<std::string> options = {},
-                                                Route route = Route::kAuto) const;
+  // The frontends to try in turn, of which the last decides. Never empty.
+  //
+  // The automatic route takes each one that is installed and is for the language and the target.
+  // The strict route leaves out the shortcuts among those, unless there is nothing else. Any other
+  // takes the frontend of that name alone. INVALID_ARGUMENT if there is no such route, and
+  // FAILED_PRECONDITION if the machine, the target or the language rules it out.
+  absl::StatusOr<Frontends> FrontendsFor(const SourceSet& sources, absl::string_view route) const;
 
-  absl::StatusOr<Recording> Record(const Compilation& compilation,
-                                   const std::vector<ipc::RecordRequest::Call>& calls) const;
-
-  // For the grader's own kernels, which may include the headers in references/. Never has a
-  // finding.
+  // One module of the grader's own kernels, which may include the headers in references/. It never
+  // has a finding: a source that does not compile is INTERNAL.
   absl::StatusOr<Compilation> CompileTrusted(const Source& source) const;
 
-  // Adds machine code to a compilation that has PTX.
-  absl::Status Assemble(Compilation& compilation) const;
-
  private:
-  // Calls `compile`, and gives a finding only if the machine is not to blame for it.
-  absl::StatusOr<Compilation> RuleOutTheHost(
-      const std::function<absl::StatusOr<Compilation>()>& compile) const;
-  absl::StatusOr<Compilation> CompileAnew(const Source& source,
-                                          const std::vector<std::string>& types,
-                                          const std::string& declaration,
-                                          std::vector<std::string> options, Route route) const;
-  // Changes a front end's error to what its author should be told.
-  absl::Status Explain(const Source& source, Compilation& failed) const;
-  absl::StatusOr<Compilation> Compile(const Source& source, const std::filesystem::path& headers,
-                                      const std::vector<std::string>& options) const;
-  absl::StatusOr<Compilation> CompileWithNvcc(const Source& source, const std::string& entry_point,
-                                              const std::vector<std::string>& options) const;
-  absl::StatusOr<Hiprtc> FindHiprtc() const;
-  absl::StatusOr<Recording> RecordOnEmulator(const Compilation& compilation,
-                                             const std::vector<ipc::RecordRequest::Call>& calls,
-                                             std::string& output) const;
-  absl::StatusOr<sandbox::Result> RunPtxas(const std::string& ptx, std::string& cubin) const;
+  // Those for the language and the target, installed or not.
+  Frontends Suitable(v1::Language language) const;
+  absl::StatusOr<Frontends> Named(const SourceSet& sources, absl::string_view route) const;
 
   sandbox::Sandbox sandbox_;
-  Toolchain toolchain_;
-  Installation installation_;
+  Frontends frontends_;
   ipc::Target target_;
-  CompilerLimits limits_;
-  absl::StatusOr<std::shared_ptr<const Nvcc>> nvcc_;
-  std::shared_ptr<const HeaderInventory> inventory_;
-  // Shared with the compilers for other targets, which have the same toolchain. nvcc's work costs
-  // the most, and has a cache that the others' cannot crowd.
-  std::shared_ptr<CompileCache> cache_ = std::make_shared<CompileCache>();
-  std::shared_ptr<CompileCache> nvcc_cache_ = std::make_shared<CompileCache>();
 };
 
 }  // namespace kernelgate

@@ -31,7 +31,7 @@ struct BlockShape {
   uint32_t y = 1;
 };
 
-// A loaded module. Must not outlive its device.
+// A loaded module of the grader's own kernels. Must not outlive its device.
 class Program {
  public:
   virtual ~Program() = default;
@@ -71,6 +71,7 @@ class Device {
   virtual uint64_t granularity() const = 0;
 
   virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(uint64_t bytes) = 0;
+  // `code` must be one module, and so must the harness of a runner.
   virtual absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) = 0;
   virtual absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) = 0;
   virtual absl::Status Upload(uint64_t address, const void* data, uint64_t bytes) = 0;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
+#include "devices/code.h"
 #include "devices/layout.h"
 #include "devices/target.h"
 
@@ -117,25 +118,38 @@ Finding CheckStep(const Plan::Step& step, const Plan& plan,
   return CheckRange("copy", copy.destination(), copy.bytes(), true, plan, buffers);
 }
 
+bool HasVariable(const ipc::Code& code, const Plan::Variable& variable) {
+  const ipc::Module* module = FindModule(code, variable.module());
+  if (module == nullptr) return false;
+  const auto found = module->symbols().variables().find(variable.name());
+  return found != module->symbols().variables().end() && found->second == variable.bytes();
+}
+
 }  // namespace
 
-Finding CheckAgainstModule(const Plan& plan, const ipc::Symbols& symbols) {
+const ipc::Kernel* FindKernel(const ipc::Code& code, const Plan::Launch& launch) {
+  const ipc::Module* module = FindModule(code, launch.module());
+  if (module == nullptr) return nullptr;
+  const auto found = module->symbols().kernels().find(launch.kernel());
+  return found == module->symbols().kernels().end() ? nullptr : &found->second;
+}
+
+Finding CheckAgainstCode(const Plan& plan, const ipc::Code& code) {
+  int64_t variables = 0;
+  for (const ipc::Module& module : code.modules()) variables += module.symbols().variables_size();
   // Twice the limit leaves room for the names of variables.
-  if (plan.ByteSizeLong() > 2 * kMaxPlanBytes || plan.variables_size() > symbols.variables_size())
+  if (plan.ByteSizeLong() > 2 * kMaxPlanBytes || plan.variables_size() > variables)
     return LaunchError("the plan is too large");
   for (const Plan::Variable& variable : plan.variables()) {
-    const auto found = symbols.variables().find(variable.name());
-    if (found == symbols.variables().end() || found->second != variable.bytes() ||
-        variable.address() < kArenaAddress + kArenaBytes) {
+    if (!HasVariable(code, variable) || variable.address() < kArenaAddress + kArenaBytes) {
       return LaunchError("the plan has a variable that the module lacks");
     }
   }
   for (const Plan::Step& step : plan.steps()) {
     if (!step.has_launch()) continue;
-    const auto found = symbols.kernels().find(step.launch().kernel());
-    if (found == symbols.kernels().end())
-      return LaunchError("the plan has a kernel that the module lacks");
-    const auto& declared = found->second.parameters();
+    const ipc::Kernel* kernel = FindKernel(code, step.launch());
+    if (kernel == nullptr) return LaunchError("the plan has a kernel that the module lacks");
+    const auto& declared = kernel->parameters();
     const size_t bytes =
         declared.empty() ? 0 : declared.rbegin()->offset() + declared.rbegin()->bytes();
     if (step.launch().parameters().size() != bytes) {
@@ -166,8 +180,9 @@ std::vector<ipc::Mapping> ScratchMappings(const Plan& plan) {
   return mappings;
 }
 
-Finding ValidatePlan(const Plan& plan, const std::vector<ipc::Mapping>& arguments,
-                     const ipc::Target& target) {
+Finding ValidatePlan(const Plan& plan, const ipc::Code& code,
+                     const std::vector<ipc::Mapping>& arguments, const ipc::Target& target) {
+  if (Finding finding = CheckAgainstCode(plan, code)) return finding;
   if (plan.steps_size() > kMaxPlanSteps) {
     return LaunchError(
         absl::StrCat("solve makes more than ", kMaxPlanSteps, " launches, memsets and copies"));
@@ -196,12 +211,13 @@ Finding ValidatePlan(const Plan& plan, const std::vector<ipc::Mapping>& argument
   return std::nullopt;
 }
 
-Plan RelocateVariables(Plan plan, const std::function<uint64_t(const std::string&)>& address_of) {
+Plan RelocateVariables(Plan plan,
+                       const std::function<uint64_t(const Plan::Variable&)>& address_of) {
   if (plan.variables().empty()) return plan;
   const auto relocate = [&](uint64_t address) {
     for (const Plan::Variable& variable : plan.variables()) {
       if (Contains(variable.address(), variable.bytes(), address, 0)) {
-        return address_of(variable.name()) + (address - variable.address());
+        return address_of(variable) + (address - variable.address());
       }
     }
     return address;

@@ -13,14 +13,18 @@
 
 namespace kernelgate {
 
-// A plan comes from submitted code. This checks all that can be checked without the kernels, and
-// must pass before the plan is used in any way. `arguments` are the task's buffers.
-Finding ValidatePlan(const ipc::Plan& plan, const std::vector<ipc::Mapping>& arguments,
-                     const ipc::Target& target);
+// A plan comes from submitted code, which may have forged any of it. This checks all that can be
+// checked without running the kernels of `code`, and must pass before the plan is used in any way.
+// `arguments` are the task's buffers.
+Finding ValidatePlan(const ipc::Plan& plan, const ipc::Code& code,
+                     const std::vector<ipc::Mapping>& arguments, const ipc::Target& target);
 
-// A native launcher can forge any plan. This checks that its kernels and variables are the
-// module's.
-Finding CheckAgainstModule(const ipc::Plan& plan, const ipc::Symbols& symbols);
+// The part of ValidatePlan that a recorder can apply to each plan as it arrives: the plan is not
+// too large to keep, and each of its kernels and variables is in the module that it names.
+Finding CheckAgainstCode(const ipc::Plan& plan, const ipc::Code& code);
+
+// The kernel that `launch` names, or null if `code` has no such module or that has no such kernel.
+const ipc::Kernel* FindKernel(const ipc::Code& code, const ipc::Plan::Launch& launch);
 
 // What to add to the message of a finding against a plan: lines on the runtime calls that failed
 // while it was recorded, each starting with a newline. Empty if none did.
@@ -33,9 +37,9 @@ bool HasBranches(const ipc::Plan& plan);
 std::vector<ipc::Mapping> ScratchMappings(const ipc::Plan& plan);
 
 // Replaces each recorded address of a module variable with where it is now. `address_of` returns 0
-// for a variable that the loaded module lacks.
+// for a variable that its loaded module lacks.
 ipc::Plan RelocateVariables(ipc::Plan plan,
-                            const std::function<uint64_t(const std::string&)>& address_of);
+                            const std::function<uint64_t(const ipc::Plan::Variable&)>& address_of);
 
 inline uint64_t Volume(const ipc::Extent& extent) {
   return uint64_t{extent.x()} * extent.y() * extent.z();

@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "compiler/frontends/hip/hiprtc_job.h"
-#include "compiler/jobs.h"
+#include "compiler/frontends/nvcc/read_ptx_job.h"
+#include "compiler/frontends/nvrtc/nvrtc_job.h"
+#include "compiler/record/record_job.h"
 #include "devices/cuda/cuda_player.h"
 #include "devices/cuda/driver.h"
 #include "devices/emulator/emulator_player.h"
@@ -29,7 +31,8 @@ int AnswerOnce(Reply (*job)(const Request&)) {
 int Main(int argc, char** argv) {
   const std::string_view job = argc > 1 ? argv[1] : "";
   if (job == "probe" && argc > 2) return sandbox::ProbeMain(argv[2]);
-  if (job == "compile") return AnswerOnce(CompileJob);
+  if (job == "compile") return AnswerOnce(NvrtcJob);
+  if (job == "read-ptx") return AnswerOnce(ReadPtxJob);
   if (job == "compile-hip") return AnswerOnce(HiprtcJob);
   if (job == "record") return AnswerOnce(RecordJob);
   if (job == "context") {  // For `kernelgate bench`: the least that a runner does.

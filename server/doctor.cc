@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "compiler/frontends/hip/toolchain.h"
+#include "compiler/toolchain/nvcc.h"
 #include "db/store.h"
 #include "devices/cuda/cuda_device.h"
 #include "devices/hip/hip_device.h"
@@ -44,12 +45,12 @@ Checkup CheckDevice(DeviceChoice choice, const absl::StatusOr<std::unique_ptr<De
 std::vector<Checkup> CheckNvcc(const Installation& installation) {
   const absl::StatusOr<Toolchain> toolchain = Toolchain::Find(installation);
   if (!toolchain.ok()) return {};
-  const absl::StatusOr<std::unique_ptr<Nvcc>> nvcc = Nvcc::Find(*toolchain, installation);
+  const absl::StatusOr<Nvcc> nvcc = Nvcc::Find(*toolchain, installation);
   if (!nvcc.ok()) {
     return {{"nvcc", State::kNote, absl::StrCat("only NVRTC is used: ", nvcc.status().message())}};
   }
-  const std::filesystem::path cutlass = (*nvcc)->cutlass();
-  return {{"nvcc", State::kGood, "with " + (*nvcc)->host().driver.string()},
+  const std::filesystem::path cutlass = nvcc->cutlass();
+  return {{"nvcc", State::kGood, "with " + nvcc->host().driver.string()},
           cutlass.empty()
               ? Checkup{"cutlass", State::kNote, "not installed; `make setup` installs it"}
               : Checkup{"cutlass", State::kGood, cutlass.string()}};
@@ -86,16 +87,17 @@ absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, con
   KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find("rmsnorm"));
   KG_ASSIGN_OR_RETURN(const auto grader, Grader::Create(installation, std::move(device)));
   const Source source = {task->naive_source, "naive.cu"};
-  KG_ASSIGN_OR_RETURN(const auto routes, grader->card().compiler().RoutesFor(source, Route::kAuto));
+  KG_ASSIGN_OR_RETURN(const Frontends frontends,
+                      grader->card().compiler().FrontendsFor(SourceSet(source), kAutomaticRoute));
   KG_ASSIGN_OR_RETURN(const sandbox::Sandbox jail, sandbox::Sandbox::Create(installation));
   std::vector<std::string> outcomes;
-  for (const Route route : routes) {
+  for (const auto& frontend : frontends) {
     ipc::Call call;
     ipc::GradeSpec& spec = *call.mutable_spec();
     spec.mutable_answer()->add_files()->set_name(source.file_name);
     spec.mutable_answer()->mutable_files(0)->set_contents(source.text);
     spec.set_baseline(kNaive);
-    if (route != routes.front()) spec.set_route("nvcc");
+    spec.set_route(frontend->traits().route);
     KG_ASSIGN_OR_RETURN(*call.mutable_compiled(), RunCompileStage(grader->card().compiler(), jail,
                                                                   *task, call, grader->Describe()));
     v1::Grade grade = call.compiled().grade();

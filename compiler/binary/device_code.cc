@@ -61,7 +61,8 @@ ipc::Symbols DescribeModule(const Module& module) {
   return symbols;
 }
 
-Finding ExtractDeviceCode(const std::string& whole_ptx, ipc::Code& code) {
+Finding ExtractDeviceCode(const std::string& whole_ptx, ipc::Module& device_code) {
+  if (whole_ptx.size() > kMaxPtxBytes) return CompileError(kTooMuchPtx);
   const absl::StatusOr<std::unique_ptr<Module>> parsed = Module::Parse(whole_ptx);
   if (!parsed.ok())
     return MakeFault(v1::VERDICT_UNSUPPORTED, std::string(parsed.status().message()));
@@ -103,9 +104,9 @@ Finding ExtractDeviceCode(const std::string& whole_ptx, ipc::Code& code) {
   if (variable_bytes > kMaxVariableBytes) {
     return CompileError("the file's __device__ variables take more than the limit of 1 GiB");
   }
-  code.set_ptx(module.TextOf(kept));
-  code.set_has_variables(has_variables);
-  *code.mutable_symbols() = DescribeModule(module);
+  device_code.set_ptx(module.TextOf(kept));
+  device_code.set_has_variables(has_variables);
+  *device_code.mutable_symbols() = DescribeModule(module);
   return std::nullopt;
 }
 

@@ -1,6 +1,8 @@
 #include "compiler/diagnostics/diagnostics.h"
 
+#include <filesystem>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -18,6 +20,29 @@ namespace {
 
 std::vector<absl::string_view> Words(absl::string_view line) {
   return absl::StrSplit(line, absl::ByAnyChar(" \t\","), absl::SkipEmpty());
+}
+
+// Those of `files` that the PTX's .file directives list, by the number that they give them. The
+// directives have whole paths, and the others lie in or below the first file's folder.
+std::map<absl::string_view, absl::string_view> NumberedFiles(
+    const std::vector<absl::string_view>& lines, const std::vector<std::string>& files) {
+  std::map<std::filesystem::path, absl::string_view> numbers;
+  std::filesystem::path folder;
+  for (const absl::string_view line : lines) {
+    if (!absl::StartsWith(line, ".file")) continue;
+    const std::vector<absl::string_view> words = Words(line);  // .file NUMBER PATH
+    if (words.size() != 3) continue;
+    const auto path = std::filesystem::path(std::string(words[2])).lexically_normal();
+    numbers[path] = words[1];
+    if (!files.empty() && path.filename() == files[0]) folder = path.parent_path();
+  }
+  std::map<absl::string_view, absl::string_view> names;
+  for (const std::string& name : files) {
+    if (const auto found = numbers.find(folder / name); found != numbers.end()) {
+      names[found->second] = name;
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -46,13 +71,13 @@ std::string FirstError(absl::string_view log) {
   return "the source does not compile";
 }
 
-std::string MissingHeaderHint(const Source& source, absl::string_view error) {
+std::string MissingHeaderHint(const SourceSet& sources, absl::string_view error) {
   constexpr std::pair<const char*, const char*> kHeaders[] = {
       {"__nv_bfloat16", "cuda_bf16.h"},     {"__nv_fp8_e4m3", "cuda_fp8.h"},
       {"__hip_bfloat16", "hip/hip_bf16.h"}, {"hip_bfloat16", "hip/hip_bfloat16.h"},
       {"__hip_fp8_e4m3", "hip/hip_fp8.h"},  {"hipStream_t", "hip/hip_runtime.h"}};
-  const std::set<std::string> words = source.Words();
-  const std::vector<std::string> included = source.IncludedNames();
+  const std::set<std::string> words = sources.Words();
+  const std::vector<std::string> included = sources.IncludedNames();
   for (const auto& [type, header] : kHeaders) {
     if (!words.contains(type) || absl::c_linear_search(included, header)) continue;
     // cuda_fp16.h declares this one type without defining it, and then no message names it.
@@ -66,22 +91,19 @@ std::string MissingHeaderHint(const Source& source, absl::string_view error) {
   return "";
 }
 
-std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {
+std::string WithSourceLines(absl::string_view log, absl::string_view ptx,
+                            const std::vector<std::string>& files) {
   if (log.empty()) return "";
   const std::vector<absl::string_view> lines = absl::StrSplit(ptx, '\n');
-  std::vector<absl::string_view> file;  // .file NUMBER NAME
-  for (const absl::string_view line : lines) {
-    const bool is_source = absl::EndsWith(line, ".cu\"") || absl::EndsWith(line, ".hip\"");
-    if (absl::StartsWith(line, ".file") && is_source) file = Words(line);
-  }
-  if (file.size() != 3) return std::string(log);
-  file[2].remove_prefix(file[2].rfind('/') + 1);
+  const std::map<absl::string_view, absl::string_view> names = NumberedFiles(lines, files);
+  if (names.empty()) return std::string(log);
 
-  std::vector<absl::string_view> source_lines = {""};  // By line of the PTX, from 1.
+  // A file's name and a line of it, by line of the PTX, from 1.
+  std::vector<std::pair<absl::string_view, absl::string_view>> places(1);
   for (const absl::string_view line : lines) {
     const std::vector<absl::string_view> words = Words(line);  // .loc FILE LINE COLUMN
-    const bool moves = words.size() > 2 && words[0] == ".loc" && words[1] == file[1];
-    source_lines.push_back(moves ? words[2] : source_lines.back());
+    const bool moves = words.size() > 2 && words[0] == ".loc" && names.contains(words[1]);
+    places.push_back(moves ? std::pair(names.at(words[1]), words[2]) : places.back());
   }
 
   std::string text;
@@ -89,9 +111,10 @@ std::string WithSourceLines(absl::string_view log, absl::string_view ptx) {
     const std::pair<absl::string_view, absl::string_view> parts = absl::StrSplit(
         absl::StripPrefix(message, "ptxas kernels.ptx, line "), absl::MaxSplits(';', 1));
     size_t number = 0;
-    if (absl::SimpleAtoi(parts.first, &number) && number < source_lines.size() &&
-        !source_lines[number].empty()) {
-      absl::StrAppend(&text, file[2], "(", source_lines[number], "):", parts.second, "\n");
+    if (absl::SimpleAtoi(parts.first, &number) && number < places.size() &&
+        !places[number].first.empty()) {
+      absl::StrAppend(&text, places[number].first, "(", places[number].second, "):", parts.second,
+                      "\n");
     } else {
       absl::StrAppend(&text, message, "\n");
     }

@@ -7,9 +7,10 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
-#include "compiler/source/source.h"
+#include "compiler/source/source_set.h"
 
 namespace kernelgate {
 
@@ -17,10 +18,12 @@ namespace kernelgate {
 std::string FirstError(absl::string_view log);
 
 // What to add to `error` if it comes of using a type of solve's signature without its header.
-std::string MissingHeaderHint(const Source& source, absl::string_view error);
+std::string MissingHeaderHint(const SourceSet& sources, absl::string_view error);
 
 // Replaces "ptxas kernels.ptx, line 57;" with "solution.cu(12):" where the PTX's line tables allow.
-std::string WithSourceLines(absl::string_view log, absl::string_view ptx);
+// `files` are the names of the answer's files, with the first file first.
+std::string WithSourceLines(absl::string_view log, absl::string_view ptx,
+                            const std::vector<std::string>& files);
 
 // By symbol, the bytes that each thread spills, from the warnings of `ptxas --warn-on-spills`.
 std::map<std::string, uint32_t> SpilledBytes(absl::string_view log);

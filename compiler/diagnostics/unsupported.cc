@@ -78,6 +78,13 @@ bool MayBeAHostHeader(const std::string& name, const InstalledParts& installed) 
          IsToolkitHeader("/usr/include", name) || IsCutlassHeader(installed.cutlass, name);
 }
 
+// Something that the answer uses and that only a host compiler provides.
+std::optional<std::string> HostOnlyFeature(const SourceSet& sources) {
+  return sources.FirstUsed({"std::vector", "std::string", "std::map", "std::unordered_map",
+                            "std::function", "std::mutex", "std::call_once", "std::chrono", "throw",
+                            "thrust::", "cub::Device*", "cutlass::", "cute::", "CUtensorMap"});
+}
+
 Finding NeedsNvcc(const std::optional<std::string>& feature, const InstalledParts& installed) {
   if (!feature) return std::nullopt;
   return Unsupported(*feature, installed.nvcc.ok()
@@ -87,24 +94,24 @@ Finding NeedsNvcc(const std::optional<std::string>& feature, const InstalledPart
 
 }  // namespace
 
-absl::StatusOr<Finding> ExplainUnsupported(const Source& source, const Compilation& failed,
+absl::StatusOr<Finding> ExplainUnsupported(const SourceSet& sources, const Compilation& failed,
+                                           const CompilerKind& kind,
                                            const InstalledParts& installed) {
-  const bool for_amd = failed.route == "hiprtc";
-  const bool by_nvrtc = failed.route == "nvrtc";
-  const bool is_hip = for_amd || source.language() == v1::LANGUAGE_HIP;
+  const bool for_amd = kind.for_amd;
+  const bool is_hip = for_amd || sources.language() == v1::LANGUAGE_HIP;
   const std::string& error = failed.finding->message();
-  for (const auto& [name, text] : LibraryHeaders(source, installed.headers)) {
+  for (const auto& [name, text] : LibraryHeaders(sources, installed.headers)) {
     if (error.starts_with(name + ": ")) return std::nullopt;  // We refuse it on purpose.
   }
   KG_ASSIGN_OR_RETURN(const bool invents, InventsAName(installed.toolkit, failed.diagnostics));
   if (invents) return std::nullopt;
 
-  const std::vector<std::string> included = source.IncludedNames();
+  const std::vector<std::string> included = sources.IncludedNames();
   const std::vector<std::string> undeclared = UndeclaredNames(error);
   const std::string unopened = UnopenedHeader(error);
   if (absl::c_linear_search(included, unopened)) {
     if (Finding finding = ExplainMissingHeader(unopened, for_amd, installed)) return finding;
-    if (!by_nvrtc || !MayBeAHostHeader(unopened, installed)) return std::nullopt;
+    if (!kind.lacks_host_headers || !MayBeAHostHeader(unopened, installed)) return std::nullopt;
   } else if (error.starts_with('/') && !error.starts_with(installed.headers.string()) &&
              !absl::StrContains(error, "/c++/")) {
     // The error is inside a vendor's header, which the machine has but which does not fit ours.
@@ -115,14 +122,14 @@ absl::StatusOr<Finding> ExplainUnsupported(const Source& source, const Compilati
     KG_ASSIGN_OR_RETURN(Finding finding,
                         ExplainMissingHipName(undeclared[0], error, for_amd, installed));
     if (finding) return finding;
-  } else if (is_hip && !for_amd && source.Words().contains("ext_vector_type")) {
+  } else if (is_hip && !for_amd && sources.Words().contains("ext_vector_type")) {
     // NVIDIA's compilers ignore the attribute, and fail where its type is used.
     return Unsupported("ext_vector_type", kOnlyOnAmd);
   }
-  if (!by_nvrtc) return std::nullopt;
+  if (!kind.lacks_host_headers) return std::nullopt;
   const bool lacks_runtime =
       !undeclared.empty() && undeclared[0].starts_with("cuda") && LooksLikeApiName(undeclared[0]);
-  return NeedsNvcc(lacks_runtime ? undeclared[0] : source.HostOnlyFeature(), installed);
+  return NeedsNvcc(lacks_runtime ? undeclared[0] : HostOnlyFeature(sources), installed);
 }
 
 absl::StatusOr<ipc::Fault> ExplainMissingApiFunction(const std::filesystem::path& toolkit,

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/compilation.h"
-#include "compiler/source/source.h"
+#include "compiler/source/source_set.h"
 #include "devices/fault.h"
 
 namespace kernelgate {
@@ -23,8 +23,16 @@ struct InstalledParts {
   absl::Status nvcc;              // Why there is none.
 };
 
+// What decides which real names and headers a compiler lacks.
+struct CompilerKind {
+  bool for_amd = false;
+  bool lacks_host_headers =
+      false;  // It has no standard library, and only part of the runtime's API.
+};
+
 // What to say in place of the compile error of `failed`, if anything.
-absl::StatusOr<Finding> ExplainUnsupported(const Source& source, const Compilation& failed,
+absl::StatusOr<Finding> ExplainUnsupported(const SourceSet& sources, const Compilation& failed,
+                                           const CompilerKind& kind,
                                            const InstalledParts& installed);
 
 // The finding for a launcher's call of `symbol`, which is spelled like one of CUDA's or HIP's

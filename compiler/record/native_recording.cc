@@ -46,15 +46,16 @@ absl::StatusOr<ipc::Fault> ExplainSilence(const sandbox::Result& result,
 
 absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
                                          const Installation& installation,
-                                         const ipc::Target& target, const Compilation& compilation,
+                                         const ipc::Target& target, const std::string& launcher,
+                                         const ipc::Code& code,
                                          const std::vector<ipc::RecordRequest::Call>& calls,
-                                         sandbox::Limits limits, std::string& output) {
+                                         sandbox::Limits limits) {
   // A launcher that sleeps uses no CPU time. This is far more than load can explain.
   limits.wall_time = std::min(limits.wall_time, 4 * limits.cpu_time);
-  KG_ASSIGN_OR_RETURN(const ScopedFd launcher, SealedFile(compilation.launcher));
+  KG_ASSIGN_OR_RETURN(const ScopedFd library, SealedFile(launcher));
   ipc::RecordRequest request;
   *request.mutable_target() = target;
-  *request.mutable_symbols() = compilation.code.symbols();
+  *request.mutable_symbols() = code.modules(0).symbols();
   request.add_calls();
   sandbox::Command command;
   command.program = installation.recorder();
@@ -70,7 +71,7 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
     command.limits.wall_time = std::max(limits.wall_time - waited, limits.cpu_time);
     KG_ASSIGN_OR_RETURN(const std::unique_ptr<sandbox::Child> child, sandbox.Start(command));
     sandbox::Channel& channel = child->channel();
-    if (!channel.Send(request.SerializeAsString(), {launcher.get()}).ok() ||
+    if (!channel.Send(request.SerializeAsString(), {library.get()}).ok() ||
         !channel.Receive().ok()) {
       return GraderFailure("the recorder", child->Wait(), limits);
     }
@@ -79,7 +80,7 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
     const sandbox::Result& result = child->Wait();
     waited += result.wall_time;
     spent += result.cpu_time;
-    output = result.output;
+    recording.output = result.output;
 
     if (!reply.ok()) {
       KG_ASSIGN_OR_RETURN(recording.finding, ExplainSilence(result, limits));
@@ -89,7 +90,7 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
     } else if (reply->plans_size() != 1) {
       recording.finding = MakeFault(v1::VERDICT_LAUNCH_ERROR, kInterfered);
     } else {
-      recording.finding = CheckAgainstModule(reply->plans(0), compilation.code.symbols());
+      recording.finding = CheckAgainstCode(reply->plans(0), code);
     }
     if (recording.finding) break;
     recording.plans.push_back(std::move(*reply->mutable_plans(0)));

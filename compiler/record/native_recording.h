@@ -8,6 +8,7 @@
 #ifndef KERNELGATE_COMPILER_RECORD_NATIVE_RECORDING_H_
 #define KERNELGATE_COMPILER_RECORD_NATIVE_RECORDING_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,12 +18,14 @@
 
 namespace kernelgate {
 
-// The calls share the CPU time of `limits`. `output` is what the last of them printed.
+// `launcher` is a shared library, and `code` has the one module whose kernels it launches. The
+// calls share the CPU time of `limits`. An error is the grader's own failure, or CANCELLED.
 absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
                                          const Installation& installation,
-                                         const ipc::Target& target, const Compilation& compilation,
+                                         const ipc::Target& target, const std::string& launcher,
+                                         const ipc::Code& code,
                                          const std::vector<ipc::RecordRequest::Call>& calls,
-                                         sandbox::Limits limits, std::string& output);
+                                         sandbox::Limits limits);
 
 }  // namespace kernelgate
 

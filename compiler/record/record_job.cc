@@ -1,4 +1,5 @@
-#include "compiler/jobs.h"
+#include "compiler/record/record_job.h"
+
 #include "compiler/record/recorder.h"
 #include "compiler/source/entry_point.h"
 #include "devices/fault.h"

@@ -58,10 +58,10 @@ const RefusedLibrary* LibraryOfHeader(const std::string& name) {
 
 }  // namespace
 
-std::map<std::string, std::string> LibraryHeaders(const Source& source,
+std::map<std::string, std::string> LibraryHeaders(const SourceSet& sources,
                                                   const std::filesystem::path& headers) {
   std::map<std::string, std::string> texts;
-  for (const std::string& name : source.IncludedNames()) {
+  for (const std::string& name : sources.IncludedNames()) {
     const RefusedLibrary* library = LibraryOfHeader(name);
     if (library == nullptr || texts.size() == kMaxLibraryHeaders) continue;
     const std::set<std::string> allowed = absl::StrSplit(library->headers, ' ');
@@ -73,11 +73,13 @@ std::map<std::string, std::string> LibraryHeaders(const Source& source,
   return texts;
 }
 
-std::optional<std::string> LibraryAdvice(const Source& source, const std::string& error) {
+bool IsLibraryHeader(const std::string& name) { return LibraryOfHeader(name) != nullptr; }
+
+std::optional<std::string> LibraryAdvice(const SourceSet& sources, const std::string& error) {
   // Compilers quote the name, after the file's name and the word "error".
   const std::string said =
       absl::AsciiStrToLower(error.substr(std::min(error.find("error"), error.size())));
-  for (const std::string& name : source.IncludedNames()) {
+  for (const std::string& name : sources.IncludedNames()) {
     const RefusedLibrary* library = LibraryOfHeader(name);
     if (library == nullptr || library->stand_in == nullptr) continue;
     for (const char* quote : {"\"", "'"}) {

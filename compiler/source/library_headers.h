@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/source/source.h"
+#include "compiler/source/source_set.h"
 
 namespace kernelgate {
 
@@ -17,16 +17,19 @@ inline constexpr char kOwnMessage[] = "kernelgate: ";
 // Where a compiler that reads only files gets the stand-ins, within its temporary folder.
 inline constexpr char kLibraryFolder[] = "libraries";
 
-// By name, a stand-in for each header of such a library that the source may include, whether or not
+// By name, a stand-in for each header of such a library that a file may include, whether or not
 // the real one is installed. A BLAS or DNN library's leads to kernelgate/libraries/ in `headers`,
 // which declares no function that does work. PyTorch's is one #error. This is no boundary: nothing
 // links these libraries.
-std::map<std::string, std::string> LibraryHeaders(const Source& source,
+std::map<std::string, std::string> LibraryHeaders(const SourceSet& sources,
                                                   const std::filesystem::path& headers);
+
+// Whether an #include of this name gets a stand-in.
+bool IsLibraryHeader(const std::string& name);
 
 // The advice to give in place of a compiler's `error`, if that is about a name which the stand-in
 // of an included library lacks.
-std::optional<std::string> LibraryAdvice(const Source& source, const std::string& error);
+std::optional<std::string> LibraryAdvice(const SourceSet& sources, const std::string& error);
 
 }  // namespace kernelgate
 

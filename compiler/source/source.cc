@@ -24,21 +24,6 @@ std::string PlainFileName(absl::string_view path) {
 
 bool IsIdentifierCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
-// The first of `features` that the code has as whole words. A scope or a family may go on.
-std::optional<std::string> FirstUsed(absl::string_view text,
-                                     std::initializer_list<std::string> features) {
-  const std::string code = BareCode(text);
-  for (const std::string& feature : features) {
-    for (size_t at = code.find(feature); at != code.npos; at = code.find(feature, at + 1)) {
-      const bool starts_word = at == 0 || !IsIdentifierCharacter(code[at - 1]);
-      const bool is_prefix = feature.ends_with("::") || feature == "cub::Device";
-      const bool ends_word = is_prefix || !IsIdentifierCharacter(code[at + feature.size()]);
-      if (starts_word && ends_word) return feature;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 absl::StatusOr<Source> Source::FromBytes(absl::string_view bytes, absl::string_view file_name) {
@@ -55,16 +40,18 @@ absl::StatusOr<Source> Source::FromBytes(absl::string_view bytes, absl::string_v
   return Source{std::move(text), PlainFileName(file_name)};
 }
 
-std::optional<std::string> Source::HostOnlyFeature() const {
-  return FirstUsed(text, {"std::vector", "std::string", "std::map", "std::unordered_map",
-                          "std::function", "std::mutex", "std::call_once", "std::chrono", "throw",
-                          "thrust::", "cub::Device", "cutlass::", "cute::", "CUtensorMap"});
-}
-
-bool Source::NeedsHostPass() const {
-  return FirstUsed(text, {"__CUDA_ARCH__", "__HIP_DEVICE_COMPILE__", "NV_IS_HOST", "NV_IS_DEVICE",
-                          "__managed__"})
-      .has_value();
+std::optional<std::string> Source::FirstUsed(const std::vector<std::string>& features) const {
+  const std::string code = Bare();
+  for (const std::string& feature : features) {
+    const std::string start(absl::StripSuffix(feature, "*"));
+    const bool is_prefix = feature.ends_with("::") || feature.ends_with("*");
+    for (size_t at = code.find(start); at != code.npos; at = code.find(start, at + 1)) {
+      const bool starts_word = at == 0 || !IsIdentifierCharacter(code[at - 1]);
+      const bool ends_word = is_prefix || !IsIdentifierCharacter(code[at + start.size()]);
+      if (starts_word && ends_word) return start;
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> Source::IncludedNames() const {
@@ -94,7 +81,7 @@ v1::Language Source::language() const {
   const std::vector<std::string> names = IncludedNames();
   const bool includes_hip = std::any_of(
       names.begin(), names.end(), [](const std::string& name) { return name.starts_with("hip/"); });
-  return includes_hip || FirstUsed(text, {"hipStream_t"}) ? v1::LANGUAGE_HIP : v1::LANGUAGE_CUDA;
+  return includes_hip || FirstUsed({"hipStream_t"}) ? v1::LANGUAGE_HIP : v1::LANGUAGE_CUDA;
 }
 
 }  // namespace kernelgate

@@ -1,4 +1,4 @@
-// A submitted file, before any compiler sees it.
+// One decoded file, before any compiler sees it.
 
 #ifndef KERNELGATE_COMPILER_SOURCE_SOURCE_H_
 #define KERNELGATE_COMPILER_SOURCE_SOURCE_H_
@@ -23,10 +23,9 @@ struct Source {
 
   // These read the text without preprocessing it. They choose and explain, and are no boundary.
 
-  // Something that the file uses and that only a host compiler provides, such as "std::vector".
-  std::optional<std::string> HostOnlyFeature() const;
-  // Whether NVRTC would change its meaning, by compiling the launcher as device code.
-  bool NeedsHostPass() const;
+  // The first of `features` that the code has as whole words. One that ends in "::" or "*" stands
+  // for all names that start so, and is returned without the "*".
+  std::optional<std::string> FirstUsed(const std::vector<std::string>& features) const;
   // What its #include lines name, whether or not they are in effect.
   std::vector<std::string> IncludedNames() const;
   // With a space for each comment and string.
@@ -35,8 +34,9 @@ struct Source {
   std::set<std::string> Words() const;
   v1::Language language() const;
 
-  std::string text;       // Without a byte-order mark, and with "\n" ending its lines.
-  std::string file_name;  // Plain characters, no folder, and ending in ".cu" or ".hip".
+  std::string text;  // Without a byte-order mark, and with "\n" ending its lines.
+  std::string
+      file_name;  // Plain characters. FromBytes drops any folder, and ends it in ".cu" or ".hip".
 };
 
 }  // namespace kernelgate

@@ -1,9 +1,7 @@
 #include "compiler/toolchain/readable_folders.h"
 
-#include "compiler/frontends/hip/hiprtc.h"
-#include "compiler/frontends/nvcc/nvcc.h"
+#include "compiler/frontends/built_in.h"
 #include "compiler/toolchain/toolchain.h"
-#include "devices/hip/rocm.h"
 #include "sandbox/jail.h"
 
 namespace kernelgate {
@@ -55,16 +53,7 @@ std::vector<fs::path> FoldersThatCompilersRead(const Installation& installation)
   };
   add(sandbox::kSystemLibraries);
   const absl::StatusOr<Toolchain> toolchain = Toolchain::Find(installation);
-  if (!toolchain.ok()) return folders;
-  folders.insert(folders.end(), {toolchain->include, toolchain->libraries()});
-  if (const auto nvcc = Nvcc::Find(*toolchain, installation); nvcc.ok()) add((*nvcc)->Readable());
-  const absl::StatusOr<HostCompiler> linker = HostCompiler::Find();
-  for (const hip::Rocm& rocm : hip::Rocm::FindAll(installation)) {
-    folders.push_back(rocm.runtime.parent_path());
-    const absl::StatusOr<hip::Clang> clang = hip::Clang::Find(rocm.root);
-    if (!clang.ok() || !linker.ok()) continue;
-    add(Hiprtc::ReadableByBothPasses(installation, toolchain->include, *clang, *linker));
-  }
+  if (toolchain.ok()) add(FoldersOfBuiltInFrontends(*toolchain, installation));
   return folders;
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
+#include "devices/code.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/sentinel.h"
 #include "devices/cuda/witness.h"
@@ -190,8 +191,9 @@ class CudaDevice : public Device {
 
   absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) override {
     KG_RETURN_IF_ERROR(driver_.MakeCurrent());
+    KG_ASSIGN_OR_RETURN(const ipc::Module* image, OnlyModule(code));
     CUmodule module = nullptr;
-    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module, code.cubin().data()));
+    KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module, image->cubin().data()));
     return std::make_unique<CudaProgram>(driver_, module);
   }
 
@@ -261,8 +263,9 @@ class CudaDevice : public Device {
                            "CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
                            "LD_LIBRARY_PATH=" + folder.string()};
     command.environment.insert(command.environment.end(), settings.begin(), settings.end());
+    KG_ASSIGN_OR_RETURN(const ipc::Module* module, OnlyModule(harness));
     ipc::RunnerRequest::Start start;
-    *start.mutable_harness() = harness;
+    *start.mutable_harness() = *module;
     start.set_driver_library(library.dli_fname);
     return StartJailedRunner(sandbox, std::move(command), std::move(start));
   }

@@ -1,5 +1,8 @@
 #include "devices/cuda/cuda_player.h"
 
+#include <utility>
+#include <vector>
+
 #include "base/status_macros.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/timed_graph.h"
@@ -26,9 +29,13 @@ class CudaPlayer : public Player {
 
   absl::StatusOr<Finding> Load(const ipc::Code& code) override {
     // The runner may have started beside another submission's kernels. None runs now.
-    if (code_.cubin().empty()) KG_RETURN_IF_ERROR(stopwatch_.Calibrate(driver_));
+    if (!std::exchange(has_had_code_, true)) KG_RETURN_IF_ERROR(stopwatch_.Calibrate(driver_));
+    graph_.reset();
+    for (cuda::LoadedModule& module : modules_) KG_RETURN_IF_ERROR(Unload(module));
+    modules_.clear();
     code_ = code;
-    KG_RETURN_IF_ERROR(Unload());
+    for (const ipc::Module& module : code_.modules())
+      modules_.push_back({nullptr, &module.symbols()});
     return std::nullopt;
   }
 
@@ -58,36 +65,42 @@ class CudaPlayer : public Player {
   }
 
  private:
-  absl::Status Unload() {
+  absl::Status Unload(cuda::LoadedModule& module) {
     graph_.reset();
-    if (module_ == nullptr) return absl::OkStatus();
-    return KG_CUDA(driver_, cuModuleUnload, std::exchange(module_, nullptr));
+    if (module.handle == nullptr) return absl::OkStatus();
+    return KG_CUDA(driver_, cuModuleUnload, std::exchange(module.handle, nullptr));
   }
 
   // A module with variables is loaded anew for each play. That resets even those that have no name
   // to look them up by, such as ones declared in inline PTX.
   absl::Status Prepare() {
-    if (code_.has_variables()) KG_RETURN_IF_ERROR(Unload());
-    if (module_ == nullptr) {
-      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module_, code_.cubin().data()));
+    for (int i = 0; i < code_.modules_size(); ++i) {
+      const ipc::Module& image = code_.modules(i);
+      cuda::LoadedModule& module = modules_[i];
+      if (image.has_variables()) KG_RETURN_IF_ERROR(Unload(module));
+      if (module.handle != nullptr) continue;
+      KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuModuleLoadData, &module.handle, image.cubin().data()));
     }
     if (graph_ != nullptr) return absl::OkStatus();
-    ipc::Plan plan = RelocateVariables(bound_.plan(), [this](const std::string& name) {
+    ipc::Plan plan = RelocateVariables(bound_.plan(), [this](const ipc::Plan::Variable& variable) {
       CUdeviceptr address = 0;
-      driver_.cuModuleGetGlobal(&address, nullptr, module_, name.c_str());
+      if (variable.module() < modules_.size()) {
+        driver_.cuModuleGetGlobal(&address, nullptr, modules_[variable.module()].handle,
+                                  variable.name().c_str());
+      }
       return address;
     });
     KG_RETURN_IF_ERROR(ReplacePlaceholders(
         plan, [this](const ipc::Plan::TensorMap& map) { return driver_.Encode(map); }));
-    KG_ASSIGN_OR_RETURN(
-        graph_, cuda::TimedGraph::Build(driver_, stopwatch_, module_, plan, code_.symbols()));
+    KG_ASSIGN_OR_RETURN(graph_, cuda::TimedGraph::Build(driver_, stopwatch_, modules_, plan));
     return absl::OkStatus();
   }
 
   cuda::Driver driver_;
   cuda::Stopwatch stopwatch_;
+  bool has_had_code_ = false;
   ipc::Code code_;
-  CUmodule module_ = nullptr;
+  std::vector<cuda::LoadedModule> modules_;  // One for each of `code_`.
   ipc::RunnerRequest::Bind bound_;
   std::unique_ptr<cuda::TimedGraph> graph_;
 };

@@ -21,6 +21,12 @@ bool MayOverlap(const ipc::Plan& plan, const ipc::Plan::Step& step) {
   return earlier.has_launch() && !earlier.launch().cooperative();
 }
 
+const ipc::Kernel* LayoutOf(const LoadedModule& module, const std::string& kernel) {
+  if (module.symbols == nullptr) return nullptr;
+  const auto found = module.symbols->kernels().find(kernel);
+  return found == module.symbols->kernels().end() ? nullptr : &found->second;
+}
+
 }  // namespace
 
 absl::StatusOr<Stopwatch> Stopwatch::Create(const Driver& driver, const std::string& harness) {
@@ -49,19 +55,18 @@ absl::StatusOr<Stopwatch> Stopwatch::Create(const Driver& driver, const std::str
 absl::Status Stopwatch::Calibrate(const Driver& driver) const {
   ipc::Plan empty;
   *empty.add_steps()->mutable_launch() = ReadLaunch(0, 0);
-  KG_ASSIGN_OR_RETURN(const auto graph, TimedGraph::Build(driver, *this, harness, empty));
+  KG_ASSIGN_OR_RETURN(const auto graph,
+                      TimedGraph::Build(driver, *this, {LoadedModule{harness}}, empty));
   witness->Forget();
   for (size_t i = 0; i < Witness::kTrustedLaunches; ++i) KG_RETURN_IF_ERROR(graph->Run().status());
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(const Driver& driver,
-                                                              const Stopwatch& stopwatch,
-                                                              CUmodule module,
-                                                              const ipc::Plan& plan,
-                                                              const ipc::Symbols& symbols) {
+absl::StatusOr<std::unique_ptr<TimedGraph>> TimedGraph::Build(
+    const Driver& driver, const Stopwatch& stopwatch, const std::vector<LoadedModule>& modules,
+    const ipc::Plan& plan) {
   std::unique_ptr<TimedGraph> graph(new TimedGraph(driver, stopwatch));
-  KG_RETURN_IF_ERROR(graph->Assemble(module, plan, symbols));
+  KG_RETURN_IF_ERROR(graph->Assemble(modules, plan));
   return graph;
 }
 
@@ -71,13 +76,13 @@ TimedGraph::~TimedGraph() {
   for (const CUdeviceptr address : staged_) driver_.cuMemFree(address);
 }
 
-absl::Status TimedGraph::Assemble(CUmodule module, const ipc::Plan& plan,
-                                  const ipc::Symbols& symbols) {
+absl::Status TimedGraph::Assemble(const std::vector<LoadedModule>& modules, const ipc::Plan& plan) {
+  const std::vector<LoadedModule> harness = {LoadedModule{stopwatch_.harness}};
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphCreate, &graph_, 0));
-  KG_ASSIGN_OR_RETURN(CUgraphNode ready, Add(stopwatch_.harness, stopwatch_.eviction, {}, {}));
+  KG_ASSIGN_OR_RETURN(CUgraphNode ready, Add(harness, stopwatch_.eviction, {}));
   const Witness* const witness = stopwatch_.witness.get();
   if (witness != nullptr) {
-    KG_ASSIGN_OR_RETURN(ready, Add(stopwatch_.harness, witness->Opening(), {}, {ready}));
+    KG_ASSIGN_OR_RETURN(ready, Add(harness, witness->Opening(), {ready}));
   }
   CUgraphNode start = nullptr;
   KG_RETURN_IF_ERROR(
@@ -94,8 +99,7 @@ absl::Status TimedGraph::Assemble(CUmodule module, const ipc::Plan& plan,
     if (before.empty()) before = {start};
     const bool overlaps = MayOverlap(plan, step);
     const Nodes after = overlaps ? Nodes() : Nodes(before.begin(), before.end());
-    KG_ASSIGN_OR_RETURN(CUgraphNode node, step.has_launch()
-                                              ? Add(module, step.launch(), symbols, after)
+    KG_ASSIGN_OR_RETURN(CUgraphNode node, step.has_launch()   ? Add(modules, step.launch(), after)
                                           : step.has_memset() ? Add(step.memset(), after)
                                                               : Add(step.copy(), after));
     if (overlaps) KG_RETURN_IF_ERROR(LetOverlap(ends[step.after(0)].back(), node));
@@ -109,7 +113,7 @@ absl::Status TimedGraph::Assemble(CUmodule module, const ipc::Plan& plan,
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphAddEventRecordNode, &stop, graph_, loose_ends.data(),
                              loose_ends.size(), stopwatch_.stop));
   if (witness != nullptr) {
-    KG_RETURN_IF_ERROR(Add(stopwatch_.harness, witness->Closing(), {}, {stop}).status());
+    KG_RETURN_IF_ERROR(Add(harness, witness->Closing(), {stop}).status());
   }
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphInstantiateWithFlags, &executable_, graph_, 0));
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuGraphUpload, executable_, stopwatch_.stream));
@@ -123,11 +127,14 @@ absl::Status TimedGraph::LetOverlap(CUgraphNode first, CUgraphNode second) {
   return KG_CUDA(driver_, cuGraphAddDependencies, graph_, &first, &second, &edge, 1);
 }
 
-absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const ipc::Plan::Launch& launch,
-                                            const ipc::Symbols& symbols, const Nodes& after) {
+absl::StatusOr<CUgraphNode> TimedGraph::Add(const std::vector<LoadedModule>& modules,
+                                            const ipc::Plan::Launch& launch, const Nodes& after) {
+  if (launch.module() >= modules.size())
+    return absl::InvalidArgumentError("a launch has no module");
+  const LoadedModule& module = modules[launch.module()];
   CUDA_KERNEL_NODE_PARAMS kernel = {};
   KG_RETURN_IF_ERROR(
-      KG_CUDA(driver_, cuModuleGetFunction, &kernel.func, module, launch.kernel().c_str()));
+      KG_CUDA(driver_, cuModuleGetFunction, &kernel.func, module.handle, launch.kernel().c_str()));
   int local_bytes = 0;
   KG_RETURN_IF_ERROR(KG_CUDA(driver_, cuFuncGetAttribute, &local_bytes,
                              CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel.func));
@@ -153,11 +160,9 @@ absl::StatusOr<CUgraphNode> TimedGraph::Add(CUmodule module, const ipc::Plan::La
   kernel.blockDimY = launch.block().y();
   kernel.blockDimZ = launch.block().z();
   kernel.sharedMemBytes = launch.shared_bytes();
-  const auto layout = symbols.kernels().find(launch.kernel());
   KG_ASSIGN_OR_RETURN(
       std::vector<void*> parameters,
-      driver_.SplitParameters(kernel.func, launch.parameters(),
-                              layout == symbols.kernels().end() ? nullptr : &layout->second));
+      driver_.SplitParameters(kernel.func, launch.parameters(), LayoutOf(module, launch.kernel())));
   kernel.kernelParams = parameters.data();
   CUgraphNode node = nullptr;
   KG_RETURN_IF_ERROR(

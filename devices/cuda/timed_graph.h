@@ -34,14 +34,20 @@ struct Stopwatch {
   std::shared_ptr<Witness> witness = nullptr;
 };
 
-// The driver, the stopwatch and the module must outlive it.
+struct LoadedModule {
+  CUmodule handle = nullptr;
+  // Where its kernels' parameters lie. If it is null, the driver is asked.
+  const ipc::Symbols* symbols = nullptr;
+};
+
+// The driver, the stopwatch and the modules' handles must outlive it.
 class TimedGraph {
  public:
-  // INVALID_ARGUMENT where the device refuses a step.
+  // `modules` are in the order of ipc::Code. INVALID_ARGUMENT where the device refuses a step.
   static absl::StatusOr<std::unique_ptr<TimedGraph>> Build(const Driver& driver,
                                                            const Stopwatch& stopwatch,
-                                                           CUmodule module, const ipc::Plan& plan,
-                                                           const ipc::Symbols& symbols = {});
+                                                           const std::vector<LoadedModule>& modules,
+                                                           const ipc::Plan& plan);
   TimedGraph(const TimedGraph&) = delete;
   TimedGraph& operator=(const TimedGraph&) = delete;
   ~TimedGraph();
@@ -54,9 +60,9 @@ class TimedGraph {
 
   TimedGraph(const Driver& driver, const Stopwatch& stopwatch)
       : driver_(driver), stopwatch_(stopwatch) {}
-  absl::Status Assemble(CUmodule module, const ipc::Plan& plan, const ipc::Symbols& symbols);
-  absl::StatusOr<CUgraphNode> Add(CUmodule module, const ipc::Plan::Launch& launch,
-                                  const ipc::Symbols& symbols, const Nodes& after);
+  absl::Status Assemble(const std::vector<LoadedModule>& modules, const ipc::Plan& plan);
+  absl::StatusOr<CUgraphNode> Add(const std::vector<LoadedModule>& modules,
+                                  const ipc::Plan::Launch& launch, const Nodes& after);
   absl::Status LetOverlap(CUgraphNode first, CUgraphNode second);
   absl::StatusOr<CUgraphNode> Add(const ipc::Plan::Memset& memset, const Nodes& after);
   absl::StatusOr<CUgraphNode> Add(const ipc::Plan::Copy& copy, const Nodes& after);

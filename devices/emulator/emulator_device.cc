@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/status_macros.h"
+#include "devices/code.h"
 #include "devices/cuda/nvidia_targets.h"
 #include "devices/emulator/machine.h"
 #include "devices/emulator/shared_memory.h"
@@ -92,7 +93,8 @@ absl::StatusOr<std::unique_ptr<Memory>> EmulatorDevice::Allocate(uint64_t bytes)
 }
 
 absl::StatusOr<std::unique_ptr<Program>> EmulatorDevice::Load(const ipc::Code& code) {
-  KG_ASSIGN_OR_RETURN(auto machine, emulator::Machine::Load(code.ptx()));
+  KG_ASSIGN_OR_RETURN(const ipc::Module* module, OnlyModule(code));
+  KG_ASSIGN_OR_RETURN(auto machine, emulator::Machine::Load(module->ptx()));
   return std::make_unique<EmulatedProgram>(std::move(machine), memory_);
 }
 

@@ -1,7 +1,10 @@
 #include "devices/emulator/emulator_player.h"
 
 #include <cstring>
+#include <map>
+#include <memory>
 #include <set>
+#include <vector>
 
 #include "base/status_macros.h"
 #include "devices/emulator/machine.h"
@@ -47,36 +50,40 @@ class EmulatorPlayer : public Player {
   }
 
   absl::StatusOr<Finding> Load(const ipc::Code& code) override {
-    absl::StatusOr<std::unique_ptr<emulator::Machine>> machine =
-        emulator::Machine::Load(code.ptx());
-    if (!machine.ok()) {
-      return MakeFault(v1::VERDICT_UNSUPPORTED, std::string(machine.status().message()));
+    machines_.clear();
+    for (const ipc::Module& module : code.modules()) {
+      absl::StatusOr<std::unique_ptr<emulator::Machine>> machine =
+          emulator::Machine::Load(module.ptx(), context_);
+      if (!machine.ok()) {
+        return MakeFault(v1::VERDICT_UNSUPPORTED, std::string(machine.status().message()));
+      }
+      machines_.push_back(*std::move(machine));
     }
-    machine_ = *std::move(machine);
     return std::nullopt;
   }
 
   absl::Status Bind(const ipc::RunnerRequest::Bind& bind,
                     const std::vector<ScopedFd>& descriptors) override {
-    for (const auto& [address, memory] : buffers_) machine_->memory().Unmap(address);
+    for (const auto& [address, memory] : buffers_) context_->memory.Unmap(address);
     buffers_.clear();
     for (int i = 0; i < bind.mappings_size(); ++i) {
       const ipc::Mapping& mapping = bind.mappings(i);
       emulator::SharedMemory& memory = buffers_[mapping.address()];
       KG_ASSIGN_OR_RETURN(memory, emulator::MapShared(descriptors[i].get(), mapping.mapped_bytes(),
                                                       mapping.writable()));
-      machine_->memory().Map(
+      context_->memory.Map(
           {mapping.name(), mapping.address(), RoundUp(mapping.bytes(), kBufferPadding),
            memory.get() + (mapping.address() - MappedAddress(mapping)), mapping.writable()});
     }
-    plan_ = RelocateVariables(bind.plan(), [this](const std::string& name) {
-      return machine_->AddressOf(name).value_or(0);
+    plan_ = RelocateVariables(bind.plan(), [this](const Plan::Variable& variable) {
+      const emulator::Machine* machine = MachineOf(variable.module());
+      return machine == nullptr ? 0 : machine->AddressOf(variable.name()).value_or(0);
     });
     return absl::OkStatus();
   }
 
   absl::StatusOr<PlayResult> Play() override {
-    KG_RETURN_IF_ERROR(machine_->ResetVariables());
+    for (const auto& machine : machines_) KG_RETURN_IF_ERROR(machine->ResetVariables());
     int64_t steps = options_.step_budget;
     PlayResult result;
     for (const int number : StepsInOrder(plan_, options_.order)) {
@@ -88,8 +95,14 @@ class EmulatorPlayer : public Player {
   }
 
  private:
+  emulator::Machine* MachineOf(uint32_t module) const {
+    return module < machines_.size() ? machines_[module].get() : nullptr;
+  }
+
   Finding Launch(const Plan::Launch& launch, int64_t& steps) {
-    const emulator::Function* function = machine_->module().FindFunction(launch.kernel());
+    emulator::Machine* const machine = MachineOf(launch.module());
+    const emulator::Function* function =
+        machine == nullptr ? nullptr : machine->module().FindFunction(launch.kernel());
     if (function == nullptr || !function->is_kernel || !function->is_defined) {
       return MakeFault(v1::VERDICT_LAUNCH_ERROR, "no kernel " + launch.kernel());
     }
@@ -98,10 +111,10 @@ class EmulatorPlayer : public Player {
                        "the emulator cannot run cooperative or cluster launches");
     }
     const std::optional<Stop> stop =
-        machine_->Launch(*function,
-                         {ToArray(launch.grid()), ToArray(launch.block()), launch.shared_bytes(),
-                          launch.parameters(), options_.order},
-                         steps);
+        machine->Launch(*function,
+                        {ToArray(launch.grid()), ToArray(launch.block()), launch.shared_bytes(),
+                         launch.parameters(), options_.order},
+                        steps);
     if (!stop) return std::nullopt;
     return MakeFault(stop->kind == Stop::kFault         ? v1::VERDICT_RUNTIME_ERROR
                      : stop->kind == Stop::kUnsupported ? v1::VERDICT_UNSUPPORTED
@@ -114,7 +127,7 @@ class EmulatorPlayer : public Player {
   Finding Transfer(const Plan::Step& step) {
     const Plan::Copy& copy = step.copy();
     const uint64_t bytes = step.has_memset() ? step.memset().bytes() : copy.bytes();
-    emulator::AddressSpace& memory = machine_->memory();
+    emulator::AddressSpace& memory = context_->memory;
     void* target = memory.Resolve(step.has_memset() ? step.memset().address() : copy.destination(),
                                   bytes, false);
     const void* source = copy.data().data();
@@ -131,7 +144,8 @@ class EmulatorPlayer : public Player {
   }
 
   const EmulatorOptions options_;
-  std::unique_ptr<emulator::Machine> machine_;
+  const std::shared_ptr<emulator::Context> context_ = std::make_shared<emulator::Context>();
+  std::vector<std::unique_ptr<emulator::Machine>> machines_;  // One for each module.
   std::map<uint64_t, emulator::SharedMemory> buffers_;
   Plan plan_;
 };

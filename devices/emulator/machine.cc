@@ -13,8 +13,6 @@
 namespace kernelgate::emulator {
 namespace {
 
-constexpr uint64_t kFirstFunctionAddress = 0x6f00'0000'0000;
-constexpr uint64_t kFirstVariableAddress = 0x7000'0000'0000;
 constexpr uint64_t kGapBetweenVariables = 1 << 20;
 constexpr int64_t kStepsPerRound = 1 << 15;
 constexpr size_t kMaxResidentBlocks = 256;
@@ -38,22 +36,33 @@ Stop Locate(Stop stop, const Function& function, BlockRunner& block, bool name_t
 
 }  // namespace
 
-Machine::Machine(std::unique_ptr<Module> module) : module_(std::move(module)) {
-  uint64_t next = kFirstVariableAddress;
+Machine::Machine(std::unique_ptr<Module> module, std::shared_ptr<Context> context)
+    : module_(std::move(module)),
+      context_(std::move(context)),
+      first_function_(context_->next_function) {
+  uint64_t& next = context_->next_variable;
   for (const auto& [name, variable] : module_->variables()) {
     if (!HasStorage(variable)) continue;
     addresses_[name] = next;
     next += RoundUp(variable.bytes, kGapBetweenVariables) + kGapBetweenVariables;
   }
   for (const auto& [name, function] : module_->functions()) {
-    addresses_[name] = kFirstFunctionAddress + 16 * functions_.size();
+    addresses_[name] = first_function_ + 16 * functions_.size();
     functions_.push_back(&function);
+  }
+  context_->next_function += 16 * functions_.size();
+}
+
+Machine::~Machine() {
+  for (const auto& [name, variable] : module_->variables()) {
+    if (HasStorage(variable)) memory().Unmap(addresses_.at(name));
   }
 }
 
-absl::StatusOr<std::unique_ptr<Machine>> Machine::Load(std::string ptx) {
+absl::StatusOr<std::unique_ptr<Machine>> Machine::Load(std::string ptx,
+                                                       std::shared_ptr<Context> context) {
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Module> module, Module::Parse(std::move(ptx)));
-  std::unique_ptr<Machine> machine(new Machine(std::move(module)));
+  std::unique_ptr<Machine> machine(new Machine(std::move(module), std::move(context)));
   KG_RETURN_IF_ERROR(machine->ResetVariables());
   return machine;
 }
@@ -64,7 +73,7 @@ std::optional<uint64_t> Machine::AddressOf(std::string_view name) const {
 }
 
 const Function* Machine::FunctionAt(uint64_t address) const {
-  const uint64_t index = (address - kFirstFunctionAddress) / 16;
+  const uint64_t index = (address - first_function_) / 16;
   return address % 16 == 0 && index < functions_.size() ? functions_[index] : nullptr;
 }
 
@@ -75,8 +84,8 @@ absl::Status Machine::ResetVariables() {
     // calloc, because the pages of a large workspace then cost nothing until they are touched.
     auto* data = static_cast<std::byte*>(std::calloc(variable.bytes + 1, 1));
     storage_.emplace_back(data, &std::free);
-    memory_.Map({std::string(name), addresses_.at(name), variable.bytes, data,
-                 variable.space == Space::kGlobal});
+    memory().Map({std::string(name), addresses_.at(name), variable.bytes, data,
+                  variable.space == Space::kGlobal});
     if (data == nullptr) {
       return absl::ResourceExhaustedError(
           absl::StrCat("no room for the ", variable.bytes, " bytes of `", std::string(name), "`"));
@@ -100,8 +109,8 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
   if (kernel.static_shared_bytes + config.shared_bytes > kMaxSharedBytes) {
     return Stop{Stop::kFault, "it has more shared memory than any GPU"};
   }
-  memory_.Map({"the kernel's parameters", kParameterAddress, config.parameters.size(),
-               reinterpret_cast<std::byte*>(config.parameters.data()), false});
+  memory().Map({"the kernel's parameters", kParameterAddress, config.parameters.size(),
+                reinterpret_cast<std::byte*>(config.parameters.data()), false});
 
   const Extent& grid = config.grid;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
@@ -123,7 +132,7 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
   for (size_t wanted = 1; !stop && (started < blocks || !resident.empty());) {
     while (resident.size() < wanted && started < blocks) {
       start_next(resident.emplace_back(
-          kernel, host, memory_, ThreadPosition{grid, config.block, {}, 0, config.shared_bytes},
+          kernel, host, memory(), ThreadPosition{grid, config.block, {}, 0, config.shared_bytes},
           config.order));
       resident.back().UseTimer(timer_);
     }
@@ -140,7 +149,7 @@ std::optional<Stop> Machine::Launch(const Function& function, LaunchConfig confi
     }
     if (stuck) wanted = std::min(2 * wanted, kMaxResidentBlocks);
   }
-  memory_.Unmap(kParameterAddress);
+  memory().Unmap(kParameterAddress);
   return stop;
 }
 

@@ -28,14 +28,26 @@ struct LaunchConfig {
   RunOrder order = RunOrder::kFirstToLast;
 };
 
-// Not thread-safe.
+// What the modules on one device share. Each gets addresses of its own, and its kernels can follow
+// a pointer to a variable of another.
+struct Context {
+  AddressSpace memory;
+  uint64_t next_function = 0x6f00'0000'0000;
+  uint64_t next_variable = 0x7000'0000'0000;
+};
+
+// Not thread-safe, and only one machine of a context may be used at a time.
 class Machine {
  public:
-  static absl::StatusOr<std::unique_ptr<Machine>> Load(std::string ptx);
+  static absl::StatusOr<std::unique_ptr<Machine>> Load(
+      std::string ptx, std::shared_ptr<Context> context = std::make_shared<Context>());
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
 
   const Module& module() const { return *module_; }
-  // Holds the module's variables. The caller maps its buffers here too.
-  AddressSpace& memory() { return memory_; }
+  // The context's. It holds the module's variables, and the caller maps its buffers here too.
+  AddressSpace& memory() { return context_->memory; }
 
   // Of a function, or a global or constant variable.
   std::optional<uint64_t> AddressOf(std::string_view name) const;
@@ -50,13 +62,14 @@ class Machine {
                              const HostFunctions& host = nullptr);
 
  private:
-  explicit Machine(std::unique_ptr<Module> module);
+  Machine(std::unique_ptr<Module> module, std::shared_ptr<Context> context);
 
   std::unique_ptr<Module> module_;
+  const std::shared_ptr<Context> context_;
+  const uint64_t first_function_;
   std::map<Token, uint64_t> addresses_;
   std::vector<const Function*> functions_;
   std::vector<std::unique_ptr<void, decltype(&std::free)>> storage_;
-  AddressSpace memory_;
   std::map<const Function*, Kernel> kernels_;
   uint64_t timer_ = 0;
 };

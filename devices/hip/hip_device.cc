@@ -5,8 +5,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
+#include "devices/code.h"
 #include "devices/hip/chips.h"
-#include "devices/hip/loaded_code.h"
+#include "devices/hip/loaded_module.h"
 #include "devices/hip/mapped_memory.h"
 #include "devices/hip/rocm.h"
 #include "devices/target.h"
@@ -108,7 +109,8 @@ class HipDevice : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Program>> Load(const ipc::Code& code) override {
-    return hip::LoadedCode::Load(runtime_, code);
+    KG_ASSIGN_OR_RETURN(const ipc::Module* module, OnlyModule(code));
+    return hip::LoadedModule::Load(runtime_, *module);
   }
 
   absl::Status Fill(uint64_t address, uint64_t bytes, uint32_t word) override {
@@ -156,8 +158,9 @@ class HipDevice : public Device {
         command.environment.push_back(absl::StrCat(name, "=", value));
       }
     }
+    KG_ASSIGN_OR_RETURN(const ipc::Module* module, OnlyModule(harness));
     ipc::RunnerRequest::Start start;
-    *start.mutable_harness() = harness;
+    *start.mutable_harness() = *module;
     start.set_driver_library(library_);
     start.set_device_id(environment_.device_id());
     return StartJailedRunner(sandbox, std::move(command), std::move(start));

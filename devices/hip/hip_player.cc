@@ -29,8 +29,10 @@ class HipPlayer : public Player {
   }
 
   absl::StatusOr<Finding> Load(const ipc::Code& code) override {
+    graph_.reset();
+    loaded_.clear();
+    loaded_.resize(code.modules_size());
     code_ = code;
-    Unload();
     return std::nullopt;
   }
 
@@ -53,21 +55,20 @@ class HipPlayer : public Player {
   }
 
  private:
-  void Unload() {
-    graph_.reset();
-    loaded_.reset();
-  }
-
   // Loading a module anew resets all of its variables, even those that have no name.
   absl::Status Prepare() {
-    if (code_.has_variables()) Unload();
-    if (loaded_ == nullptr) {
-      KG_ASSIGN_OR_RETURN(loaded_, hip::LoadedCode::Load(runtime_, code_));
+    for (int i = 0; i < code_.modules_size(); ++i) {
+      if (loaded_[i] != nullptr && !code_.modules(i).has_variables()) continue;
+      graph_.reset();
+      loaded_[i].reset();
+      KG_ASSIGN_OR_RETURN(loaded_[i], hip::LoadedModule::Load(runtime_, code_.modules(i)));
     }
     if (graph_ != nullptr) return absl::OkStatus();
-    const ipc::Plan plan = RelocateVariables(
-        plan_, [this](const std::string& name) { return loaded_->AddressOf(name); });
-    KG_ASSIGN_OR_RETURN(graph_, hip::PlanGraph::Build(runtime_, *loaded_, plan));
+    const ipc::Plan plan = RelocateVariables(plan_, [this](const ipc::Plan::Variable& variable) {
+      const uint32_t module = variable.module();
+      return module < loaded_.size() ? loaded_[module]->AddressOf(variable.name()) : 0;
+    });
+    KG_ASSIGN_OR_RETURN(graph_, hip::PlanGraph::Build(runtime_, loaded_, plan));
     return absl::OkStatus();
   }
 
@@ -77,7 +78,7 @@ class HipPlayer : public Player {
   ipc::Code code_;
   ipc::Plan plan_;
   std::vector<std::unique_ptr<hip::MappedMemory>> buffers_;
-  std::unique_ptr<hip::LoadedCode> loaded_;
+  hip::LoadedModules loaded_;  // One for each of `code_`, null until it is played.
   std::unique_ptr<hip::PlanGraph> graph_;
 };
 

@@ -9,9 +9,9 @@
 namespace kernelgate::hip {
 
 absl::StatusOr<std::unique_ptr<PlanGraph>> PlanGraph::Build(const Runtime& runtime,
-                                                            const LoadedCode& code,
+                                                            const LoadedModules& modules,
                                                             const ipc::Plan& plan) {
-  std::unique_ptr<PlanGraph> graph(new PlanGraph(runtime, code, plan.steps_size()));
+  std::unique_ptr<PlanGraph> graph(new PlanGraph(runtime, modules, plan.steps_size()));
   KG_RETURN_IF_ERROR(graph->Assemble(plan));
   return graph;
 }
@@ -67,7 +67,9 @@ absl::StatusOr<Node> PlanGraph::Add(const ipc::Plan::Launch& launch, const Nodes
   if (launch.cooperative() || Volume(launch.cluster()) > 1) {
     return absl::UnimplementedError("the AMD device cannot run cooperative or cluster launches");
   }
-  KG_ASSIGN_OR_RETURN(LoadedCode::Call call, code_.Resolve(launch));
+  if (launch.module() >= modules_.size())
+    return absl::InvalidArgumentError("a launch has no module");
+  KG_ASSIGN_OR_RETURN(LoadedModule::Call call, modules_[launch.module()]->Resolve(launch));
   const KernelNode kernel = {.block = {launch.block().x(), launch.block().y(), launch.block().z()},
                              .extra = nullptr,
                              .function = call.function,

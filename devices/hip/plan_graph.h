@@ -8,19 +8,22 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "devices/hip/loaded_code.h"
+#include "devices/hip/loaded_module.h"
 #include "devices/hip/runtime.h"
 #include "kernelgate/ipc/jobs.pb.h"
 
 namespace kernelgate::hip {
 
-// The runtime and the code must outlive it.
+// In the order of ipc::Code.
+using LoadedModules = std::vector<std::unique_ptr<LoadedModule>>;
+
+// The runtime and the modules must outlive it.
 class PlanGraph {
  public:
   // INVALID_ARGUMENT where the device refuses a step, and UNIMPLEMENTED for a kind of launch that a
   // HIP graph cannot hold.
   static absl::StatusOr<std::unique_ptr<PlanGraph>> Build(const Runtime& runtime,
-                                                          const LoadedCode& code,
+                                                          const LoadedModules& modules,
                                                           const ipc::Plan& plan);
   PlanGraph(const PlanGraph&) = delete;
   PlanGraph& operator=(const PlanGraph&) = delete;
@@ -32,8 +35,8 @@ class PlanGraph {
  private:
   using Nodes = std::vector<Node>;
 
-  PlanGraph(const Runtime& runtime, const LoadedCode& code, int steps)
-      : runtime_(runtime), code_(code), steps_(steps) {}
+  PlanGraph(const Runtime& runtime, const LoadedModules& modules, int steps)
+      : runtime_(runtime), modules_(modules), steps_(steps) {}
   absl::Status Assemble(const ipc::Plan& plan);
   absl::StatusOr<Node> Join(const Nodes& after);
   absl::StatusOr<Node> Add(const ipc::Plan::Launch& launch, const Nodes& after);
@@ -41,7 +44,7 @@ class PlanGraph {
   absl::StatusOr<Node> Add(const ipc::Plan::Copy& copy, const Nodes& after);
 
   const Runtime& runtime_;
-  const LoadedCode& code_;
+  const LoadedModules& modules_;
   const int steps_;
   Graph graph_ = nullptr;
   GraphExec executable_ = nullptr;

@@ -24,10 +24,10 @@ absl::Status AsOwnFailure(const absl::Status& status) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Stopwatch>> Stopwatch::Create(const Runtime& runtime,
-                                                             const ipc::Code& harness,
+                                                             const ipc::Module& harness,
                                                              uint64_t cache_bytes) {
   std::unique_ptr<Stopwatch> watch(new Stopwatch(runtime));
-  KG_ASSIGN_OR_RETURN(watch->harness_, LoadedCode::Load(runtime, harness));
+  KG_ASSIGN_OR_RETURN(watch->harness_, LoadedModule::Load(runtime, harness));
   KG_RETURN_IF_ERROR(KG_HIP(runtime, hipStreamCreate, &watch->stream_));
   KG_RETURN_IF_ERROR(KG_HIP(runtime, hipEventCreate, &watch->start_));
   KG_RETURN_IF_ERROR(KG_HIP(runtime, hipEventCreate, &watch->stop_));

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "devices/hip/loaded_code.h"
+#include "devices/hip/loaded_module.h"
 #include "devices/hip/plan_graph.h"
 #include "devices/hip/runtime.h"
 
@@ -19,7 +19,7 @@ namespace kernelgate::hip {
 class Stopwatch {
  public:
   static absl::StatusOr<std::unique_ptr<Stopwatch>> Create(const Runtime& runtime,
-                                                           const ipc::Code& harness,
+                                                           const ipc::Module& harness,
                                                            uint64_t cache_bytes);
 
   // Returns the microseconds between the events, once the whole device is idle. ABORTED for a
@@ -32,7 +32,7 @@ class Stopwatch {
   absl::Status RunToEnd(const PlanGraph& graph);
 
   const Runtime& runtime_;
-  std::unique_ptr<LoadedCode> harness_;
+  std::unique_ptr<LoadedModule> harness_;
   Stream stream_ = nullptr;
   Event start_ = nullptr;
   Event stop_ = nullptr;

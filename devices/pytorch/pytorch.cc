@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "devices/code.h"
 
 namespace kernelgate {
 namespace {
@@ -61,9 +62,10 @@ absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
 
 absl::StatusOr<std::unique_ptr<Runner>> PyTorch::Start(const Device& device,
                                                        const ipc::Code& harness) const {
+  KG_ASSIGN_OR_RETURN(const ipc::Module* module, OnlyModule(harness));
   KG_ASSIGN_OR_RETURN(auto child, StartPython(program_, absl::InfiniteDuration()));
   ipc::RunnerRequest::Start start;
-  start.mutable_harness()->set_cubin(harness.cubin());
+  start.mutable_harness()->set_cubin(module->cubin());
   start.set_device_id(device.environment().device_id());
   return ConnectTrustedRunner(std::move(child), std::move(start), kPlayTimeout);
 }

@@ -1,6 +1,7 @@
 #include "graders/gates/compile_gate.h"
 
 #include <bit>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -23,20 +24,29 @@ ipc::RecordRequest::Call MakeCall(const Task& task, const v1::Problem& problem) 
   return call;
 }
 
-// Records the plans. Returns false if another route could do better.
-absl::StatusOr<bool> AddJobs(const Compiler& compiler, const ipc::Target& target, const Task& task,
-                             const std::vector<v1::Problem>& problems, Build& build) {
-  std::vector<ipc::RecordRequest::Call> calls;
-  calls.reserve(problems.size());
-  for (const v1::Problem& problem : problems) calls.push_back(MakeCall(task, problem));
-  KG_ASSIGN_OR_RETURN(Recording recording, compiler.Record(build.compilation, calls));
+absl::StatusOr<FrontendOutput> RunFrontend(const Compiler& compiler, const Frontend& frontend,
+                                           const FrontendInput& input) {
+  KG_ASSIGN_OR_RETURN(FrontendOutput output,
+                      frontend.Run(compiler.sandbox(), compiler.target(), input));
+  output.compilation.route = frontend.traits().route;
+  if (output.compilation.finding) return output;
+  const size_t plans = output.recording.plans.size();
+  if (output.recording.finding ? plans >= input.calls.size() : plans != input.calls.size()) {
+    return absl::InternalError("the recorder returned the wrong number of plans");
+  }
+  return output;
+}
+
+// Validates the plans and adds them to the build, up to the first problem that has a finding.
+void AddJobs(const ipc::Target& target, const Task& task, const std::vector<v1::Problem>& problems,
+             Recording& recording, Build& build) {
   for (size_t i = 0; i < problems.size() && !build.finding; ++i) {
     if (i < recording.plans.size()) {
-      build.finding = ValidatePlan(recording.plans[i], ArgumentMappings(task, problems[i]), target);
-      if (build.finding) {
-        build.finding->mutable_message()->append(FailedCallsNote(recording.plans[i]));
-      }
-      build.jobs.push_back({problems[i], std::move(recording.plans[i])});
+      ipc::Plan& plan = recording.plans[i];
+      build.finding =
+          ValidatePlan(plan, build.compilation.code, ArgumentMappings(task, problems[i]), target);
+      if (build.finding) build.finding->mutable_message()->append(FailedCallsNote(plan));
+      build.jobs.push_back({problems[i], std::move(plan)});
     } else {
       build.finding = recording.finding;
     }
@@ -45,29 +55,47 @@ absl::StatusOr<bool> AddJobs(const Compiler& compiler, const ipc::Target& target
           absl::StrCat("at ", DescribeShape(problems[i]), ": ", build.finding->message()));
     }
   }
-  // What the device refuses, it refuses on every route. Only the recorder's own limits differ.
-  return !build.finding ||
-         (build.finding->verdict() == v1::VERDICT_LAUNCH_ERROR && !recording.lacks_function);
 }
 
 }  // namespace
 
-absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const ipc::Target& target,
-                                     const Task& task, const Source& source,
+absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
+                                     const SourceSet& sources,
                                      const std::vector<v1::Problem>& problems,
-                                     const std::vector<std::string>& options, Route route) {
-  KG_ASSIGN_OR_RETURN(const std::vector<Route> routes, compiler.RoutesFor(source, route));
+                                     const std::vector<std::string>& options,
+                                     const std::string& route) {
+  KG_ASSIGN_OR_RETURN(const Frontends frontends, compiler.FrontendsFor(sources, route));
+  FrontendInput input = {sources, {task.ParameterTypes(), task.Declaration()}, {}, options};
+  input.calls.reserve(problems.size());
+  for (const v1::Problem& problem : problems) input.calls.push_back(MakeCall(task, problem));
+
   Build build;
-  for (const Route next : routes) {
-    KG_ASSIGN_OR_RETURN(Compilation compiled,
-                        compiler.CompileSubmission(source, task.ParameterTypes(),
-                                                   task.Declaration(), options, next));
-    build = {compiled.finding, std::move(compiled), {}};
+  for (const auto& frontend : frontends) {
+    KG_ASSIGN_OR_RETURN(FrontendOutput output, RunFrontend(compiler, *frontend, input));
+    build = {output.compilation.finding, std::move(output.compilation), {}};
     if (build.finding) continue;
-    KG_ASSIGN_OR_RETURN(const bool decided, AddJobs(compiler, target, task, problems, build));
-    if (decided) break;
+    AddJobs(compiler.target(), task, problems, output.recording, build);
+    // What the device refuses, it refuses on every route. Only the recorders' own limits differ.
+    if (!build.finding || (build.finding->verdict() == v1::VERDICT_LAUNCH_ERROR &&
+                           !output.recording.lacks_function)) {
+      break;
+    }
   }
   return build;
+}
+
+absl::Status RunCompileControl(const Compiler& compiler, const SourceSet& sources,
+                               const std::string& route) {
+  KG_ASSIGN_OR_RETURN(const Frontends frontends, compiler.FrontendsFor(sources, route));
+  for (const auto& frontend : frontends) {
+    FrontendInput control = frontend->Control();
+    control.use_cache = false;
+    KG_ASSIGN_OR_RETURN(const FrontendOutput output, RunFrontend(compiler, *frontend, control));
+    for (const Finding& finding : {output.compilation.finding, output.recording.finding}) {
+      if (finding) return absl::InternalError(finding->message());
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace kernelgate

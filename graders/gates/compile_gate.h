@@ -1,4 +1,4 @@
-// Gate 1 of one source, on given problems.
+// Gate 1 of one answer, on given problems.
 
 #ifndef KERNELGATE_GRADERS_GATES_COMPILE_GATE_H_
 #define KERNELGATE_GRADERS_GATES_COMPILE_GATE_H_
@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "catalog/task.h"
 #include "compiler/compiler.h"
+#include "compiler/source/source_set.h"
 
 namespace kernelgate {
 
@@ -23,12 +24,21 @@ struct Build {
   std::vector<Job> jobs;  // One for each problem, unless there is a finding.
 };
 
-// Gate 1: machine code, and a launch plan for each problem.
-absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const ipc::Target& target,
-                                     const Task& task, const Source& source,
+// Gate 1: machine code, and a validated launch plan for each problem. It tries the frontends of
+// Compiler::FrontendsFor in turn, until one passes the answer or finds what no other could mend,
+// and gives what the last one found. `options` are as in FrontendInput.
+//
+// Thread-safe. An error is the grader's own failure, a route that cannot be taken, or CANCELLED.
+absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
+                                     const SourceSet& sources,
                                      const std::vector<v1::Problem>& problems,
                                      const std::vector<std::string>& options = {},
-                                     Route route = Route::kAuto);
+                                     const std::string& route = kAutomaticRoute);
+
+// The control for blame: each frontend that `sources` would go through compiles and records its own
+// fixed answer, without its cache. An error means that one of them does not work.
+absl::Status RunCompileControl(const Compiler& compiler, const SourceSet& sources,
+                               const std::string& route);
 
 }  // namespace kernelgate
 

@@ -38,14 +38,14 @@ v1::KernelReport ReportKernel(const ipc::Kernel& kernel, const ipc::Plan::Launch
 }  // namespace
 
 std::vector<v1::KernelReport> ReportKernels(const Build& build, const ipc::Target& target) {
-  const auto& kernels = build.compilation.code.symbols().kernels();
   std::vector<v1::KernelReport> reports;
-  std::set<std::string> seen;
+  std::set<const ipc::Kernel*> seen;
   for (auto job = build.jobs.rbegin(); job != build.jobs.rend(); ++job) {
     for (const ipc::Plan::Step& step : job->plan.steps()) {
-      const auto kernel = kernels.find(step.launch().kernel());
-      if (kernel == kernels.end() || !seen.insert(kernel->first).second) continue;
-      reports.push_back(ReportKernel(kernel->second, step.launch(), target));
+      if (!step.has_launch()) continue;
+      const ipc::Kernel* kernel = FindKernel(build.compilation.code, step.launch());
+      if (kernel == nullptr || !seen.insert(kernel).second) continue;
+      reports.push_back(ReportKernel(*kernel, step.launch(), target));
       if (reports.size() == kMaxReportedKernels) return reports;
     }
   }

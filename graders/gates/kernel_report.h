@@ -9,7 +9,8 @@
 
 namespace kernelgate {
 
-// In the order in which the last shapes launch them.
+// In the order in which the last shapes launch them, and 64 at most. Kernels of one name in two
+// modules get a report each.
 std::vector<v1::KernelReport> ReportKernels(const Build& build, const ipc::Target& target);
 
 }  // namespace kernelgate

@@ -74,7 +74,9 @@ std::vector<PassedTrial> TrialsToRepeat(const Task& task, absl::Span<const Job> 
 }
 
 Race RaceCheck::Run(absl::Span<const PassedTrial> trials, bool ran_on_emulator) const {
-  if (trials.empty() || code.ptx().empty()) return std::nullopt;
+  const bool has_ptx = std::none_of(code.modules().begin(), code.modules().end(),
+                                    [](const ipc::Module& module) { return module.ptx().empty(); });
+  if (trials.empty() || !has_ptx) return std::nullopt;
   if (ran_on_emulator) return RunInOrder(*this, trials, RunOrder::kLastToFirst);
   std::future<Race> backwards =
       std::async(std::launch::async, RunInOrder, *this, trials, RunOrder::kLastToFirst);

@@ -29,8 +29,9 @@ std::vector<PassedTrial> TrialsToRepeat(const Task& task, absl::Span<const Job> 
 // Thread-safe. It shares nothing with the judge of the real device.
 struct RaceCheck {
   // Returns a trial whose output was wrong, without its number and gate. Whatever the emulator
-  // cannot run or finish is passed over, and so is code without PTX. `ran_on_emulator` says that
-  // the trials have had the first order already. An error is trouble on the host.
+  // cannot run or finish is passed over, and so is code with a module that has no PTX.
+  // `ran_on_emulator` says that the trials have had the first order already. An error is trouble on
+  // the host.
   absl::StatusOr<std::optional<v1::Trial>> Run(absl::Span<const PassedTrial> trials,
                                                bool ran_on_emulator) const;
 

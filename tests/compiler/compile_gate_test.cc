@@ -18,10 +18,9 @@ v1::Grade Grade(const Edits& edits, const std::string& route = "") {
 Compilation Compile(const std::string& text, CompilerLimits limits = {},
                     const std::string& route = "nvrtc") {
   const Task& task = TestTask("histogram");
-  return Must(TestCompiler(EmulatorDevice().target(), limits)
-                  .CompileSubmission(Must(Source::FromBytes(text, "test.cu")),
-                                     task.ParameterTypes(), task.Declaration(), {},
-                                     Must(ParseRoute(route))));
+  return Must(RunCompileGate(TestCompiler(EmulatorDevice().target(), limits), task,
+                             SourceSet(Must(Source::FromBytes(text, "test.cu"))), {}, {}, route))
+      .compilation;
 }
 
 TEST(SourceTest, BadFilesAreRefused) {
@@ -53,7 +52,7 @@ TEST(CompileGateTest, EncodingsAndLineEndsChangeNothing) {
   const std::string plain = Edited(kHistogram);
   std::string utf16 = "\xff\xfe";
   for (const char c : plain) utf16 += {c, '\0'};
-  const std::string expected = Compile(plain).code.cubin();
+  const std::string expected = Compile(plain).code.modules(0).cubin();
   ASSERT_FALSE(expected.empty());
   for (const std::string& variant :
        {"\xef\xbb\xbf" + plain, utf16, Edited(kHistogram, {{"\n", "\r\n"}}),
@@ -62,7 +61,7 @@ TEST(CompileGateTest, EncodingsAndLineEndsChangeNothing) {
         Edited(kHistogram, {{"TOP", "Gr\xf6\xdf"}}), plain + "// no newline at the end \\"}) {
     const Compilation compiled = Compile(variant);
     EXPECT_EQ(compiled.diagnostics, "");
-    EXPECT_TRUE(compiled.code.cubin() == expected);
+    EXPECT_TRUE(compiled.code.modules(0).cubin() == expected);
   }
 }
 
@@ -136,17 +135,19 @@ TEST(CompileGateTest, BrokenToolchainIsTheGradersFailure) {
     const Compiler compiler(TestSandbox(), toolchain, TestInstallation(),
                             EmulatorDevice().target());
     EXPECT_TRUE(absl::IsInternal(
-        compiler.CompileSubmission({task.naive_source, "a.cu"}, task.ParameterTypes(), "")
-            .status()));
+        RunCompileGate(compiler, task, SourceSet({task.naive_source, "a.cu"}), {}).status()));
   }
 }
 
 TEST(CompileGateTest, LauncherIsCutFromTheDeviceCode) {
   const Compilation compiled =
       Compile(Edited(kHistogram, {{"// SOLVE", "static int calls; printf(\"%d\", ++calls);"}}));
-  EXPECT_THAT(compiled.whole_ptx, HasSubstr("vprintf"));
-  EXPECT_THAT(compiled.code.ptx(), Not(HasSubstr("vprintf")));
-  EXPECT_FALSE(compiled.code.has_variables());
+  const Compilation in_kernel =
+      Compile(Edited(kHistogram, {{"// KERNEL", "static int calls; printf(\"%d\", ++calls);"}}));
+  EXPECT_THAT(in_kernel.code.modules(0).ptx(), HasSubstr("vprintf"));
+  EXPECT_TRUE(in_kernel.code.modules(0).has_variables());
+  EXPECT_THAT(compiled.code.modules(0).ptx(), Not(HasSubstr("vprintf")));
+  EXPECT_FALSE(compiled.code.modules(0).has_variables());
   EXPECT_TRUE(
       Got(Grade({{"// TOP", "__global__ void child() {}"}, {"// KERNEL", "child<<<1, 1>>>();"}}),
           v1::VERDICT_COMPILE_ERROR, "a kernel launches kernels"));

@@ -46,7 +46,7 @@ class HiprtcTest : public testing::TestWithParam<std::string> {
     const Task& task = TestTask(task_name);
     std::vector<v1::Problem> problems = DrawProblems(task, false, 1).secret;
     problems.resize(shapes);
-    return Must(RunCompileGate(compiler_, target_, task, {text, "test.hip"}, problems));
+    return Must(RunCompileGate(compiler_, task, SourceSet({text, "test.hip"}), problems));
   }
   Build Histogram(const Edits& edits) const { return Gate("histogram", Edited(kHistogram, edits)); }
 
@@ -67,7 +67,8 @@ class HiprtcTest : public testing::TestWithParam<std::string> {
       if (index++ % 2 != half) continue;
       const Compilation reference = Must(compiler_.CompileTrusted(ReferenceSource(task)));
       for (const auto& stage : task.definition.stages()) {
-        EXPECT_TRUE(reference.code.symbols().kernels().contains("kg_stage_" + stage.name()))
+        EXPECT_TRUE(
+            reference.code.modules(0).symbols().kernels().contains("kg_stage_" + stage.name()))
             << name;
       }
       if (GetParam() == "gfx942") {
@@ -85,7 +86,7 @@ class HiprtcTest : public testing::TestWithParam<std::string> {
     if (together.empty()) return;
     const Build all = Histogram({{"// TOP", together}});
     EXPECT_TRUE(Found(all, v1::VERDICT_PASSED));
-    EXPECT_GT(all.compilation.code.symbols().kernels().size(), 27U);
+    EXPECT_GT(all.compilation.code.modules(0).symbols().kernels().size(), 27U);
   }
 
   const std::string home_ = std::string(absl::NullSafeStringView(std::getenv(kRocmHome)));
@@ -103,7 +104,7 @@ TEST_P(HiprtcTest, CompilesTheHistogramForItsTarget) {
   ASSERT_TRUE(Found(build, v1::VERDICT_PASSED));
   EXPECT_EQ(build.compilation.route, "hiprtc");
   EXPECT_THAT(build.compilation.compiler, testing::StartsWith("hipRTC "));
-  const ipc::Code& code = build.compilation.code;
+  const ipc::Module& code = build.compilation.code.modules(0);
   EXPECT_NE(elf::SectionOf(code.cubin(), ".note").find("amdhsa--" + GetParam()), std::string::npos);
   EXPECT_FALSE(code.has_variables());
   const ipc::Plan::Launch& launch = build.jobs[0].plan.steps(1).launch();
@@ -127,20 +128,20 @@ TEST_P(HiprtcTest, ReportsResourcesAndVariables) {
       for (int i = 0; i < 64; ++i) p[threadIdx.x + i] = held[i] + tile[i];
     })"}});
   ASSERT_TRUE(Found(build, v1::VERDICT_PASSED));
-  const ipc::Kernel& kernel = build.compilation.code.symbols().kernels().at("heavy");
+  const ipc::Kernel& kernel = build.compilation.code.modules(0).symbols().kernels().at("heavy");
   EXPECT_EQ(kernel.max_threads(), 256U);
   EXPECT_EQ(kernel.static_shared_bytes(), 400U);
   EXPECT_GT(kernel.spill_bytes(), 0U);
   EXPECT_GT(kernel.local_bytes(), 0U);
-  EXPECT_TRUE(build.compilation.code.has_variables());
+  EXPECT_TRUE(build.compilation.code.modules(0).has_variables());
 }
 
 TEST_P(HiprtcTest, TrustedCodeHasNoFusedMultiplyAddsAndNoOtherPtx) {
   const auto machine_code = [this](const char* pragma) {
     const std::string text =
         absl::StrCat("__global__ void k(float* p) {\n", pragma, "\np[0] = p[1] * p[2] + p[3]; }");
-    return std::string(
-        elf::SectionOf(Must(compiler_.CompileTrusted({text, "k.cu"})).code.cubin(), ".text"));
+    return std::string(elf::SectionOf(
+        Must(compiler_.CompileTrusted({text, "k.cu"})).code.modules(0).cubin(), ".text"));
   };
   const std::string plain = machine_code("");
   EXPECT_EQ(plain, machine_code("#pragma clang fp contract(off)"));
@@ -153,11 +154,13 @@ TEST_P(HiprtcTest, TrustedCodeHasNoFusedMultiplyAddsAndNoOtherPtx) {
                   .ToString(),
               testing::HasSubstr("PTX does not compile"));
   EXPECT_TRUE(Must(compiler_.CompileTrusted({Edited("references/harness.cu"), "harness.cu"}))
-                  .code.symbols()
+                  .code.modules(0)
+                  .symbols()
                   .kernels()
                   .contains("kg_compare"));
-  EXPECT_TRUE(
-      Must(compiler_.CompileTrusted(StandInSource(TestTask("silu_mul")))).code.has_variables());
+  EXPECT_TRUE(Must(compiler_.CompileTrusted(StandInSource(TestTask("silu_mul"))))
+                  .code.modules(0)
+                  .has_variables());
 }
 
 TEST_P(HiprtcTest, ErrorsAreTheAuthorsAndTheJailHolds) {
@@ -218,14 +221,15 @@ TEST_P(HiprtcTest, PlansGiveRightAnswersOnTheDouble) {
   const std::string text = Edited("tests/kernels/launcher.hip");
   const Build amd = Gate("histogram", text, 8);
   ASSERT_TRUE(Found(amd, v1::VERDICT_PASSED));
-  EXPECT_EQ(amd.compilation.code.symbols().variables().at("second_half"), 4U * 4096);
+  EXPECT_EQ(amd.compilation.code.modules(0).symbols().variables().at("second_half"), 4U * 4096);
 
   const size_t first = text.find("struct Slice");
   const std::string kernels = text.substr(first, text.find("// LAUNCHER") - first) +
                               "template __global__ void tally(Slice, int*);";
   const std::unique_ptr<Grader> grader = GraderOnDouble("hip-6-3-" + GetParam());
   ipc::Code code = amd.compilation.code;
-  code.set_ptx(Must(grader->card().compiler().CompileTrusted({kernels, "twin.cu"})).whole_ptx);
+  code.mutable_modules(0)->set_ptx(
+      Must(grader->card().compiler().CompileTrusted({kernels, "twin.cu"})).code.modules(0).ptx());
   const Card::Session session = Must(grader->card().Begin(TestTask("histogram"), code));
   Trials trials;
   EXPECT_TRUE(Must(RunCorrectnessGate(*session, amd.jobs, {}, trials)))
@@ -256,8 +260,8 @@ TEST_P(HiprtcTest, NarrowTypesRoundAsNvidiasDo) {
   ASSERT_TRUE(Found(amd, v1::VERDICT_PASSED));
   const ipc::Target hopper = Must(FindTarget("sm_90a"));
   const Build nvidia =
-      Must(RunCompileGate(compiler_.For(hopper), hopper, TestTask("histogram"), {text, "a.cu"},
-                          {amd.jobs[0].problem}, {}, Route::kNvcc));
+      Must(RunCompileGate(compiler_.For(TestSandbox(), hopper), TestTask("histogram"),
+                          SourceSet({text, "a.cu"}), {amd.jobs[0].problem}, {}, "nvcc"));
   ASSERT_TRUE(Found(nvidia, v1::VERDICT_PASSED));
   EXPECT_EQ(amd.jobs[0].plan.steps(0).copy().data().size(), 8U);
   EXPECT_EQ(amd.jobs[0].plan.steps(0).copy().data(), nvidia.jobs[0].plan.steps(0).copy().data());
@@ -265,22 +269,16 @@ TEST_P(HiprtcTest, NarrowTypesRoundAsNvidiasDo) {
 
 TEST_P(HiprtcTest, AMissingOrBrokenToolchainIsNoVerdict) {
   const Task& task = TestTask("histogram");
-  const auto compile = [&] {
-    return compiler_
-        .CompileSubmission({task.naive_source, "a.cu"}, task.ParameterTypes(), task.Declaration())
-        .status();
+  const auto compile = [&task](const Compiler& compiler) {
+    return RunCompileGate(compiler, task, SourceSet({task.naive_source, "a.cu"}), {}).status();
   };
   // Without the CUDA headers, hipRTC refuses every source.
   Toolchain broken = Must(Toolchain::Find(TestInstallation()));
   broken.include = "/no/such/folder";
-  EXPECT_THAT(
-      Compiler(TestSandbox(), broken, TestInstallation(), target_)
-          .CompileSubmission({task.naive_source, "a.cu"}, task.ParameterTypes(), task.Declaration())
-          .status()
-          .ToString(),
-      testing::StartsWith("INTERNAL: hipRTC does not work here"));
+  EXPECT_THAT(compile(Compiler(TestSandbox(), broken, TestInstallation(), target_)).ToString(),
+              testing::StartsWith("INTERNAL: hipRTC does not work here"));
   setenv(kRocmHome, "/no/such/folder", 1);
-  EXPECT_THAT(compile().ToString(),
+  EXPECT_THAT(compile(compiler_).ToString(),
               testing::MatchesRegex("FAILED_PRECONDITION.*scripts/setup-hip.*"));
 }
 

@@ -10,6 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
+#include "compiler/diagnostics/header_inventory.h"
 #include "devices/emulator/emulator_device.h"
 #include "tests/support/shell.h"
 

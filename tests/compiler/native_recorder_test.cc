@@ -35,28 +35,29 @@ enum Misdeed : uint64_t {
   kOpensDriver
 };
 
-Recording RecordMisdeeds(const Compilation& compiled, const std::vector<Misdeed>& misdeeds) {
-  CompilerLimits limits;
-  limits.record.cpu_time = absl::Seconds(2);
-  limits.record.memory_bytes = 200 << 20;
-  std::vector<ipc::RecordRequest::Call> calls;
+Recording RecordMisdeeds(const Compiler& compiler, const SourceSet& sources,
+                         const std::vector<Misdeed>& misdeeds) {
+  const Task& task = TestTask("histogram");
+  FrontendInput input = {sources, {task.ParameterTypes(), task.Declaration()}, {}};
   for (const Misdeed misdeed : misdeeds) {
     const uint64_t words[] = {BufferAddress(0, 256), BufferAddress(1, 256), misdeed, 1};
-    calls.emplace_back().mutable_arguments()->Add(std::begin(words), std::end(words));
+    input.calls.emplace_back().mutable_arguments()->Add(std::begin(words), std::end(words));
   }
-  return Must(TestCompiler(EmulatorDevice().target(), limits).Record(compiled, calls));
+  const FrontendOutput output = Must(Must(compiler.FrontendsFor(sources, "nvcc"))[0]->Run(
+      compiler.sandbox(), compiler.target(), input));
+  EXPECT_FALSE(output.compilation.finding) << output.compilation.diagnostics;
+  return output.recording;
 }
 
 TEST(NativeRecorderTest, WhateverALauncherDoesIsItsOwnVerdict) {
   const TempDir folder = Must(TempDir::Create());
   ASSERT_OK(WriteFile(folder.path() / "canary", "secret"));
-  const Task& task = TestTask("histogram");
-  const Compilation compiled = Must(
-      TestCompiler(EmulatorDevice().target())
-          .CompileSubmission(
-              {Edited("tests/kernels/misdeeds.cu", {{"CANARY", folder.path() / "canary"}}), "a.cu"},
-              task.ParameterTypes(), task.Declaration(), {}, Route::kNvcc));
-  ASSERT_FALSE(compiled.finding) << compiled.diagnostics;
+  CompilerLimits limits;
+  limits.record.cpu_time = absl::Seconds(2);
+  limits.record.memory_bytes = 200 << 20;
+  const Compiler compiler = TestCompiler(EmulatorDevice().target(), limits);
+  const SourceSet sources(
+      {Edited("tests/kernels/misdeeds.cu", {{"CANARY", folder.path() / "canary"}}), "a.cu"});
 
   const std::tuple<Misdeed, v1::Verdict, const char*> failures[] = {
       {kReadsDevice, v1::VERDICT_LAUNCH_ERROR, "only kernels can read or write"},
@@ -74,7 +75,7 @@ TEST(NativeRecorderTest, WhateverALauncherDoesIsItsOwnVerdict) {
       {kGarblesReply, v1::VERDICT_LAUNCH_ERROR, "interfered"},
       {kForgesPass, v1::VERDICT_RUNTIME_ERROR, ""}};
   for (const auto& [misdeed, verdict, words] : failures) {
-    const Recording recording = RecordMisdeeds(compiled, {kNone, misdeed, kNone});
+    const Recording recording = RecordMisdeeds(compiler, sources, {kNone, misdeed, kNone});
     ASSERT_TRUE(recording.finding) << misdeed;
     EXPECT_EQ(recording.finding->verdict(), verdict) << misdeed;
     EXPECT_THAT(recording.finding->message(), HasSubstr(words));
@@ -83,19 +84,20 @@ TEST(NativeRecorderTest, WhateverALauncherDoesIsItsOwnVerdict) {
 
   // Each of these exits if it gets what it should not, or does not get what it should.
   const Recording held =
-      RecordMisdeeds(compiled, {kEscapes, kCountsCalls, kCountsCalls, kOpensDriver});
+      RecordMisdeeds(compiler, sources, {kEscapes, kCountsCalls, kCountsCalls, kOpensDriver});
   EXPECT_FALSE(held.finding) << held.finding->message();
   EXPECT_EQ(held.plans.size(), 4U);
 }
 
 TEST(NativeRecorderTest, ForgedPlansAreRefused) {
-  ipc::Symbols symbols;
+  ipc::Code code;
+  ipc::Symbols& symbols = *code.add_modules()->mutable_symbols();
   (*symbols.mutable_kernels())["k"];
   (*symbols.mutable_variables())["v"] = 8;
-  const auto check = [&symbols](const std::string& text) {
+  const auto check = [&code](const std::string& text) {
     ipc::Plan plan;
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &plan));
-    return CheckAgainstModule(plan, symbols).has_value();
+    return CheckAgainstCode(plan, code).has_value();
   };
   EXPECT_FALSE(check(
       "steps { launch { kernel: 'k' } } variables { name: 'v' address: 0x480000000000 bytes: 8 }"));

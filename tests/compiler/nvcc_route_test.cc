@@ -155,11 +155,11 @@ TEST(RoutingTest, WithoutNvccItsFilesAreUnsupported) {
   toolchain.root = "/nowhere";
   const ipc::Target target = EmulatorDevice().target();
   const Compiler compiler(TestSandbox(), toolchain, TestInstallation(), target);
-  const Source source = {Edited(kHistogram, {{"// SOLVE", "std::vector<int> v;"}}), "a.cu"};
-  const Build build = Must(RunCompileGate(compiler, target, TestTask("histogram"), source, {}));
+  const SourceSet source({Edited(kHistogram, {{"// SOLVE", "std::vector<int> v;"}}), "a.cu"});
+  const Build build = Must(RunCompileGate(compiler, TestTask("histogram"), source, {}));
   EXPECT_EQ(build.finding.value().verdict(), v1::VERDICT_UNSUPPORTED);
   EXPECT_THAT(build.finding->message(), HasSubstr("has no bin/nvcc"));
-  EXPECT_TRUE(absl::IsFailedPrecondition(compiler.RoutesFor(source, Route::kNvcc).status()));
+  EXPECT_TRUE(absl::IsFailedPrecondition(compiler.FrontendsFor(source, "nvcc").status()));
 }
 
 TEST(RoutingTest, BrokenNvccIsTheGradersFailure) {
@@ -167,7 +167,9 @@ TEST(RoutingTest, BrokenNvccIsTheGradersFailure) {
   toolchain.include = "/nowhere";  // So that the jail hides the real headers.
   const Compiler compiler(TestSandbox(), toolchain, TestInstallation(), EmulatorDevice().target());
   const absl::Status status =
-      compiler.CompileSubmission({Edited(kHistogram), "a.cu"}, {}, "", {}, Route::kNvcc).status();
+      RunCompileGate(compiler, TestTask("histogram"), SourceSet({Edited(kHistogram), "a.cu"}), {},
+                     {}, "nvcc")
+          .status();
   EXPECT_TRUE(absl::IsInternal(status));
   EXPECT_THAT(std::string(status.message()), HasSubstr("nvcc does not work here"));
 }
@@ -192,7 +194,7 @@ TEST(RefusalTest, PyTorchGetsOneLineOfAdvice) {
 TEST(RefusalTest, IncludedNamesCannotPlaceFilesOutsideTheBuildDir) {
   const Source source = {"#include <torch/../../x.h>\n#include <cudnn.h/x.h>\n#include <cudnn.h>",
                          "a.cu"};
-  EXPECT_THAT(LibraryHeaders(source, "/"), ElementsAre(testing::Key("cudnn.h")));
+  EXPECT_THAT(LibraryHeaders(SourceSet(source), "/"), ElementsAre(testing::Key("cudnn.h")));
 }
 
 TEST(JailedBuildDirTest, ReadsADriversQuoting) {

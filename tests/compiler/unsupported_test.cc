@@ -77,10 +77,11 @@ TEST(UnsupportedOnRouteTest, WithoutCutlassOnlyItsRealHeadersAreUnsupported) {
                                absl::OkStatus()};
   const auto is_unsupported = [&bare](const std::string& name) {
     Compilation failed;
-    failed.route = "nvcc";
     failed.diagnostics = "a.cu:1:10: fatal error: " + name + ": No such file or directory";
     failed.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, failed.diagnostics);
-    return Must(ExplainUnsupported({"#include <" + name + ">", "a.cu"}, failed, bare)).has_value();
+    return Must(
+               ExplainUnsupported(SourceSet({"#include <" + name + ">", "a.cu"}), failed, {}, bare))
+        .has_value();
   };
   EXPECT_TRUE(is_unsupported("cute/tensor.hpp"));
   EXPECT_TRUE(is_unsupported("cutlass/gemm/device/gemm.h"));

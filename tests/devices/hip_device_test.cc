@@ -163,21 +163,23 @@ TEST_F(HipDoublePlanTest, RefusalsAreVerdictsAndABadImageIsNot) {
                              void (*change)(Launch&, ipc::Kernel&)) {
     const v1::Trial trial = Must(Play([change](ipc::Plan& plan, ipc::Code& code) {
       Launch& launch = *plan.mutable_steps(1)->mutable_launch();
-      change(launch, code.mutable_symbols()->mutable_kernels()->at(launch.kernel()));
+      change(launch,
+             code.mutable_modules(0)->mutable_symbols()->mutable_kernels()->at(launch.kernel()));
     }));
     EXPECT_EQ(trial.verdict(), verdict) << words;
     EXPECT_THAT(trial.message(), testing::HasSubstr(words));
   };
   constexpr v1::Verdict kRefused = v1::VERDICT_LAUNCH_ERROR;
   expect(kRefused, "no such kernel", [](Launch& launch, auto&) { launch.set_kernel("other"); });
+  expect(kRefused, "no module", [](Launch& launch, auto&) { launch.set_module(1); });
   expect(kRefused, "missing", [](Launch& launch, auto&) { launch.set_parameters("short"); });
   expect(kRefused, "2^32", [](Launch& launch, auto&) { launch.mutable_grid()->set_x(1 << 25); });
   expect(kRefused, "launch bounds", [](Launch&, auto& kernel) { kernel.set_max_threads(64); });
   expect(kRefused, "local memory", [](Launch&, auto& kernel) { kernel.set_local_bytes(1 << 16); });
   expect(v1::VERDICT_UNSUPPORTED, "cooperative",
          [](Launch& launch, auto&) { launch.set_cooperative(true); });
-  EXPECT_TRUE(
-      absl::IsInternal(Play([](auto&, auto& code) { code.set_ptx("not PTX {"); }).status()));
+  EXPECT_TRUE(absl::IsInternal(
+      Play([](auto&, auto& code) { code.mutable_modules(0)->set_ptx("not PTX {"); }).status()));
 }
 
 // It also covers what the suites for every device leave out on this one.

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "compiler/toolchain/ptxas.h"
 #include "devices/emulator/type.h"
 #include "tests/support/support.h"
 
@@ -40,11 +41,16 @@ inline std::vector<std::string> Expand(const std::string& text, char separator) 
 }
 
 inline std::unique_ptr<Program> LoadPtx(Device& device, const std::string& ptx) {
-  Compilation compilation;
-  compilation.code.set_ptx(ptx);
-  EXPECT_OK(TestCompiler(device.target()).Assemble(compilation));
-  if (compilation.finding) throw std::runtime_error(compilation.diagnostics);
-  return Must(device.Load(compilation.code));
+  ipc::Code code;
+  ipc::Module& module = *code.add_modules();
+  module.set_ptx(ptx);
+  const Toolchain toolchain = Must(Toolchain::Find(TestInstallation()));
+  const CompilerLimits limits;
+  const Ptxas ptxas = {TestSandbox(), toolchain.ptxas, device.target().architecture(),
+                       limits.compile};
+  std::string log;
+  if (Must(ptxas.Assemble(module, {}, log))) throw std::runtime_error(log);
+  return Must(device.Load(code));
 }
 
 inline uint64_t WithoutNanPayloads(emulator::Type type, uint64_t value) {

@@ -41,10 +41,13 @@ ipc::Mapping Place(const char* name, uint64_t address, uint64_t bytes, bool writ
 // What plans are recorded for. seeds.py knows the addresses.
 struct Setting {
   Setting() {
+    ipc::Symbols& symbols = *code.add_modules()->mutable_symbols();
     (*symbols.mutable_kernels())["k"];
     (*symbols.mutable_kernels())["mapped"].add_parameters()->set_bytes(136);
     for (const auto& variable : variables)
       (*symbols.mutable_variables())[variable.name()] = variable.bytes();
+    // A second module, with the same names.
+    *code.add_modules()->mutable_symbols() = symbols;
   }
 
   const ipc::Target target = *NvidiaTarget("sm_90a");
@@ -53,7 +56,7 @@ struct Setting {
   // Where a runner finds them.
   const std::vector<ipc::Mapping> variables = {Place("v", kLoadedAt, 8, true),
                                                Place("w", kLoadedAt + 4096, 1000, true)};
-  ipc::Symbols symbols;
+  ipc::Code code;
 };
 
 void RequireWithin(const std::vector<ipc::Mapping>& memory, uint64_t address, uint64_t bytes,
@@ -143,8 +146,8 @@ class Mutator {
 void FuzzPlan(const std::string& text) {
   static const auto& setting = *new Setting();
   Plan plan;
-  if (!ParseQuietly(text, plan) || CheckAgainstModule(plan, setting.symbols) ||
-      ValidatePlan(plan, setting.arguments, setting.target)) {
+  if (!ParseQuietly(text, plan) ||
+      ValidatePlan(plan, setting.code, setting.arguments, setting.target)) {
     return;
   }
   // The sanitizer does not see an overrun into a string's spare room.
@@ -152,8 +155,8 @@ void FuzzPlan(const std::string& text) {
     if (step.has_launch()) step.mutable_launch()->mutable_parameters()->shrink_to_fit();
     if (step.copy().has_data()) step.mutable_copy()->mutable_data()->shrink_to_fit();
   }
-  plan = RelocateVariables(std::move(plan), [](const std::string& name) {
-    return setting.variables[name == "v" ? 0 : 1].address();
+  plan = RelocateVariables(std::move(plan), [](const Plan::Variable& variable) {
+    return setting.variables[variable.name() == "v" ? 0 : 1].address();
   });
   const size_t bytes = plan.ByteSizeLong();
   const absl::Status replaced =

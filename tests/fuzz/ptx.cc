@@ -56,8 +56,8 @@ void RunKernels(const std::string& ptx) {
 }  // namespace
 
 void FuzzModule(const std::string& ptx) {
-  ipc::Code code;
-  ExtractDeviceCode(ptx, code);
+  ipc::Module device_code;
+  ExtractDeviceCode(ptx, device_code);
   const auto module = emulator::Module::Parse(ptx);
   if (!module.ok()) return;
   for (const auto& [name, variable] : (*module)->variables()) {

@@ -10,7 +10,7 @@
 #include "compiler/frontends/hip/code_object.h"
 #include "compiler/source/completion.h"
 #include "compiler/source/library_headers.h"
-#include "compiler/source/source.h"
+#include "compiler/source/source_set.h"
 #include "tests/fuzz/targets.h"
 
 namespace kernelgate::fuzz {
@@ -20,7 +20,7 @@ void FuzzSource(const std::string& bytes) {
           "printable text is UTF-8");
   // A source can make a compiler say anything.
   FirstError(bytes);
-  WithSourceLines(bytes, bytes);
+  WithSourceLines(bytes, bytes, {"test.cu", "a.h"});
   SpilledBytes(bytes);
   UndeclaredNames(bytes);
   SuggestsHostTrouble(bytes);
@@ -31,22 +31,29 @@ void FuzzSource(const std::string& bytes) {
   if (!source.ok()) return;
   Require(source->file_name.find_first_of("/\\\"\n") == std::string::npos,
           "a file's name is plain");
-  for (const auto& [name, text] : LibraryHeaders(*source, "/")) {
+  ipc::Answer answer;
+  answer.add_files()->set_contents(";");
+  answer.add_files()->set_name(bytes.substr(0, bytes.find('\n')));
+  if (const absl::StatusOr<SourceSet> two = SourceSet::FromAnswer(answer); two.ok()) {
+    const std::filesystem::path name = two->others()[0].file_name;
+    Require(name.is_relative() && name == name.lexically_normal() && *name.begin() != "..",
+            "an included file stays in its folder");
+  }
+  const SourceSet sources(*source);
+  for (const auto& [name, text] : LibraryHeaders(sources, "/")) {
     Require(name[0] != '/' && !absl::StrContains(name, ".."), "a header stays in its folder");
   }
-  source->HostOnlyFeature();
-  MissingHeaderHint(*source, bytes);
-  LibraryAdvice(*source, bytes);
-  source->NeedsHostPass();
-  source->Words();
-  source->language();
+  sources.FirstUsed({"throw", "cute::", "cub::Device*"});
+  MissingHeaderHint(sources, bytes);
+  LibraryAdvice(sources, bytes);
+  sources.Words();
 }
 
 void FuzzElf(const std::string& bytes) {
   ReadKernelResources(bytes);
-  ipc::Code code;
-  code.set_cubin(bytes);
-  hip::ReadVariables(code).IgnoreError();
+  ipc::Module module;
+  module.set_cubin(bytes);
+  hip::ReadVariables(module).IgnoreError();
 }
 
 }  // namespace kernelgate::fuzz

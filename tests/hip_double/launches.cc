@@ -56,7 +56,7 @@ Work DoubleState::Launch(const KernelNode& kernel) {
 
 Error hipModuleLoadData(Module* module, const void* image) {
   KG_ENTER();
-  auto machine = emulator::Machine::Load(static_cast<const char*>(image));
+  auto machine = emulator::Machine::Load(static_cast<const char*>(image), state.context);
   if (!machine.ok()) return Error::kInvalidImage;
   *module = state.modules.Add({*std::move(machine), {}});
   return Error::kSuccess;
@@ -84,7 +84,6 @@ Error hipModuleGetGlobal(void** address, size_t* bytes, Module module, const cha
   if (found == nullptr) return Error::kNotFound;
   *address = AsPointer(module->machine->AddressOf(name).value_or(0));
   *bytes = found->bytes;
-  state.asked_for_variable = module;
   return Error::kSuccess;
 }
 

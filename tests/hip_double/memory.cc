@@ -50,8 +50,7 @@ bool IsOneMapping(const DoubleState& state, uint64_t address, size_t bytes) {
 
 std::byte* DoubleState::Resolve(const void* address, size_t bytes, bool write) {
   std::byte* data = memory.Resolve(Number(address), bytes, write);
-  if (data != nullptr || !modules.Has(asked_for_variable)) return data;
-  return asked_for_variable->machine->memory().Resolve(Number(address), bytes, false);
+  return data != nullptr ? data : context->memory.Resolve(Number(address), bytes, false);
 }
 
 Error hipMemGetAllocationGranularity(size_t* bytes, const AllocationProperties* properties,

@@ -116,9 +116,9 @@ struct DoubleState {
   std::map<uint64_t, std::vector<std::byte>> heap;
   emulator::AddressSpace memory;
   Handles<OpaqueAllocation> allocations;
+  // It holds the modules' variables.
+  const std::shared_ptr<emulator::Context> context = std::make_shared<emulator::Context>();
   Handles<OpaqueModule> modules;
-  // The last such module. The emulator gives every module the same addresses.
-  Module asked_for_variable = nullptr;
   Handles<OpaqueStream> streams;
   Handles<OpaqueEvent> events;
   Handles<OpaqueGraph> graphs;

@@ -6,10 +6,10 @@
 
 namespace kernelgate::hip {
 
-absl::Status ReadVariables(ipc::Code& code) {
+absl::Status ReadVariables(ipc::Module& module) {
   // Sections are counted too, for variables that have no symbol.
   uint64_t writable_bytes = 0;
-  for (const elf::Section& section : elf::SectionsOf(code.cubin())) {
+  for (const elf::Section& section : elf::SectionsOf(module.cubin())) {
     const bool for_loader =
         section.header.sh_type == SHT_DYNAMIC || section.name == ".relro_padding";
     if ((section.header.sh_flags & SHF_WRITE) != 0 && !for_loader) {
@@ -17,15 +17,15 @@ absl::Status ReadVariables(ipc::Code& code) {
     }
   }
   uint64_t marker_bytes = 0;
-  auto& variables = *code.mutable_symbols()->mutable_variables();
-  const std::string_view names = elf::SectionOf(code.cubin(), ".dynstr");
-  const auto symbols = elf::ArrayOf<Elf64_Sym>(elf::SectionOf(code.cubin(), ".dynsym"));
+  auto& variables = *module.mutable_symbols()->mutable_variables();
+  const std::string_view names = elf::SectionOf(module.cubin(), ".dynstr");
+  const auto symbols = elf::ArrayOf<Elf64_Sym>(elf::SectionOf(module.cubin(), ".dynsym"));
   const auto name_of = [names](const Elf64_Sym& symbol) {
     return std::string(elf::NameAt(names, symbol.st_name));
   };
   // Only what the loader must fill in counts: ROCm 5 also lists `extern __shared__` arrays.
   for (const Elf64_Rela& use :
-       elf::ArrayOf<Elf64_Rela>(elf::SectionOf(code.cubin(), ".rela.dyn"))) {
+       elf::ArrayOf<Elf64_Rela>(elf::SectionOf(module.cubin(), ".rela.dyn"))) {
     const uint64_t index = ELF64_R_SYM(use.r_info);
     if (index == 0 || index >= symbols.size() || symbols[index].st_shndx != SHN_UNDEF) continue;
     return absl::InvalidArgumentError("device code uses `" + name_of(symbols[index]) +
@@ -44,7 +44,7 @@ absl::Status ReadVariables(ipc::Code& code) {
       variables[name] = symbol.st_size;
     }
   }
-  code.set_has_variables(!variables.empty() || writable_bytes > marker_bytes);
+  module.set_has_variables(!variables.empty() || writable_bytes > marker_bytes);
   return absl::OkStatus();
 }
 

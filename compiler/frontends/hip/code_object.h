@@ -10,7 +10,7 @@ namespace kernelgate::hip {
 
 // Sets `has_variables` and the symbols' variables from `cubin`. INVALID_ARGUMENT names a symbol
 // that is used and not defined, with which no GPU could load it.
-absl::Status ReadVariables(ipc::Code& code);
+absl::Status ReadVariables(ipc::Module& module);
 
 }  // namespace kernelgate::hip
 

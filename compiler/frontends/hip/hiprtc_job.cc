@@ -80,14 +80,14 @@ absl::Status CompileInto(const ipc::HiprtcRequest& request, ipc::CompileReply& r
   reply.set_log(log.substr(0, std::min(log.find('\0'), kMaxRtcLogBytes)));
   if (result != RtcResult::kSuccess) return absl::InvalidArgumentError("");
 
-  ipc::Code code;
-  code.set_cubin(rtc.Fetch(rtc.hiprtcGetCodeSize, rtc.hiprtcGetCode));
-  if (code.cubin().size() > kMaxCodeObjectBytes) {
+  ipc::Module module;
+  module.set_cubin(rtc.Fetch(rtc.hiprtcGetCodeSize, rtc.hiprtcGetCode));
+  if (module.cubin().size() > kMaxCodeObjectBytes) {
     return absl::InvalidArgumentError("the code object is larger than the limit of 24 MiB");
   }
-  KG_RETURN_IF_ERROR(ReadKernels(request.comgr(), code.cubin(), *code.mutable_symbols()));
-  KG_RETURN_IF_ERROR(ReadVariables(code));
-  *reply.mutable_code() = std::move(code);
+  KG_RETURN_IF_ERROR(ReadKernels(request.comgr(), module.cubin(), *module.mutable_symbols()));
+  KG_RETURN_IF_ERROR(ReadVariables(module));
+  *reply.mutable_module() = std::move(module);
   return absl::OkStatus();
 }
 

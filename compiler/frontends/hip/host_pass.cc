@@ -51,11 +51,12 @@ absl::StatusOr<Finding> HostPass::Build(JailedBuildDir& build_dir, const std::st
 absl::Status HostPass::AddLauncher(const sandbox::Sandbox& sandbox,
                                    const std::vector<std::filesystem::path>& readable,
                                    JailedBuildDir& build_dir, const std::string& text,
-                                   Compilation& compilation) const {
+                                   CppProgram& program) const {
+  Compilation& compilation = program.compilation;
   KG_ASSIGN_OR_RETURN(const std::string header, ReadFile(build_dir.path() / kBuiltinHeader));
   KG_ASSIGN_OR_RETURN(compilation.finding, Build(build_dir, text));
   if (!compilation.finding) {
-    KG_ASSIGN_OR_RETURN(compilation.launcher, ReadFile(build_dir.path() / kLauncherFile));
+    KG_ASSIGN_OR_RETURN(program.launcher, ReadFile(build_dir.path() / kLauncherFile));
     return absl::OkStatus();
   }
   compilation.diagnostics = Printable(absl::StripAsciiWhitespace(build_dir.log()));
@@ -76,7 +77,8 @@ absl::Status HostPass::AddLauncher(const sandbox::Sandbox& sandbox,
   const bool invents = !UnopenedHeader(compilation.diagnostics).empty() ||
                        std::any_of(undeclared.begin(), undeclared.end(),
                                    [](const auto& name) { return !name.starts_with("__"); });
-  if (const int wanted = ClangOf(compilation.code.cubin()); clang.major < wanted && !invents) {
+  if (const int wanted = ClangOf(compilation.code.modules(0).cubin());
+      clang.major < wanted && !invents) {
     compilation.finding =
         MakeFault(v1::VERDICT_UNSUPPORTED,
                   absl::StrCat("the launcher is built by clang ", clang.major,

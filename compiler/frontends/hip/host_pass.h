@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "compiler/compilation.h"
+#include "compiler/frontends/cpp/cpp_program.h"
 #include "compiler/frontends/hip/options.h"
 #include "compiler/frontends/hip/toolchain.h"
 #include "compiler/toolchain/host_compiler.h"
@@ -21,12 +21,12 @@ inline constexpr char kBuiltinHeader[] = "builtin.h";
 inline constexpr char kControlProgram[] = "__global__ void control() {}\n";
 
 struct HostPass {
-  // Sets the compilation's launcher or its finding. The build folder holds kBuiltinHeader, and a
+  // Sets the program's launcher or its finding. The build folder holds kBuiltinHeader, and a
   // control gets another like it.
   absl::Status AddLauncher(const sandbox::Sandbox& sandbox,
                            const std::vector<std::filesystem::path>& readable,
                            JailedBuildDir& build_dir, const std::string& text,
-                           Compilation& compilation) const;
+                           CppProgram& program) const;
 
   absl::StatusOr<Finding> Build(JailedBuildDir& build_dir, const std::string& text) const;
 

@@ -12,7 +12,7 @@
 
 namespace kernelgate {
 
-// Files in the build folder. No submission has these names, since its own ends in ".cu" or ".hip".
+// Files in the build folder. No file of an answer has one of these endings.
 inline constexpr char kNvccInput[] = "entry.cuda";
 inline constexpr char kNvccPtx[] = "entry.ptx";
 inline constexpr char kNvccEmbeddedCode[] = "entry.fatbin.c";

@@ -1,4 +1,4 @@
-#include "compiler/compile_cache.h"
+#include "compiler/frontends/cpp/compile_cache.h"
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
@@ -11,33 +11,27 @@ std::string CompileCache::KeyOf(const std::vector<std::string>& parts) {
   return Sha256(all);
 }
 
-std::optional<Compilation> CompileCache::Find(const std::string& key) {
+std::optional<CppProgram> CompileCache::Find(const std::string& key) {
   const absl::MutexLock lock(&mutex_);
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
     if (entry->key != key) continue;
     entries_.splice(entries_.begin(), entries_, entry);
-    return entry->compilation;
+    return entry->program;
   }
   return std::nullopt;
 }
 
-void CompileCache::Add(const std::string& key, const Compilation& compilation) {
-  const size_t bytes = compilation.whole_ptx.size() + compilation.launcher.size() +
-                       compilation.diagnostics.size() + compilation.code.ByteSizeLong();
+void CompileCache::Add(const std::string& key, const CppProgram& program) {
+  const size_t bytes = program.launcher.size() + program.compilation.diagnostics.size() +
+                       program.compilation.code.ByteSizeLong();
   if (bytes > most_bytes_) return;
   const absl::MutexLock lock(&mutex_);
-  entries_.push_front({key, compilation, bytes});
+  entries_.push_front({key, program, bytes});
   bytes_ += bytes;
   while (entries_.size() > most_entries_ || bytes_ > most_bytes_) {
     bytes_ -= entries_.back().bytes;
     entries_.pop_back();
   }
-}
-
-void CompileCache::Clear() {
-  const absl::MutexLock lock(&mutex_);
-  entries_.clear();
-  bytes_ = 0;
 }
 
 }  // namespace kernelgate

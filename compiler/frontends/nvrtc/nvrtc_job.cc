@@ -1,3 +1,5 @@
+#include "compiler/frontends/nvrtc/nvrtc_job.h"
+
 #include <nvrtc.h>
 
 #include <vector>
@@ -8,21 +10,11 @@
 #include "base/status_macros.h"
 #include "compiler/binary/device_code.h"
 #include "compiler/diagnostics/diagnostics.h"
-#include "compiler/jobs.h"
 
 namespace kernelgate {
 namespace {
 
 constexpr size_t kMaxLogBytes = 64 << 10;
-
-// NVRTC has no system headers. What the first group provides is in the prelude already. The second
-// is often included and not used; a file that does use one needs a host compiler. Both are empty.
-constexpr char kEmptyHeaders[] =
-    "algorithm assert.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib "
-    "cstring float.h initializer_list inttypes.h limits.h math.h new stdbool.h stddef.h stdint.h "
-    "stdio.h stdlib.h string.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h "
-    "chrono ctime functional map memory mutex numeric random sstream stdexcept string time.h "
-    "unordered_map vector";
 
 struct Nvrtc {
   absl::Status Open(const std::string& path) {
@@ -66,19 +58,10 @@ std::vector<const char*> Pointers(const Strings& strings) {
   return pointers;
 }
 
-Finding ReadPtx(const std::string& ptx, ipc::CompileReply& reply) {
-  if (ptx.size() <= kMaxPtxBytes) return ExtractDeviceCode(ptx, *reply.mutable_code());
-  return MakeFault(v1::VERDICT_COMPILE_ERROR, kTooMuchPtx);
-}
-
 }  // namespace
 
-ipc::CompileReply CompileJob(const ipc::CompileRequest& request) {
+ipc::CompileReply NvrtcJob(const ipc::NvrtcRequest& request) {
   ipc::CompileReply reply;
-  if (!request.ptx().empty()) {
-    if (const Finding finding = ReadPtx(request.ptx(), reply)) *reply.mutable_fault() = *finding;
-    return reply;
-  }
   Nvrtc nvrtc;
   if (const absl::Status opened = nvrtc.Open(request.nvrtc_library()); !opened.ok()) {
     reply.set_error(std::string(opened.message()));
@@ -89,7 +72,7 @@ ipc::CompileReply CompileJob(const ipc::CompileRequest& request) {
   nvrtc.version(&major, &minor);
   reply.set_compiler(absl::StrCat("NVRTC ", major, ".", minor));
 
-  std::vector<std::string> names = absl::StrSplit(kEmptyHeaders, ' ');
+  std::vector<std::string> names = absl::StrSplit(kEmptyNvrtcHeaders, ' ');
   std::vector<const char*> contents(names.size(), "");
   for (const auto& [name, text] : request.headers()) {
     names.push_back(name);
@@ -107,7 +90,7 @@ ipc::CompileReply CompileJob(const ipc::CompileRequest& request) {
   Finding finding;
   if (result == NVRTC_SUCCESS) {
     const std::string ptx = Fetch(program, nvrtc.ptx_size, nvrtc.ptx);
-    finding = ReadPtx(ptx, reply);
+    finding = ExtractDeviceCode(ptx, *reply.mutable_module());
     if (ptx.size() <= kMaxPtxBytes) reply.set_whole_ptx(ptx);
   } else if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_OUT_OF_MEMORY) {
     finding = MakeFault(v1::VERDICT_COMPILE_ERROR, FirstError(reply.log()));

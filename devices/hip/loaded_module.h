@@ -1,7 +1,7 @@
 // A code object on the device.
 
-#ifndef KERNELGATE_DEVICES_HIP_LOADED_CODE_H_
-#define KERNELGATE_DEVICES_HIP_LOADED_CODE_H_
+#ifndef KERNELGATE_DEVICES_HIP_LOADED_MODULE_H_
+#define KERNELGATE_DEVICES_HIP_LOADED_MODULE_H_
 
 #include <memory>
 #include <string>
@@ -15,22 +15,23 @@
 namespace kernelgate::hip {
 
 // The runtime must outlive it. Destroying it waits for the device.
-class LoadedCode : public Program {
+class LoadedModule : public Program {
  public:
   struct Call {
     Function function = nullptr;
     std::vector<void*> parameters;  // Point into the launch.
   };
 
-  // Needs `code.symbols`, since HIP cannot say where a kernel's parameters lie. Never fails with a
+  // Needs `image.symbols`, since HIP cannot say where a kernel's parameters lie. Never fails with a
   // code that could become a verdict.
-  static absl::StatusOr<std::unique_ptr<LoadedCode>> Load(const Runtime& runtime,
-                                                          const ipc::Code& code);
-  LoadedCode(const LoadedCode&) = delete;
-  LoadedCode& operator=(const LoadedCode&) = delete;
-  ~LoadedCode() override;
+  static absl::StatusOr<std::unique_ptr<LoadedModule>> Load(const Runtime& runtime,
+                                                            const ipc::Module& image);
+  LoadedModule(const LoadedModule&) = delete;
+  LoadedModule& operator=(const LoadedModule&) = delete;
+  ~LoadedModule() override;
 
-  // INVALID_ARGUMENT for a launch that its kernel or an AMD GPU cannot take.
+  // Looks the kernel up in this module, whichever the launch names. INVALID_ARGUMENT for a launch
+  // that its kernel or an AMD GPU cannot take.
   absl::StatusOr<Call> Resolve(const ipc::Plan::Launch& launch) const;
   absl::Status Queue(const ipc::Plan::Launch& launch, Stream stream) const;
   absl::Status Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
@@ -40,13 +41,14 @@ class LoadedCode : public Program {
   uint64_t AddressOf(const std::string& variable) const;
 
  private:
-  LoadedCode(const Runtime& runtime, ipc::Code code) : runtime_(runtime), code_(std::move(code)) {}
+  LoadedModule(const Runtime& runtime, ipc::Module image)
+      : runtime_(runtime), image_(std::move(image)) {}
 
   const Runtime& runtime_;
-  const ipc::Code code_;  // The runtime keeps pointers into the image.
+  const ipc::Module image_;  // The runtime keeps pointers into it.
   Module module_ = nullptr;
 };
 
 }  // namespace kernelgate::hip
 
-#endif  // KERNELGATE_DEVICES_HIP_LOADED_CODE_H_
+#endif  // KERNELGATE_DEVICES_HIP_LOADED_MODULE_H_

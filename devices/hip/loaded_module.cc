@@ -1,4 +1,4 @@
-#include "devices/hip/loaded_code.h"
+#include "devices/hip/loaded_module.h"
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -30,24 +30,24 @@ std::string WhyRefused(const ipc::Plan::Launch& launch, const ipc::Kernel& kerne
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<LoadedCode>> LoadedCode::Load(const Runtime& runtime,
-                                                             const ipc::Code& code) {
-  std::unique_ptr<LoadedCode> loaded(new LoadedCode(runtime, code));
+absl::StatusOr<std::unique_ptr<LoadedModule>> LoadedModule::Load(const Runtime& runtime,
+                                                                 const ipc::Module& image) {
+  std::unique_ptr<LoadedModule> loaded(new LoadedModule(runtime, image));
   const absl::Status status =
-      KG_HIP(runtime, hipModuleLoadData, &loaded->module_, loaded->code_.cubin().data());
+      KG_HIP(runtime, hipModuleLoadData, &loaded->module_, loaded->image_.cubin().data());
   if (!status.ok()) return absl::InternalError(status.message());
   return loaded;
 }
 
-LoadedCode::~LoadedCode() {
+LoadedModule::~LoadedModule() {
   if (module_ == nullptr) return;
   runtime_.hipDeviceSynchronize();
   runtime_.hipModuleUnload(module_);
 }
 
-absl::StatusOr<LoadedCode::Call> LoadedCode::Resolve(const ipc::Plan::Launch& launch) const {
-  const auto found = code_.symbols().kernels().find(launch.kernel());
-  const std::string problem = found == code_.symbols().kernels().end()
+absl::StatusOr<LoadedModule::Call> LoadedModule::Resolve(const ipc::Plan::Launch& launch) const {
+  const auto found = image_.symbols().kernels().find(launch.kernel());
+  const std::string problem = found == image_.symbols().kernels().end()
                                   ? "there is no such kernel"
                                   : WhyRefused(launch, found->second);
   if (!problem.empty()) {
@@ -64,7 +64,7 @@ absl::StatusOr<LoadedCode::Call> LoadedCode::Resolve(const ipc::Plan::Launch& la
   return call;
 }
 
-absl::Status LoadedCode::Queue(const ipc::Plan::Launch& launch, Stream stream) const {
+absl::Status LoadedModule::Queue(const ipc::Plan::Launch& launch, Stream stream) const {
   KG_ASSIGN_OR_RETURN(Call call, Resolve(launch));
   const ipc::Extent& grid = launch.grid();
   const ipc::Extent& block = launch.block();
@@ -73,8 +73,8 @@ absl::Status LoadedCode::Queue(const ipc::Plan::Launch& launch, Stream stream) c
                 call.parameters.data(), nullptr);
 }
 
-absl::Status LoadedCode::Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
-                                std::string parameters) {
+absl::Status LoadedModule::Launch(const std::string& kernel, uint32_t blocks, BlockShape block,
+                                  std::string parameters) {
   ipc::Plan::Launch launch;
   launch.set_kernel(kernel);
   launch.mutable_grid()->set_x(blocks);
@@ -87,7 +87,7 @@ absl::Status LoadedCode::Launch(const std::string& kernel, uint32_t blocks, Bloc
   return Queue(launch, nullptr);
 }
 
-uint64_t LoadedCode::AddressOf(const std::string& variable) const {
+uint64_t LoadedModule::AddressOf(const std::string& variable) const {
   void* address = nullptr;
   size_t bytes = 0;
   const Error result = runtime_.hipModuleGetGlobal(&address, &bytes, module_, variable.c_str());

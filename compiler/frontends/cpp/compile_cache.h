@@ -1,8 +1,7 @@
-// The latest compilations of one toolchain, for a source that comes again: a base, or a `fresh`
-// one.
+// The latest programs of one frontend, for an answer that comes again: a base, or a `fresh` one.
 
-#ifndef KERNELGATE_COMPILER_COMPILE_CACHE_H_
-#define KERNELGATE_COMPILER_COMPILE_CACHE_H_
+#ifndef KERNELGATE_COMPILER_FRONTENDS_CPP_COMPILE_CACHE_H_
+#define KERNELGATE_COMPILER_FRONTENDS_CPP_COMPILE_CACHE_H_
 
 #include <list>
 #include <optional>
@@ -11,7 +10,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
-#include "compiler/compilation.h"
+#include "compiler/frontends/cpp/cpp_program.h"
 
 namespace kernelgate {
 
@@ -24,15 +23,14 @@ class CompileCache {
   // `parts` are all that decides the result.
   static std::string KeyOf(const std::vector<std::string>& parts);
 
-  std::optional<Compilation> Find(const std::string& key);
+  std::optional<CppProgram> Find(const std::string& key);
   // Drops those that were used longest ago.
-  void Add(const std::string& key, const Compilation& compilation);
-  void Clear();
+  void Add(const std::string& key, const CppProgram& program);
 
  private:
   struct Entry {
     std::string key;
-    Compilation compilation;
+    CppProgram program;
     size_t bytes;
   };
 
@@ -45,4 +43,4 @@ class CompileCache {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_COMPILER_COMPILE_CACHE_H_
+#endif  // KERNELGATE_COMPILER_FRONTENDS_CPP_COMPILE_CACHE_H_

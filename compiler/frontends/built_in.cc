@@ -1,0 +1,59 @@
+#include "compiler/frontends/built_in.h"
+
+#include <memory>
+
+#include "compiler/frontends/cpp/cpp_tools.h"
+#include "compiler/frontends/hip/hiprtc_frontend.h"
+#include "compiler/frontends/nvcc/nvcc_frontend.h"
+#include "compiler/frontends/nvrtc/nvrtc_frontend.h"
+
+namespace kernelgate {
+namespace {
+
+// What can be known of a frontend without making it, and how to make it.
+struct Registration {
+  const char* route;
+  std::vector<std::filesystem::path> (*readable_folders)(const Toolchain&, const Installation&);
+  std::shared_ptr<const Frontend> (*create)(const std::shared_ptr<const CppTools>&);
+};
+
+template <typename T>
+constexpr Registration Register() {
+  return {T::kRoute, T::ReadableFolders,
+          [](const std::shared_ptr<const CppTools>& tools) -> std::shared_ptr<const Frontend> {
+            return std::make_shared<T>(tools);
+          }};
+}
+
+constexpr Registration kBuiltInFrontends[] = {Register<NvrtcFrontend>(), Register<NvccFrontend>(),
+                                              Register<HiprtcFrontend>()};
+
+}  // namespace
+
+Frontends BuiltInFrontends(const Toolchain& toolchain, const Installation& installation,
+                           const CompilerLimits& limits) {
+  const auto tools = std::make_shared<const CppTools>(toolchain, installation, limits);
+  Frontends frontends;
+  for (const Registration& frontend : kBuiltInFrontends)
+    frontends.push_back(frontend.create(tools));
+  return frontends;
+}
+
+std::vector<std::string> BuiltInRoutes() {
+  std::vector<std::string> routes;
+  for (const Registration& frontend : kBuiltInFrontends) routes.emplace_back(frontend.route);
+  return routes;
+}
+
+std::vector<std::filesystem::path> FoldersOfBuiltInFrontends(const Toolchain& toolchain,
+                                                             const Installation& installation) {
+  std::vector<std::filesystem::path> folders;
+  for (const Registration& frontend : kBuiltInFrontends) {
+    const std::vector<std::filesystem::path> more =
+        frontend.readable_folders(toolchain, installation);
+    folders.insert(folders.end(), more.begin(), more.end());
+  }
+  return folders;
+}
+
+}  // namespace kernelgate

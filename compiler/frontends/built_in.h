@@ -1,0 +1,32 @@
+// The frontends that come with kernelgate.
+
+#ifndef KERNELGATE_COMPILER_FRONTENDS_BUILT_IN_H_
+#define KERNELGATE_COMPILER_FRONTENDS_BUILT_IN_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/installation.h"
+#include "compiler/compilation.h"
+#include "compiler/frontends/frontend.h"
+#include "compiler/toolchain/toolchain.h"
+
+namespace kernelgate {
+
+// All of them, whether or not their tools are installed. It lists the toolkit's headers, and each
+// frontend starts with an empty cache, so a process makes them once.
+Frontends BuiltInFrontends(const Toolchain& toolchain, const Installation& installation,
+                           const CompilerLimits& limits = {});
+
+// Their routes, in the same order.
+std::vector<std::string> BuiltInRoutes();
+
+// What their jailed processes may read on this machine, for any target, beyond the installation,
+// the system's libraries and a temporary folder.
+std::vector<std::filesystem::path> FoldersOfBuiltInFrontends(const Toolchain& toolchain,
+                                                             const Installation& installation);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_FRONTENDS_BUILT_IN_H_

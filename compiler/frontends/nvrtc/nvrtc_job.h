@@ -1,0 +1,24 @@
+// The job that runs NVRTC.
+
+#ifndef KERNELGATE_COMPILER_FRONTENDS_NVRTC_NVRTC_JOB_H_
+#define KERNELGATE_COMPILER_FRONTENDS_NVRTC_NVRTC_JOB_H_
+
+#include "kernelgate/ipc/jobs.pb.h"
+
+namespace kernelgate {
+
+// NVRTC has no system headers. What the first group provides is in the prelude already. The second
+// is often included and not used; a file that does use one needs a host compiler. Both are empty.
+inline constexpr char kEmptyNvrtcHeaders[] =
+    "algorithm assert.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio cstdlib "
+    "cstring float.h initializer_list inttypes.h limits.h math.h new stdbool.h stddef.h stdint.h "
+    "stdio.h stdlib.h string.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h "
+    "chrono ctime functional map memory mutex numeric random sstream stdexcept string time.h "
+    "unordered_map vector";
+
+// Source to PTX, and that to the module that the device is to get, without its machine code.
+ipc::CompileReply NvrtcJob(const ipc::NvrtcRequest& request);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_COMPILER_FRONTENDS_NVRTC_NVRTC_JOB_H_
