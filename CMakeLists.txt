@@ -23,6 +23,7 @@ find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
@@ -68,16 +69,16 @@ kernelgate_library(devices devices LINKS catalog sandbox)
 kernelgate_library(compiler compiler LINKS devices)
 kernelgate_library(scheduler scheduler LINKS proto)
 kernelgate_library(graders graders LINKS compiler scheduler)
-kernelgate_library(db db LINKS proto SQLite::SQLite3)
+kernelgate_library(db db LINKS proto SQLiteCpp SQLite::SQLite3)
 
 kernelgate_library(server server
   LINKS db graders rpc OpenSSL::SSL PkgConfig::httplib PkgConfig::nats PkgConfig::prometheus)
-kernelgate_library(cli clients/cli LINKS server PkgConfig::pugixml)
+kernelgate_library(cli clients/cli LINKS server CLI11::CLI11 PkgConfig::pugixml)
 # The emulator sets the host's rounding mode, and must not have operations fused behind its back.
 set_source_files_properties(devices/emulator/real_instructions.cc
   PROPERTIES COMPILE_OPTIONS "-frounding-math;-ffp-contract=off")
 
-kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli CLI11::CLI11)
+kernelgate_program(kernelgate bin clients/cli/main.cc LINKS cli)
 kernelgate_program(kernelgate-jail libexec/kernelgate sandbox/jail_main.cc LINKS sandbox)
 kernelgate_program(kernelgate-job libexec/kernelgate jobs/main.cc LINKS compiler)
 kernelgate_program(kernelgate-judge libexec/kernelgate server/executors/judge_main.cc LINKS server)

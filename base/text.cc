@@ -1,9 +1,10 @@
 #include "base/text.h"
 
 #include <cxxabi.h>
-#include <google/protobuf/stubs/common.h>
+#include <openssl/asn1.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -22,13 +23,12 @@ namespace {
 size_t PrintableLength(absl::string_view bytes) {
   const auto lead = static_cast<unsigned char>(bytes[0]);
   if (lead < 0x80) return (lead >= ' ' && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (length > bytes.size()) return 0;
-  if (lead == 0xc2 && static_cast<unsigned char>(bytes[1]) < 0xa0) return 0;  // C1 controls.
-  // Protobuf's own test, because protobuf is what would refuse the text.
-  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(), static_cast<int>(length))
-             ? length
-             : 0;
+  unsigned long code = 0;  // NOLINT(google-runtime-int): OpenSSL's type.
+  const int length = UTF8_getc(reinterpret_cast<const unsigned char*>(bytes.data()),
+                               static_cast<int>(std::min<size_t>(bytes.size(), 4)), &code);
+  // C1 controls lie below U+00A0. Protobuf would refuse a surrogate, and what is past U+10FFFF.
+  const bool printable = code >= 0xa0 && (code < 0xd800 || code > 0xdfff) && code <= 0x10ffff;
+  return length > 0 && printable ? length : 0;
 }
 
 }  // namespace

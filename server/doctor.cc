@@ -65,10 +65,10 @@ Checkup CheckAmdTarget(const Installation& installation, const char* architectur
 
 Checkup CheckPyTorch(const Installation& installation) {
   const absl::StatusOr<PyTorch> found = PyTorch::Find(installation);
-  if (found.ok() && found->has_cuda()) return {"pytorch", State::kGood, found->library()};
+  const absl::Status usable = found.ok() ? found->gpu_support() : found.status();
+  if (usable.ok()) return {"pytorch", State::kGood, found->library()};
   return {"pytorch", State::kNote,
-          absl::StrCat(found.ok() ? found->library() + " has no CUDA" : found.status().message(),
-                       ", so the baseline is the naive solution")};
+          absl::StrCat(usable.message(), ", so the baseline is the naive solution")};
 }
 
 Checkup CheckSecrets(const ServerOptions& options) {

@@ -41,7 +41,7 @@ absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
   KG_ASSIGN_OR_RETURN(const auto child,
                       StartPython(installation.pytorch_runner() / "describe.py", absl::Minutes(1)));
   const sandbox::Result& result = child->Wait();
-  // Its last line is the version and "cuda" or "cpu", or else the reason.
+  // Its last line is the version and then "cuda" or what it lacks for a GPU, or else the reason.
   const std::string output = Printable(absl::StripAsciiWhitespace(result.output));
   const std::string last_line = output.substr(output.rfind('\n') + 1);
   // Only its own answer says that there is no PyTorch. Anything else may pass.
@@ -52,11 +52,14 @@ absl::StatusOr<PyTorch> PyTorch::Find(const Installation& installation) {
     return absl::FailedPreconditionError(
         absl::StrCat(Printable(Interpreter()), " has no usable PyTorch (", last_line, ")"));
   }
-  const std::pair<std::string, std::string> words = absl::StrSplit(last_line, ' ');
+  const std::pair<std::string, std::string> words =
+      absl::StrSplit(last_line, absl::MaxSplits(' ', 1));
   PyTorch found;
   found.program_ = installation.pytorch_runner() / "serve.py";
   found.library_ = "PyTorch " + words.first;
-  found.has_cuda_ = words.second == "cuda";
+  if (words.second != "cuda") {
+    found.gpu_support_ = absl::FailedPreconditionError(found.library_ + " " + words.second);
+  }
   return found;
 }
 

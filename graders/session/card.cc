@@ -85,14 +85,16 @@ absl::StatusOr<PyTorch> Card::PyTorchFor(const Task& task) {
   }
   const absl::MutexLock lock(&pytorch_mutex_);
   // PyTorch may be missing only for a moment. Asking takes a process, so not every grade does.
+  const bool usable =
+      pytorch_ && pytorch_->ok() && (device_->is_emulator() || (*pytorch_)->gpu_support().ok());
   if (!pytorch_ || absl::IsUnavailable(pytorch_->status()) ||
-      (!pytorch_->ok() && absl::Now() - pytorch_asked_ >= absl::Seconds(1))) {
+      (!usable && absl::Now() - pytorch_asked_ >= absl::Seconds(1))) {
     pytorch_ = PyTorch::Find(installation_);
     pytorch_asked_ = absl::Now();
   }
   KG_ASSIGN_OR_RETURN(PyTorch found, *pytorch_);
-  if (found.has_cuda() || device_->is_emulator()) return found;
-  return absl::FailedPreconditionError(found.library() + " was built without CUDA");
+  if (!device_->is_emulator()) KG_RETURN_IF_ERROR(found.gpu_support());
+  return found;
 }
 
 absl::StatusOr<Card::Session> Card::BeginPyTorch(const Task& task, bool compile) {

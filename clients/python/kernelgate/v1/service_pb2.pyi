@@ -174,6 +174,19 @@ class ReplayTrialResponse(_message.Message):
 
 class ServerStatus(_message.Message):
     __slots__ = ["queue_limit", "running", "trouble", "unfinished", "waiting", "workers"]
+    class Compiles(_message.Message):
+        __slots__ = ["memory_budget_bytes", "memory_bytes", "running", "slots", "waiting"]
+        MEMORY_BUDGET_BYTES_FIELD_NUMBER: _ClassVar[int]
+        MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+        RUNNING_FIELD_NUMBER: _ClassVar[int]
+        SLOTS_FIELD_NUMBER: _ClassVar[int]
+        WAITING_FIELD_NUMBER: _ClassVar[int]
+        memory_budget_bytes: int
+        memory_bytes: int
+        running: int
+        slots: int
+        waiting: int
+        def __init__(self, slots: _Optional[int] = ..., running: _Optional[int] = ..., waiting: _Optional[int] = ..., memory_budget_bytes: _Optional[int] = ..., memory_bytes: _Optional[int] = ...) -> None: ...
     class Waiting(_message.Message):
         __slots__ = ["owner", "priority", "submissions"]
         OWNER_FIELD_NUMBER: _ClassVar[int]
@@ -184,20 +197,22 @@ class ServerStatus(_message.Message):
         submissions: int
         def __init__(self, owner: _Optional[str] = ..., priority: _Optional[_Union[Priority, str]] = ..., submissions: _Optional[int] = ...) -> None: ...
     class Worker(_message.Message):
-        __slots__ = ["busy_share", "cards", "environment", "name", "running", "slots"]
+        __slots__ = ["busy_share", "cards", "compiles", "environment", "name", "running", "slots"]
         BUSY_SHARE_FIELD_NUMBER: _ClassVar[int]
         CARDS_FIELD_NUMBER: _ClassVar[int]
+        COMPILES_FIELD_NUMBER: _ClassVar[int]
         ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
         RUNNING_FIELD_NUMBER: _ClassVar[int]
         SLOTS_FIELD_NUMBER: _ClassVar[int]
         busy_share: float
         cards: int
+        compiles: ServerStatus.Compiles
         environment: _grade_pb2.Environment
         name: str
         running: int
         slots: int
-        def __init__(self, name: _Optional[str] = ..., environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ..., cards: _Optional[int] = ..., slots: _Optional[int] = ..., running: _Optional[int] = ..., busy_share: _Optional[float] = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., environment: _Optional[_Union[_grade_pb2.Environment, _Mapping]] = ..., cards: _Optional[int] = ..., slots: _Optional[int] = ..., running: _Optional[int] = ..., busy_share: _Optional[float] = ..., compiles: _Optional[_Union[ServerStatus.Compiles, _Mapping]] = ...) -> None: ...
     QUEUE_LIMIT_FIELD_NUMBER: _ClassVar[int]
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     TROUBLE_FIELD_NUMBER: _ClassVar[int]
