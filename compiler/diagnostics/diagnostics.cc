@@ -23,11 +23,12 @@ std::vector<absl::string_view> Words(absl::string_view line) {
 }
 
 // Those of `files` that the PTX's .file directives list, by the number that they give them. The
-// directives have whole paths, and the others lie in or below the first file's folder.
+// directives have whole paths, and the others lie in or below the first file's folder. That is
+// "/" if the first file is not listed, as when it has no kernel.
 std::map<absl::string_view, absl::string_view> NumberedFiles(
     const std::vector<absl::string_view>& lines, const std::vector<std::string>& files) {
   std::map<std::filesystem::path, absl::string_view> numbers;
-  std::filesystem::path folder;
+  std::filesystem::path folder = "/";
   for (const absl::string_view line : lines) {
     if (!absl::StartsWith(line, ".file")) continue;
     const std::vector<absl::string_view> words = Words(line);  // .file NUMBER PATH

@@ -136,6 +136,10 @@ absl::StatusOr<CppProgram> NvccFrontend::RunNvcc(const sandbox::Sandbox& sandbox
       compilation.finding =
           MakeFault(v1::VERDICT_COMPILE_ERROR, "the host code is larger than the limit of 64 MiB");
     }
+    // Its line tables are to name the files as if the build folder were "/", for WithSourceLines.
+    std::error_code ignored;
+    const std::string folder = std::filesystem::weakly_canonical(build_dir.path(), ignored);
+    absl::StrReplaceAll({{absl::StrCat("\"", folder, "/"), "\"/"}}, &ptx);
     return program;
   }
   compilation.finding->set_message(WithShortPaths(tools(), compilation.finding->message()));

@@ -39,7 +39,7 @@ class NvccFrontend : public CppFrontend {
   absl::StatusOr<size_t> RunSteps(JailedBuildDir& build_dir,
                                   const std::vector<std::string>& options, size_t count,
                                   Compilation& compilation) const;
-  // Gives the launcher, and a module that has only its PTX, as nvcc wrote it.
+  // Gives the launcher, and a module that has only its PTX, which is not yet read.
   absl::StatusOr<CppProgram> RunNvcc(const sandbox::Sandbox& sandbox, const ipc::Target& target,
                                      const FrontendInput& input) const;
 
