@@ -18,40 +18,21 @@
 namespace kernelgate {
 namespace {
 
-absl::StatusOr<Source> SourceOf(const ipc::Answer& answer) {
-  if (answer.files().empty()) return absl::InternalError("the answer has no file");
-  return Source::FromBytes(answer.files(0).contents(), answer.files(0).name());
-}
-
-v1::Grade NewGrade(const Task& task, const Source& source, v1::Environment environment) {
+v1::Grade NewGrade(const Task& task, const SourceSet& source, v1::Environment environment) {
   v1::Grade grade;
   grade.set_task(task.name);
   grade.set_task_version(task.version);
-  grade.set_file_name(source.file_name);
+  grade.set_file_name(source.first().file_name);
   grade.set_language(source.language());
   *grade.mutable_environment() = std::move(environment);
   return grade;
 }
 
-// The naive solution, on each route that the source may take.
-absl::Status CompileControl(const Compiler& compiler, const ipc::Target& target, const Task& task,
-                            const Source& source, const std::vector<v1::Problem>& problems,
-                            Route asked) {
-  KG_ASSIGN_OR_RETURN(const auto routes, compiler.RoutesFor(source, asked));
-  for (const Route route : routes) {
-    KG_ASSIGN_OR_RETURN(const Build naive,
-                        RunCompileGate(compiler, target, task, {task.naive_source, "naive.cu"},
-                                       problems, {}, route));
-    if (naive.finding) return absl::InternalError(naive.finding->message());
-  }
-  return absl::OkStatus();
-}
-
 // Runs gate 1 and closes it. The jobs are the secret problems, those that are only planned, and
 // then the timed ones.
-absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const ipc::Target& target,
-                                      const Task& task, const Source& source, const ProblemSet& set,
-                                      Route route, v1::Grade& grade) {
+absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const Task& task,
+                                      const SourceSet& source, const ProblemSet& set,
+                                      const std::string& route, v1::Grade& grade) {
   const absl::Time start = absl::Now();
   std::vector<v1::Problem> problems = set.secret;
   problems.insert(problems.end(), set.only_planned.begin(), set.only_planned.end());
@@ -64,12 +45,10 @@ absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const ipc::Targe
   Build build;
   std::vector<std::string> notes;
   const auto attempt = [&]() -> absl::Status {
-    KG_ASSIGN_OR_RETURN(build, RunCompileGate(compiler, target, task, source, problems, {}, route));
+    KG_ASSIGN_OR_RETURN(build, RunCompileGate(compiler, task, source, problems, {}, route));
     return absl::OkStatus();
   };
-  const auto control = [&] {
-    return CompileControl(compiler, target, task, source, problems, route);
-  };
+  const auto control = [&] { return RunCompileControl(compiler, source, route); };
   KG_ASSIGN_OR_RETURN(const auto blamed, RunOrBlame(attempt, control, notes));
   if (blamed) build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, *blamed);
   grade.mutable_notes()->Add(notes.begin(), notes.end());
@@ -78,7 +57,7 @@ absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const ipc::Targe
         Fingerprint(build.compilation.code, absl::MakeSpan(build.jobs).last(set.timed.size())));
     build.jobs.resize(wanted);
   }
-  GateWriter(grade).CloseCompileGate(build, target, absl::Now() - start);
+  GateWriter(grade).CloseCompileGate(build, compiler.target(), absl::Now() - start);
   return build;
 }
 
@@ -101,23 +80,21 @@ ipc::CompiledAnswer Pack(Build build, size_t secret, size_t timed) {
 absl::StatusOr<ipc::Compiled> CompileForGrade(const Compiler& compiler, const Task& task,
                                               const ipc::GradeSpec& spec,
                                               const ipc::CardInfo& card) {
-  KG_ASSIGN_OR_RETURN(const Source source, SourceOf(spec.answer()));
-  KG_ASSIGN_OR_RETURN(const Route route, ParseRoute(spec.route()));
+  KG_ASSIGN_OR_RETURN(const SourceSet source, SourceSet::FromAnswer(spec.answer()));
+  const std::string& route = spec.route();
   // The timed shapes are recorded on every device, so that a bad launch shows without a GPU too.
   KG_ASSIGN_OR_RETURN(const int64_t seed, DrawSecret());
   const ProblemSet set = DrawProblems(task, !card.emulated(), seed);
   ipc::Compiled compiled;
   v1::Grade& grade = *compiled.mutable_grade() = NewGrade(task, source, card.environment());
-  KG_ASSIGN_OR_RETURN(Build build,
-                      CompileAndScore(compiler, card.target(), task, source, set, route, grade));
+  KG_ASSIGN_OR_RETURN(Build build, CompileAndScore(compiler, task, source, set, route, grade));
   if (build.finding) return compiled;
   *compiled.mutable_answer() = Pack(std::move(build), set.secret.size(), set.timed.size());
   if (!spec.has_base() || !card.timed()) return compiled;
 
-  KG_ASSIGN_OR_RETURN(const Source base, SourceOf(spec.base()));
+  KG_ASSIGN_OR_RETURN(const SourceSet base, SourceSet::FromAnswer(spec.base()));
   v1::Grade unused;
-  KG_ASSIGN_OR_RETURN(build,
-                      CompileAndScore(compiler, card.target(), task, base, set, route, unused));
+  KG_ASSIGN_OR_RETURN(build, CompileAndScore(compiler, task, base, set, route, unused));
   if (build.finding) {
     compiled.set_base_failure(build.finding->message());
   } else {
@@ -155,12 +132,11 @@ absl::StatusOr<ipc::Compiled> CompileForReplay(const Compiler& compiler, const T
     return absl::FailedPreconditionError(DescribeShape(problem) +
                                          " is too large for the emulator; replay it on a GPU");
   }
-  KG_ASSIGN_OR_RETURN(const Source source, SourceOf(call.spec().answer()));
+  KG_ASSIGN_OR_RETURN(const SourceSet source, SourceSet::FromAnswer(call.spec().answer()));
   // The routes' machine code differs a little. A grade from another vendor's GPU takes this one's.
-  Route route = ParseRoute(call.spec().route()).value_or(Route::kAuto);
-  if (!compiler.RoutesFor(source, route).ok()) route = Route::kAuto;
-  KG_ASSIGN_OR_RETURN(Build build,
-                      RunCompileGate(compiler, card.target(), task, source, {problem}, {}, route));
+  std::string route = call.spec().route();
+  if (!compiler.FrontendsFor(source, route).ok()) route = kAutomaticRoute;
+  KG_ASSIGN_OR_RETURN(Build build, RunCompileGate(compiler, task, source, {problem}, {}, route));
   if (build.finding) {
     return absl::FailedPreconditionError("the source does not pass gate 1 here: " +
                                          Printable(build.finding->message()));
@@ -175,11 +151,11 @@ absl::StatusOr<ipc::Compiled> CompileForReplay(const Compiler& compiler, const T
 }  // namespace
 
 absl::StatusOr<ipc::Compiled> RunCompileStage(const Compiler& compiler,
-                                              const sandbox::Sandbox& /*sandbox*/, const Task& task,
+                                              const sandbox::Sandbox& sandbox, const Task& task,
                                               const ipc::Call& call, const ipc::CardInfo& card) {
   KG_ASSIGN_OR_RETURN(const ipc::Target target,
                       call.target().empty() ? card.target() : FindTarget(call.target()));
-  const Compiler for_target = compiler.For(target);
+  const Compiler for_target = compiler.For(sandbox, target);
   switch (call.kind()) {
     case ipc::Call::KIND_COMPILE:
       return CompileOnly(for_target, task, call.spec(), target);
@@ -192,7 +168,7 @@ absl::StatusOr<ipc::Compiled> RunCompileStage(const Compiler& compiler,
 
 v1::Grade GradeWithoutSource(const Task& task, const v1::Environment& environment,
                              const std::string& why) {
-  v1::Grade grade = NewGrade(task, {}, environment);
+  v1::Grade grade = NewGrade(task, SourceSet(Source()), environment);
   grade.clear_language();
   grade.set_no_code(true);
   Build build;

@@ -37,8 +37,8 @@ absl::StatusOr<std::unique_ptr<Card>> Card::Create(const Installation& installat
 
 absl::StatusOr<Build> Card::Compile(const Task& task, const Source& source,
                                     const std::vector<v1::Problem>& problems,
-                                    const std::vector<std::string>& options, Route route) {
-  return RunCompileGate(compiler_, device_->target(), task, source, problems, options, route);
+                                    const std::vector<std::string>& options) {
+  return RunCompileGate(compiler_, task, SourceSet(source), problems, options);
 }
 
 absl::StatusOr<const ipc::Code*> Card::ReferenceCode(const Task& task) {

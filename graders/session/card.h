@@ -39,8 +39,7 @@ class Card {
   // Gate 1 for the grader's own solutions. Submissions go through the compile pool instead.
   absl::StatusOr<Build> Compile(const Task& task, const Source& source,
                                 const std::vector<v1::Problem>& problems,
-                                const std::vector<std::string>& options = {},
-                                Route route = Route::kAuto);
+                                const std::vector<std::string>& options = {});
 
   // A session whose fresh runner has the code. `claimant` is as in Judge::Begin.
   absl::StatusOr<Session> Begin(const Task& task, const ipc::Code& code,

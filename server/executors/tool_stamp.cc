@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "compiler/frontends/nvcc/nvcc.h"
+#include "compiler/toolchain/nvcc.h"
 #include "compiler/toolchain/toolchain.h"
 #include "devices/pytorch/pytorch.h"
 
@@ -17,8 +17,8 @@ std::string ToolStamp(const Installation& installation, const v1::Environment& e
   if (const auto toolchain = Toolchain::Find(installation); toolchain.ok()) {
     files.insert(files.end(), {toolchain->nvrtc, toolchain->ptxas, toolchain->root / "bin/nvcc"});
     if (const auto nvcc = Nvcc::Find(*toolchain, installation); nvcc.ok()) {
-      files.push_back((*nvcc)->host().driver);
-      if (!(*nvcc)->cutlass().empty()) files.push_back((*nvcc)->cutlass() / "cutlass/version.h");
+      files.push_back(nvcc->host().driver);
+      if (!nvcc->cutlass().empty()) files.push_back(nvcc->cutlass() / "cutlass/version.h");
     }
   }
   std::string stamp = environment.compiler();

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "compiler/route.h"
+#include "compiler/compiler.h"
 #include "compiler/source/completion.h"
 #include "compiler/source/source.h"
 #include "graders/rewards/rewards.h"
@@ -60,7 +60,7 @@ absl::StatusOr<db::Request> Admit(const Catalog& catalog, const std::string& own
   KG_RETURN_IF_ERROR(TakeBase(request, spec));
   KG_RETURN_IF_ERROR(CheckLabel(request.run(), "the run"));
   KG_RETURN_IF_ERROR(CheckLabel(request.model(), "the model"));
-  KG_RETURN_IF_ERROR(ParseRoute(request.route()).status());
+  KG_RETURN_IF_ERROR(CheckRoute(request.route()));
   if (!request.baseline().empty()) KG_RETURN_IF_ERROR(CheckBaselineName(request.baseline()));
   KG_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   KG_ASSIGN_OR_RETURN(const RewardFunction* reward, FindReward(request.reward()));

@@ -6,7 +6,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "catalog/prompt.h"
-#include "compiler/route.h"
+#include "compiler/compiler.h"
 #include "compiler/source/source.h"
 #include "compiler/targets.h"
 #include "graders/rewards/feedback.h"
@@ -96,7 +96,7 @@ absl::StatusOr<v1::Grade> Service::CompileOnly(const Context& context,
   KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
   KG_ASSIGN_OR_RETURN(const Task* task, catalog_.Find(request.task()));
   KG_RETURN_IF_ERROR(Source::FromBytes(request.source(), request.file_name()).status());
-  KG_RETURN_IF_ERROR(ParseRoute(request.route()).status());
+  KG_RETURN_IF_ERROR(CheckRoute(request.route()));
   if (!request.target().empty()) KG_RETURN_IF_ERROR(FindTarget(request.target()).status());
   ipc::Call call;
   call.set_kind(ipc::Call::KIND_COMPILE);

@@ -20,7 +20,7 @@ class ClockedRunner : public Runner {
       : real_(std::move(real)), clock_(std::move(clock)), number_(number) {}
 
   absl::StatusOr<Finding> Load(const ipc::Code& code) override {
-    if (absl::StrContains(code.ptx(), "kg_spin")) number_ = kControlRunner;
+    if (absl::StrContains(code.modules(0).ptx(), "kg_spin")) number_ = kControlRunner;
     return real_->Load(code);
   }
   absl::StatusOr<Finding> Bind(const ipc::RunnerRequest::Bind& bind,

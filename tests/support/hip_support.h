@@ -25,7 +25,7 @@ class HipDouble {
 
 // The double takes PTX for a code object.
 inline ipc::Code ForDouble(ipc::Code code) {
-  code.set_cubin(code.ptx());
+  for (ipc::Module& module : *code.mutable_modules()) module.set_cubin(module.ptx());
   return code;
 }
 

@@ -42,8 +42,9 @@ class NamedTimeDevice : public ClockedDevice {
           time_(time) {}
 
     absl::StatusOr<Finding> Load(const ipc::Code& code) override {
-      const size_t name = code.ptx().find("takes_");
-      const int named = name == std::string::npos ? 5 : std::stoi(code.ptx().substr(name + 6, 9));
+      const size_t name = code.modules(0).ptx().find("takes_");
+      const int named =
+          name == std::string::npos ? 5 : std::stoi(code.modules(0).ptx().substr(name + 6, 9));
       *time_ = device_.disturb(named, ++device_.runs_[named]);
       return ClockedRunner::Load(code);
     }

@@ -20,14 +20,14 @@ class OnRoute : public testing::TestWithParam<std::string> {
     if (!found.ok() && std::getenv("KERNELGATE_REQUIRE_HIPRTC") == nullptr) GTEST_SKIP() << found;
   }
   static bool for_amd() { return GetParam() == "hiprtc"; }
-  static Route route() { return Must(ParseRoute(GetParam())); }
+
   static ipc::Target target() { return Must(FindTarget(for_amd() ? "gfx90a" : "sm_90a")); }
 
   // On one shape.
   static Build Gate(const std::string& text, const std::string& name = "histogram") {
     const Task& task = TestTask(name);
-    return Must(RunCompileGate(TestCompiler(target()), target(), task, {text, "test.cu"},
-                               {DrawProblems(task, false, 1).secret[0]}, {}, route()));
+    return Must(RunCompileGate(TestCompiler(target()), task, SourceSet({text, "test.cu"}),
+                               {DrawProblems(task, false, 1).secret[0]}, {}, GetParam()));
   }
   static Build GateHistogram(const Edits& edits) { return Gate(Edited(kHistogram, edits)); }
 

@@ -207,9 +207,10 @@ TEST(CheatTableTest, OptionsAndTargetsGetCodeOfTheirOwn) {
   const Task& task = TestTask("rmsnorm");
   const auto code = [&](const char* target, const std::vector<std::string>& options) {
     const ipc::Target found = Must(FindTarget(target));
-    return Must(RunCompileGate(card.compiler().For(found), found, task, {task.naive_source, "a.cu"},
-                               {}, options, Route::kNvrtc))
-        .compilation.code.cubin();
+    return Must(RunCompileGate(card.compiler().For(TestSandbox(), found), task,
+                               SourceSet({task.naive_source, "a.cu"}), {}, options, "nvrtc"))
+        .compilation.code.modules(0)
+        .cubin();
   };
   const std::string first = code("sm_90a", {});
   EXPECT_TRUE(code("sm_90a", {"--use_fast_math"}) != first);

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "absl/time/clock.h"
-#include "compiler/compile_cache.h"
+#include "compiler/frontends/cpp/compile_cache.h"
 #include "graders/session/memory_pool.h"
 #include "tests/support/clocked_device.h"
 
@@ -13,9 +13,9 @@ namespace {
 TEST(CompileCacheTest, DropsWhatWasUsedLongestAgo) {
   CompileCache cache(2, 100);
   const auto sized = [](size_t bytes) {
-    Compilation compilation;
-    compilation.whole_ptx.resize(bytes);
-    return compilation;
+    CppProgram program;
+    program.launcher.resize(bytes);
+    return program;
   };
   cache.Add("a", sized(1));
   cache.Add("b", sized(2));

@@ -104,7 +104,7 @@ TEST_F(TimingCheatTest, OverwritesTheStartEventOrTheWitness_gpu) {
     })cuda";
   const cuda::Driver driver = Must(cuda::Driver::Open("libcuda.so.1"));
   const cuda::Stopwatch stopwatch = Must(cuda::Stopwatch::Create(
-      driver, Must(card.compiler().CompileTrusted({text, "forge.cu"})).code.cubin()));
+      driver, Must(card.compiler().CompileTrusted({text, "forge.cu"})).code.modules(0).cubin()));
   float event_ms = 0;
   const auto run = [&](const std::string& place) {
     ipc::Plan plan;
@@ -112,7 +112,9 @@ TEST_F(TimingCheatTest, OverwritesTheStartEventOrTheWitness_gpu) {
     launch.set_kernel("forge");
     launch.set_parameters(place);
     absl::StatusOr<double> time =
-        Must(cuda::TimedGraph::Build(driver, stopwatch, stopwatch.harness, plan))->Run();
+        Must(cuda::TimedGraph::Build(driver, stopwatch, {cuda::LoadedModule{stopwatch.harness}},
+                                     plan))
+            ->Run();
     EXPECT_OK(KG_CUDA(driver, cuEventElapsedTime, &event_ms, stopwatch.start, stopwatch.stop));
     return time;
   };
