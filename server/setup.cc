@@ -7,6 +7,7 @@
 #include "base/lazy.h"
 #include "base/status_macros.h"
 #include "graders/compile_stage.h"
+#include "server/executors/baseline_stores.h"
 #include "server/executors/card_set.h"
 #include "server/executors/fleet/fleet_executor.h"
 #include "server/executors/in_process_judge.h"
@@ -17,58 +18,6 @@
 
 namespace kernelgate {
 namespace {
-
-// A full disk is no reason to give a submission up.
-absl::Status AsPassing(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) ? absl::UnavailableError(status.message()) : status;
-}
-
-class StoredBaselines : public BaselineStore {
- public:
-  explicit StoredBaselines(const ServerOptions& options)
-      : store_([options] { return OpenStore(options); }) {}
-
-  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
-    const absl::StatusOr<db::Store*> store = store_.Get();
-    return store.ok() ? (*store)->GetBaseline(key) : AsPassing(store.status());
-  }
-
-  absl::Status Put(const v1::Baseline& baseline) override {
-    const absl::StatusOr<db::Store*> store = store_.Get();
-    return AsPassing(store.ok() ? (*store)->PutBaseline(baseline) : store.status());
-  }
-
- private:
-  Lazy<db::Store> store_;
-};
-
-// A worker's: one file for each, named after its key, which has the card.
-class FiledBaselines : public BaselineStore {
- public:
-  explicit FiledBaselines(std::filesystem::path folder) : folder_(std::move(folder)) {}
-
-  absl::StatusOr<v1::Baseline> Get(const v1::Baseline::Key& key) override {
-    v1::Baseline baseline;
-    if (baseline.ParseFromString(ReadFile(PathOf(key)).value_or("")) && baseline.has_key())
-      return baseline;
-    return absl::NotFoundError("no such baseline is stored");
-  }
-
-  absl::Status Put(const v1::Baseline& baseline) override {
-    const std::string path = PathOf(baseline.key());
-    const std::string draft = absl::StrCat(path, ".", getpid());
-    absl::Status status = WriteFile(draft, baseline.SerializeAsString());
-    if (status.ok() && std::rename(draft.c_str(), path.c_str()) != 0) status = SystemError(path);
-    return status.ok() ? status : absl::UnavailableError(status.message());
-  }
-
- private:
-  std::filesystem::path PathOf(const v1::Baseline::Key& key) const {
-    return folder_ / Sha256(key.SerializeAsString());
-  }
-
-  const std::filesystem::path folder_;
-};
 
 absl::StatusOr<std::unique_ptr<MachineExecutor::CompileStage>> OpenCompileStage() {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
@@ -115,9 +64,10 @@ absl::StatusOr<std::unique_ptr<db::Store>> OpenStore(const ServerOptions& option
 absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device));
-  std::shared_ptr<BaselineStore> store = std::make_shared<StoredBaselines>(options);
-  if (!options.baseline_folder.empty())
-    store = std::make_shared<FiledBaselines>(options.baseline_folder);
+  std::shared_ptr<BaselineStore> store =
+      options.baseline_folder.empty()
+          ? BaselinesInDatabase([options] { return OpenStore(options); })
+          : BaselinesInFolder(options.baseline_folder);
   return Grader::Create(installation, std::move(device), {}, {.store = std::move(store)});
 }
 
