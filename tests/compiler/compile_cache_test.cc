@@ -1,6 +1,6 @@
 // What is kept of earlier compilations, and that it changes no result.
 
-#include "compiler/compile_cache.h"
+#include "compiler/frontends/cpp/compile_cache.h"
 
 #include "tests/support/support.h"
 
@@ -10,9 +10,9 @@ namespace {
 TEST(CompileCacheTest, DropsWhatWasUsedLongestAgo) {
   CompileCache cache(2, 100);
   const auto sized = [](size_t bytes) {
-    Compilation compilation;
-    compilation.whole_ptx.resize(bytes);
-    return compilation;
+    CppProgram program;
+    program.launcher.resize(bytes);
+    return program;
   };
   cache.Add("a", sized(1));
   cache.Add("b", sized(2));

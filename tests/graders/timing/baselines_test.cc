@@ -83,7 +83,9 @@ TEST_F(BaselinesTest, WithoutAPyTorchVersionItIsTheNaiveSolution) {
   EXPECT_THAT(timing.baseline_library(), HasSubstr("NVRTC"));
   EXPECT_EQ(timing.baseline_note(), "");
   EXPECT_TRUE(absl::IsFailedPrecondition(Grade(kPyTorchEager).status()));
-  EXPECT_TRUE(absl::IsInvalidArgument(Grade("cublas").status()));
+  // Admission refuses such a name, so a request never takes it as far as a grade.
+  EXPECT_TRUE(absl::IsInvalidArgument(CheckBaselineName("cublas")));
+  EXPECT_THAT(std::string(Grade("cublas").status().message()), HasSubstr("no baseline \"cublas\""));
 }
 
 TEST_F(BaselinesTest, TaskWithNoBaselineIsRefusedWithTheReason) {
