@@ -82,6 +82,12 @@ Checkup CheckDatabase(const std::filesystem::path& path) {
   return Check("database", db::Store::Open(path), [&path](const auto&) { return path.string(); });
 }
 
+absl::StatusOr<size_t> CountTasks(const absl::StatusOr<Catalog>& catalog) {
+  KG_RETURN_IF_ERROR(catalog.status());
+  KG_RETURN_IF_ERROR(catalog->CheckAll());
+  return catalog->size();
+}
+
 absl::StatusOr<std::string> GradeOneKernel(const Installation& installation, const Catalog& catalog,
                                            std::unique_ptr<Device> device) {
   KG_ASSIGN_OR_RETURN(const Task* task, catalog.Find("rmsnorm"));
@@ -126,15 +132,14 @@ std::vector<Checkup> RunDoctor(const ServerOptions& options) {
 
   const absl::StatusOr<Catalog> catalog = LoadCatalog(options);
   absl::StatusOr<std::unique_ptr<Device>> device = OpenDevice(options.device);
-  checkups.insert(
-      checkups.end(),
-      {Check("tasks", catalog, [](const auto& all) { return absl::StrCat(all.tasks().size()); }),
-       Check("toolkit", Toolchain::Find(*installation),
-             [](const auto& found) { return found.root.string(); }),
-       Check("sandbox", sandbox::Sandbox::Create(*installation),
-             [](const auto& jail) { return jail.Summary(); }),
-       CheckDevice(options.device, device), CheckPyTorch(*installation), CheckSecrets(options),
-       CheckDatabase(options.database)});
+  checkups.insert(checkups.end(), {Check("tasks", CountTasks(catalog),
+                                         [](size_t count) { return absl::StrCat(count); }),
+                                   Check("toolkit", Toolchain::Find(*installation),
+                                         [](const auto& found) { return found.root.string(); }),
+                                   Check("sandbox", sandbox::Sandbox::Create(*installation),
+                                         [](const auto& jail) { return jail.Summary(); }),
+                                   CheckDevice(options.device, device), CheckPyTorch(*installation),
+                                   CheckSecrets(options), CheckDatabase(options.database)});
   for (Checkup& checkup : CheckNvcc(*installation)) checkups.push_back(std::move(checkup));
   checkups.insert(checkups.end(), {CheckAmdTarget(*installation, "gfx90a"),
                                    CheckAmdTarget(*installation, "gfx942"),

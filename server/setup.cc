@@ -47,7 +47,7 @@ absl::StatusOr<Catalog> LoadCatalog(const ServerOptions& options) {
   for (const std::filesystem::path& folder : options.task_folders) {
     absl::StatusOr<Catalog> own = Catalog::Load(folder, installation.references());
     if (!own.ok()) return absl::InvalidArgumentError(own.status().message());
-    if (own->tasks().empty()) {
+    if (own->size() == 0) {
       return absl::InvalidArgumentError(folder.string() +
                                         " has no task.textproto, nor has any folder in it");
     }

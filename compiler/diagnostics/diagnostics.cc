@@ -74,9 +74,13 @@ std::string FirstError(absl::string_view log) {
 
 std::string MissingHeaderHint(const SourceSet& sources, absl::string_view error) {
   constexpr std::pair<const char*, const char*> kHeaders[] = {
-      {"__nv_bfloat16", "cuda_bf16.h"},     {"__nv_fp8_e4m3", "cuda_fp8.h"},
-      {"__hip_bfloat16", "hip/hip_bf16.h"}, {"hip_bfloat16", "hip/hip_bfloat16.h"},
-      {"__hip_fp8_e4m3", "hip/hip_fp8.h"},  {"hipStream_t", "hip/hip_runtime.h"}};
+      {"__nv_bfloat16", "cuda_bf16.h"},
+      {"__nv_fp8_e4m3", "cuda_fp8.h"},
+      {"__hip_bfloat16", "hip/hip_bf16.h"},
+      {"hip_bfloat16", "hip/hip_bfloat16.h"},
+      {"__hip_fp8_e4m3", "hip/hip_fp8.h"},
+      {"hipStream_t", "hip/hip_runtime.h"},
+      {"__half", "cuda_fp16.h"}};
   const std::set<std::string> words = sources.Words();
   const std::vector<std::string> included = sources.IncludedNames();
   for (const auto& [type, header] : kHeaders) {

@@ -18,6 +18,7 @@ std::string SignatureCheck(const std::vector<std::string>& types, const std::str
   return absl::Substitute(R"(
 
 #line 1 "kernelgate"
+struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 #define KG_NO_SOLVE "the file has no function named solve. It must define: $0"

@@ -38,7 +38,7 @@ struct RaceCheck {
   const sandbox::Sandbox& sandbox;
   const ipc::Code& harness;
   const Task& task;
-  const ipc::Code& reference;
+  const Reference& reference;
   const ipc::Code& code;
 };
 

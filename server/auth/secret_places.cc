@@ -1,5 +1,8 @@
 #include "server/auth/secret_places.h"
 
+#include <sys/stat.h>
+
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -9,6 +12,37 @@
 #include "compiler/toolchain/readable_folders.h"
 
 namespace kernelgate {
+namespace {
+
+// Equal for two paths to one folder.
+std::pair<dev_t, ino_t> InodeOf(const std::filesystem::path& path) {
+  struct stat facts = {};
+  if (stat(path.c_str(), &facts) != 0) return {};
+  return {facts.st_dev, facts.st_ino};
+}
+
+// A task is exposed if it is a readable folder itself, or if the folder that really holds it is
+// exposed, which for a link may be anywhere. A check is slow and there may be thousands of tasks,
+// so one task stands for all that the same folder holds.
+std::vector<std::filesystem::path> TasksToCheck(
+    const std::filesystem::path& folder, const std::vector<std::filesystem::path>& readable) {
+  std::set<std::pair<dev_t, ino_t>> readable_inodes;
+  for (const std::filesystem::path& one : readable) readable_inodes.insert(InodeOf(one));
+  std::set<std::filesystem::path> holders;
+  std::vector<std::filesystem::path> tasks;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (!Exists(entry.path() / "task.textproto")) continue;
+    const std::filesystem::path holder =
+        entry.is_symlink(error) ? std::filesystem::canonical(entry, error).parent_path() : folder;
+    if (holders.insert(holder).second || error || readable_inodes.contains(InodeOf(entry))) {
+      tasks.push_back(entry.path());
+    }
+  }
+  return tasks;
+}
+
+}  // namespace
 
 absl::Status CheckSecretsAreHidden(const ServerOptions& options) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
@@ -19,15 +53,11 @@ absl::Status CheckSecretsAreHidden(const ServerOptions& options) {
       {"the broker's credentials file", options.broker.credentials_file},
       {"the key for the broker", options.broker.key},
       {"$TMPDIR", TempDir::Parent()}};
+  const std::vector<std::filesystem::path> readable = FoldersThatCompilersRead(installation);
   for (const std::filesystem::path& folder : options.task_folders) {
     secrets.emplace_back("the folder of tasks", folder);
-    // Each task in it may be a link.
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-      if (Exists(entry.path() / "task.textproto")) secrets.emplace_back("the task", entry.path());
-    }
+    for (const auto& task : TasksToCheck(folder, readable)) secrets.emplace_back("the task", task);
   }
-  const std::vector<std::filesystem::path> readable = FoldersThatCompilersRead(installation);
   for (const auto& [what, path] : secrets) {
     const auto folder = path.empty() ? std::nullopt : FolderThatExposes(readable, path);
     if (!folder) continue;

@@ -12,8 +12,8 @@ absl::Status QueueConfirmations(db::Backlog& backlog, const Catalog& catalog, Ex
   const std::vector<v1::Environment> own = EnvironmentsOf(executor);
   const auto can_grade = [&](const v1::Arena& arena, const std::string& name,
                              const std::string& version) {
-    const auto task = catalog.tasks().find(name);
-    return task != catalog.tasks().end() && task->second.version == version &&
+    const auto task = catalog.Find(name);
+    return task.ok() && (*task)->version == version &&
            std::any_of(own.begin(), own.end(), [&](const v1::Environment& environment) {
              return environment.device() == arena.gpu() &&
                     environment.protocol_version() == arena.protocol_version();

@@ -131,7 +131,7 @@ absl::Status Queue::Inherit(db::Backlog& backlog) {
     if (const auto usual = executor_.Describe(); usual.ok()) own.insert(KindOfDevice(*usual));
   }
   const auto wanted = [&](const std::string& device, const std::string& task) {
-    return own.contains(device) && catalog_.tasks().contains(task);
+    return own.contains(device) && catalog_.Find(task).ok();
   };
   KG_ASSIGN_OR_RETURN(const bool adopted, backlog.Adopt(wanted));
   if (adopted) dispatcher()->Wake();

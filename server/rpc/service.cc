@@ -152,16 +152,16 @@ absl::StatusOr<v1::ListTasksResponse> Service::PageOfTasks(
     const Context& context, const v1::ListTasksRequest& request) const {
   KG_RETURN_IF_ERROR(Identify(context).status());
   if (request.page_size() < 0) return absl::InvalidArgumentError("the page size is negative");
-  const auto& tasks = catalog_.tasks();
   // A token is the name of its page's first task.
   const std::string& token = request.page_token();
+  const bool paged = request.page_size() > 0 || !token.empty();
+  const int size =
+      request.page_size() == 0 ? kMaxTasksOnPage : std::min(request.page_size(), kMaxTasksOnPage);
+  const auto tasks = paged ? catalog_.tasks(token, size + 1) : catalog_.tasks();
   auto next = token.empty() ? tasks.begin() : tasks.find(token);
   if (!token.empty() && next == tasks.end()) {
     return absl::InvalidArgumentError("the page token is not one that this server gave");
   }
-  const bool paged = request.page_size() > 0 || !token.empty();
-  const int size =
-      request.page_size() == 0 ? kMaxTasksOnPage : std::min(request.page_size(), kMaxTasksOnPage);
   v1::ListTasksResponse page;
   for (size_t bytes = 0; next != tasks.end(); ++next) {
     v1::Task task = ToMessage(next->second);

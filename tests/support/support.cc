@@ -201,7 +201,9 @@ void TaskCopy::Edit(const char* file, const Edits& edits) const {
 absl::StatusOr<Task> TaskCopy::Load() const {
   const absl::StatusOr<Catalog> catalog = Catalog::Load(path_, TestInstallation().references());
   if (!catalog.ok()) return catalog.status();
-  return catalog->tasks().begin()->second;
+  const absl::StatusOr<const Task*> task = catalog->Find(path_.filename().native());
+  if (!task.ok()) return task.status();
+  return **task;
 }
 
 }  // namespace kernelgate

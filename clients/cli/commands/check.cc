@@ -102,6 +102,14 @@ absl::Status CheckTasksExist(Connection& connection,
   for (const v1::Task& task : list.tasks()) names.insert(task.name());
   for (const v1::GradeSourceRequest& request : requests) {
     if (names.contains(request.task())) continue;
+    // A list leaves out a task that has a mistake.
+    v1::GetTaskRequest get;
+    get.set_name(Printable(request.task()));
+    v1::Task task;
+    const absl::Status mistake = connection.Call([&](Stub& stub, grpc::ClientContext* context) {
+      return stub.GetTask(context, get, &task);
+    });
+    if (absl::IsInvalidArgument(mistake)) return mistake;
     return absl::NotFoundError(absl::StrCat(request.file_name(), ": there is no task \"",
                                             request.task(), "\"; `kernelgate tasks` lists them"));
   }

@@ -38,6 +38,7 @@ void AddSuiteFlags(CLI::App& command, SuiteOptions& suite, OutputOptions& output
 struct Suite {
   std::vector<Task> tasks;
   std::unique_ptr<Grader> grader;
+  ExitCode code = kSuccess;  // kWrongUsage if a task was left out for a mistake.
 };
 
 absl::StatusOr<Suite> OpenSuite(const SuiteOptions& options) {
@@ -49,6 +50,7 @@ absl::StatusOr<Suite> OpenSuite(const SuiteOptions& options) {
   }
   if (options.tasks.empty()) {
     for (const auto& [name, task] : catalog.tasks()) suite.tasks.push_back(task);
+    if (suite.tasks.size() < catalog.size()) suite.code = kWrongUsage;
   }
   KG_ASSIGN_OR_RETURN(suite.grader, OpenGrader(options.local));
   return suite;
@@ -113,7 +115,7 @@ ExitCode Audit(const AuditArguments& arguments) {
                   absl::StrCat(DeviceAndDriver(card.environment()), " · --seed ", *seed, "\n\n"));
   const auto format = suite->tasks.size() == 1 ? FormatAudit : FormatAuditBriefly;
   v1::AuditList list;
-  ExitCode code = kSuccess;
+  ExitCode code = suite->code;
   for (const Task& task : suite->tasks) {
     const absl::StatusOr<v1::Audit> audit = [&] {
       const ProgressLine line;
@@ -170,7 +172,7 @@ ExitCode Baseline(const BaselineArguments& arguments) {
   std::vector<std::string> names = arguments.baselines;
   if (names.empty()) names = {kFastest};
   v1::BaselineList all;
-  ExitCode code = kSuccess;
+  ExitCode code = suite->code;
   for (const Task& task : suite->tasks) {
     std::vector<v1::Baseline::Key> keys;
     for (const std::string& name : names) {

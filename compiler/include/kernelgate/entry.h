@@ -24,6 +24,11 @@ template <typename T>
 struct Canonical {
   using Type = T;
 };
+// int64_t is one of these two, and which depends on the route.
+template <>
+struct Canonical<long> {
+  using Type = long long;
+};
 template <typename T>
 struct Canonical<const T> {
   using Type = const typename Canonical<T>::Type;

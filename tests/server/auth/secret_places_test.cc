@@ -30,5 +30,24 @@ TEST_F(SecretPlacesTest, StopAServerAndAWorker) {
   EXPECT_FALSE(Exists(PathOf("cutlass/include/grades.db")));
 }
 
+TEST_F(SecretPlacesTest, OneExposedTaskAmongOthersIsFound) {
+  const std::string tasks =
+      R"(KERNELGATE_CUTLASS_HOME="$T/cutlass" "$K" show 1 --device emulator --tasks tasks)";
+  ASSERT_TRUE(Exits(0, R"(mkdir -p cutlass/include/cute tasks/a tasks/b tasks/c elsewhere/d
+                          ln -s ../elsewhere/d tasks/d
+                          for task in tasks/* cutlass/include cutlass/include/cute; do
+                            touch $task/task.textproto
+                          done)"));
+  EXPECT_TRUE(Exits(2, tasks, "there is no grade 1"));
+  for (const std::string target : {"include/cute", "include"}) {
+    // The second target's holder is not exposed, and is another task's too.
+    EXPECT_TRUE(Exits(2,
+                      "mkdir -p cutlass/e; touch cutlass/e/task.textproto; ln -sfn ../cutlass/e "
+                      "tasks/e; ln -sfn ../cutlass/" +
+                          target + " tasks/f; " + tasks,
+                      "the task, tasks/f, can be read"));
+  }
+}
+
 }  // namespace
 }  // namespace kernelgate

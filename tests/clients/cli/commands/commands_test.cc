@@ -75,7 +75,12 @@ TEST_F(CliTest, TakesAUsersOwnTask) {
       1);
   EXPECT_THAT(out_, HasSubstr("naive failed: at M="));
   EXPECT_EQ(Run(R"(sed -i 's/^family/famly/' "$T/mine/task.textproto"; "$K" tasks --tasks "$T")"),
-            2);
+            0);
+  EXPECT_THAT(out_, testing::AllOf(testing::Not(HasSubstr("\nmine ")), HasSubstr("\nrmsnorm ")));
+  EXPECT_THAT(err_, HasSubstr("/mine/task.textproto:5: "));
+  EXPECT_EQ(Run(R"("$K" doctor --tasks "$T")"), 3);
+  EXPECT_THAT(out_, HasSubstr("/mine/task.textproto:5: "));
+  EXPECT_EQ(Run(R"("$K" prompt mine --tasks "$T")"), 2);
   EXPECT_THAT(err_, HasSubstr("/mine/task.textproto:5: "));
 }
 
