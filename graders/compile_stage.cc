@@ -28,7 +28,7 @@ v1::Grade NewGrade(const Task& task, const SourceSet& source, v1::Environment en
   return grade;
 }
 
-// Runs gate 1 and closes it. The jobs are the secret problems, those that are only planned, and
+// Runs gate 1 and closes it. The build has the secret problems, those that are only planned, and
 // then the timed ones.
 absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const Task& task,
                                       const SourceSet& source, const ProblemSet& set,
@@ -53,27 +53,27 @@ absl::StatusOr<Build> CompileAndScore(const Compiler& compiler, const Task& task
   if (blamed) build.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, *blamed);
   grade.mutable_notes()->Add(notes.begin(), notes.end());
   if (!build.finding) {
-    grade.set_code_sha256(
-        Fingerprint(build.compilation.code, absl::MakeSpan(build.jobs).last(set.timed.size())));
-    build.jobs.resize(wanted);
+    grade.set_code_sha256(Fingerprint(
+        build.compilation.code, absl::MakeSpan(build.planned_problems).last(set.timed.size())));
+    build.planned_problems.resize(wanted);
   }
   GateWriter(grade).CloseCompileGate(build, compiler.target(), absl::Now() - start);
   return build;
 }
 
-// Of the build's jobs, the first `secret` and the last `timed`.
+// Of the build's problems, the first `secret` and the last `timed`.
 ipc::CompiledAnswer Pack(Build build, size_t secret, size_t timed) {
   ipc::CompiledAnswer answer;
   *answer.mutable_code() = std::move(build.compilation.code);
-  const auto add = [](absl::Span<Job> jobs, auto& list) {
-    for (Job& job : jobs) {
+  const auto add = [](absl::Span<PlannedProblem> planned_problems, auto& list) {
+    for (PlannedProblem& planned : planned_problems) {
       ipc::CompiledAnswer::Problem& packed = *list.Add();
-      *packed.mutable_problem() = std::move(job.problem);
-      *packed.mutable_plan() = std::move(job.plan);
+      *packed.mutable_problem() = std::move(planned.problem);
+      *packed.mutable_plan() = std::move(planned.plan);
     }
   };
-  add(absl::MakeSpan(build.jobs).first(secret), *answer.mutable_secret());
-  add(absl::MakeSpan(build.jobs).last(timed), *answer.mutable_timed());
+  add(absl::MakeSpan(build.planned_problems).first(secret), *answer.mutable_secret());
+  add(absl::MakeSpan(build.planned_problems).last(timed), *answer.mutable_timed());
   return answer;
 }
 

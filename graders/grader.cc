@@ -17,12 +17,14 @@
 namespace kernelgate {
 namespace {
 
-std::vector<Job> Unpack(google::protobuf::RepeatedPtrField<ipc::CompiledAnswer::Problem>& list) {
-  std::vector<Job> jobs;
+std::vector<PlannedProblem> Unpack(
+    google::protobuf::RepeatedPtrField<ipc::CompiledAnswer::Problem>& list) {
+  std::vector<PlannedProblem> planned_problems;
   for (ipc::CompiledAnswer::Problem& packed : list) {
-    jobs.push_back({std::move(*packed.mutable_problem()), std::move(*packed.mutable_plan())});
+    planned_problems.push_back(
+        {std::move(*packed.mutable_problem()), std::move(*packed.mutable_plan())});
   }
-  return jobs;
+  return planned_problems;
 }
 
 absl::StatusOr<v1::Comparison> CompareWithBase(Card& card, const Task& task,
@@ -32,8 +34,8 @@ absl::StatusOr<v1::Comparison> CompareWithBase(Card& card, const Task& task,
   const double threshold = spec.has_threshold() ? spec.threshold() : kDefaultThreshold;
   if (!compiled.has_base()) return BaseFailed(threshold, compiled.base_failure());
   ipc::CompiledAnswer& base = *compiled.mutable_base();
-  const std::vector<Job> secret = Unpack(*base.mutable_secret());
-  const std::vector<Job> timed = Unpack(*base.mutable_timed());
+  const std::vector<PlannedProblem> secret = Unpack(*base.mutable_secret());
+  const std::vector<PlannedProblem> timed = Unpack(*base.mutable_timed());
   return RunPairedTiming(card, task, {base.code(), secret, timed}, head, threshold, requester,
                          gates);
 }
@@ -104,8 +106,8 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const ipc::GradeSpec& 
   KG_ASSIGN_OR_RETURN(const BaselineChoice choice, ChooseBaselines(task, spec));
   v1::Grade grade = std::move(*compiled.mutable_grade());
   ipc::CompiledAnswer& answer = *compiled.mutable_answer();
-  const std::vector<Job> secret = Unpack(*answer.mutable_secret());
-  const std::vector<Job> timed = Unpack(*answer.mutable_timed());
+  const std::vector<PlannedProblem> secret = Unpack(*answer.mutable_secret());
+  const std::vector<PlannedProblem> timed = Unpack(*answer.mutable_timed());
 
   KG_ASSIGN_OR_RETURN(DeviceGatesResult gates, RunDeviceGates(*card_, task, answer.code(), secret,
                                                               timed, spec.thorough(), requester));
@@ -131,17 +133,17 @@ absl::StatusOr<v1::Grade> Grader::Grade(const Task& task, const ipc::GradeSpec& 
 
 absl::StatusOr<v1::Trial> Grader::Replay(const Task& task, const v1::Trial& trial,
                                          ipc::CompiledAnswer& answer, const Requester& requester) {
-  const Job job = std::move(Unpack(*answer.mutable_secret()).at(0));
+  const PlannedProblem planned = std::move(Unpack(*answer.mutable_secret()).at(0));
   KG_ASSIGN_OR_RETURN(Card::Session session,
                       card_->Begin(task, answer.code(), &requester.claimant));
-  KG_RETURN_IF_ERROR(session->Bind(job.problem, job.plan));
+  KG_RETURN_IF_ERROR(session->Bind(planned.problem, planned.plan));
   if (trial.sampled_rows() == 0) session->BeThorough();
   KG_ASSIGN_OR_RETURN(v1::Trial replayed,
                       session->RunTrial(trial.seed(), trial.sampled_rows(), trial.sample_seed()));
   session.reset();
-  if (replayed.verdict() == v1::VERDICT_PASSED && IsTiny(task, job.problem)) {
+  if (replayed.verdict() == v1::VERDICT_PASSED && IsTiny(task, planned.problem)) {
     KG_ASSIGN_OR_RETURN(std::optional<v1::Trial> race,
-                        card_->FindRace(task, answer.code(), {{job, trial.seed()}}));
+                        card_->FindRace(task, answer.code(), {{planned, trial.seed()}}));
     if (race) replayed = *std::move(race);
   }
   replayed.set_number(trial.number());

@@ -164,7 +164,8 @@ class Auditor {
       return absl::OkStatus();
     }
     KG_ASSIGN_OR_RETURN(const Card::Session session, card_.Begin(task_, build.compilation.code));
-    return TryRunner(name, *session, schedule, [&](size_t i) { return build.jobs[i].plan; });
+    return TryRunner(name, *session, schedule,
+                     [&](size_t i) { return build.planned_problems[i].plan; });
   }
 
   absl::Status TryPyTorch() {

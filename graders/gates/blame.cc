@@ -17,12 +17,13 @@ absl::StatusOr<std::optional<std::string>> RunOrBlame(const std::function<absl::
       const absl::Status controlled = control();
       if (!controlled.ok()) return absl::IsUnavailable(controlled) ? controlled : status;
       if (std::exchange(suspected, true)) {
-        return "this source broke two fresh workers, and the grader's own control none: " + message;
+        return "this source broke two fresh processes, and the grader's own control none: " +
+               message;
       }
     } else if (!absl::IsUnavailable(status) || number >= kAttempts) {
       return status;
     }
-    notes.push_back("tried again with a fresh worker: " + message);
+    notes.push_back("tried again with a fresh process: " + message);
   }
 }
 

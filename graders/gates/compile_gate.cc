@@ -38,15 +38,15 @@ absl::StatusOr<FrontendOutput> RunFrontend(const Compiler& compiler, const Front
 }
 
 // Validates the plans and adds them to the build, up to the first problem that has a finding.
-void AddJobs(const ipc::Target& target, const Task& task, const std::vector<v1::Problem>& problems,
-             Recording& recording, Build& build) {
+void AddPlans(const ipc::Target& target, const Task& task, const std::vector<v1::Problem>& problems,
+              Recording& recording, Build& build) {
   for (size_t i = 0; i < problems.size() && !build.finding; ++i) {
     if (i < recording.plans.size()) {
       ipc::Plan& plan = recording.plans[i];
       build.finding =
           ValidatePlan(plan, build.compilation.code, ArgumentMappings(task, problems[i]), target);
       if (build.finding) build.finding->mutable_message()->append(FailedCallsNote(plan));
-      build.jobs.push_back({problems[i], std::move(plan)});
+      build.planned_problems.push_back({problems[i], std::move(plan)});
     } else {
       build.finding = recording.finding;
     }
@@ -74,7 +74,7 @@ absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
     KG_ASSIGN_OR_RETURN(FrontendOutput output, RunFrontend(compiler, *frontend, input));
     build = {output.compilation.finding, std::move(output.compilation), {}};
     if (build.finding) continue;
-    AddJobs(compiler.target(), task, problems, output.recording, build);
+    AddPlans(compiler.target(), task, problems, output.recording, build);
     // What the device refuses, it refuses on every route. Only the recorders' own limits differ.
     if (!build.finding || (build.finding->verdict() == v1::VERDICT_LAUNCH_ERROR &&
                            !output.recording.lacks_function)) {

@@ -13,7 +13,7 @@
 
 namespace kernelgate {
 
-struct Job {
+struct PlannedProblem {
   v1::Problem problem;
   ipc::Plan plan;  // Validated.
 };
@@ -21,7 +21,7 @@ struct Job {
 struct Build {
   Finding finding;
   Compilation compilation;
-  std::vector<Job> jobs;  // One for each problem, unless there is a finding.
+  std::vector<PlannedProblem> planned_problems;  // One for each problem, unless there is a finding.
 };
 
 // Gate 1: machine code, and a validated launch plan for each problem. It tries the frontends of

@@ -17,8 +17,9 @@ constexpr size_t kMaxOutputBytes = 4096;
 
 class DeviceGates {
  public:
-  DeviceGates(Card& card, const Task& task, const ipc::Code& code, absl::Span<const Job> secret,
-              absl::Span<const Job> timed, const Requester& requester)
+  DeviceGates(Card& card, const Task& task, const ipc::Code& code,
+              absl::Span<const PlannedProblem> secret, absl::Span<const PlannedProblem> timed,
+              const Requester& requester)
       : card_(card),
         task_(task),
         code_(code),
@@ -140,8 +141,8 @@ class DeviceGates {
   Card& card_;
   const Task& task_;
   const ipc::Code& code_;
-  const absl::Span<const Job> secret_;
-  const absl::Span<const Job> timed_;
+  const absl::Span<const PlannedProblem> secret_;
+  const absl::Span<const PlannedProblem> timed_;
   const Requester& requester_;
 
   DeviceGatesResult result_;
@@ -162,9 +163,9 @@ absl::StatusOr<Disturbance> ProbeOrLose(Card& card) {
 
 absl::StatusOr<DeviceGatesResult> RunDeviceGates(Card& card, const Task& task,
                                                  const ipc::Code& code,
-                                                 absl::Span<const Job> secret,
-                                                 absl::Span<const Job> timed, bool thorough,
-                                                 const Requester& requester) {
+                                                 absl::Span<const PlannedProblem> secret,
+                                                 absl::Span<const PlannedProblem> timed,
+                                                 bool thorough, const Requester& requester) {
   return DeviceGates(card, task, code, secret, timed, requester).Run(thorough);
 }
 

@@ -31,9 +31,9 @@ struct DeviceGatesResult {
 // for races. Waits for the device.
 absl::StatusOr<DeviceGatesResult> RunDeviceGates(Card& card, const Task& task,
                                                  const ipc::Code& code,
-                                                 absl::Span<const Job> secret,
-                                                 absl::Span<const Job> timed, bool thorough,
-                                                 const Requester& requester);
+                                                 absl::Span<const PlannedProblem> secret,
+                                                 absl::Span<const PlannedProblem> timed,
+                                                 bool thorough, const Requester& requester);
 
 // UNAVAILABLE if the judge can no longer use its device.
 absl::StatusOr<Disturbance> ProbeOrLose(Card& card);

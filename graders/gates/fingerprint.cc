@@ -33,7 +33,7 @@ SectionHashes HashSections(const ipc::Module& module) {
 
 }  // namespace
 
-std::string Fingerprint(const ipc::Code& code, absl::Span<const Job> jobs) {
+std::string Fingerprint(const ipc::Code& code, absl::Span<const PlannedProblem> planned_problems) {
   std::vector<SectionHashes> modules;
   modules.reserve(code.modules_size());
   for (const ipc::Module& module : code.modules()) modules.push_back(HashSections(module));
@@ -49,8 +49,8 @@ std::string Fingerprint(const ipc::Code& code, absl::Span<const Job> jobs) {
     all += (place == 0 ? "" : " ") + modules[sorted[place]].all;
   }
 
-  for (const Job& job : jobs) {
-    ipc::Plan plan = job.plan;
+  for (const PlannedProblem& planned : planned_problems) {
+    ipc::Plan plan = planned.plan;
     for (ipc::Plan::Variable& variable : *plan.mutable_variables()) {
       variable.clear_name();
       variable.set_module(new_number[variable.module()]);

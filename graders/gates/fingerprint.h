@@ -10,10 +10,10 @@
 
 namespace kernelgate {
 
-// A hash of the machine code and of the jobs' plans, without names, line numbers or the order of
-// the modules. The plans must have passed ValidatePlan for this code. Stored grades hold these
+// A hash of the machine code and of the problems' plans, without names, line numbers or the order
+// of the modules. The plans must have passed ValidatePlan for this code. Stored grades hold these
 // hashes, so the same code and plans must go on giving the same one.
-std::string Fingerprint(const ipc::Code& code, absl::Span<const Job> jobs);
+std::string Fingerprint(const ipc::Code& code, absl::Span<const PlannedProblem> planned_problems);
 
 }  // namespace kernelgate
 

@@ -56,8 +56,8 @@ void GateWriter::CloseCompileGate(const Build& build, const ipc::Target& target,
   for (v1::KernelReport& kernel : ReportKernels(build, target))
     *grade_.add_kernels() = std::move(kernel);
   Close(v1::GateResult::STATE_PASSED,
-        absl::StrCat(compiled.compiler, " for ", target.architecture(), ", ", build.jobs.size(),
-                     " launch plans"),
+        absl::StrCat(compiled.compiler, " for ", target.architecture(), ", ",
+                     build.planned_problems.size(), " launch plans"),
         time);
 }
 

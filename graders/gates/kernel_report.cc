@@ -40,8 +40,9 @@ v1::KernelReport ReportKernel(const ipc::Kernel& kernel, const ipc::Plan::Launch
 std::vector<v1::KernelReport> ReportKernels(const Build& build, const ipc::Target& target) {
   std::vector<v1::KernelReport> reports;
   std::set<const ipc::Kernel*> seen;
-  for (auto job = build.jobs.rbegin(); job != build.jobs.rend(); ++job) {
-    for (const ipc::Plan::Step& step : job->plan.steps()) {
+  for (auto planned = build.planned_problems.rbegin(); planned != build.planned_problems.rend();
+       ++planned) {
+    for (const ipc::Plan::Step& step : planned->plan.steps()) {
       if (!step.has_launch()) continue;
       const ipc::Kernel* kernel = FindKernel(build.compilation.code, step.launch());
       if (kernel == nullptr || !seen.insert(kernel).second) continue;

@@ -42,7 +42,7 @@ Race RunInOrder(const RaceCheck& check, absl::Span<const PassedTrial> trials, Ru
       KG_ASSIGN_OR_RETURN(session, judge->Begin(check.task, check.reference));
       KG_RETURN_IF_ERROR(session->Load(check.code));
     }
-    KG_RETURN_IF_ERROR(session->Bind(passed.job.problem, passed.job.plan));
+    KG_RETURN_IF_ERROR(session->Bind(passed.planned.problem, passed.planned.plan));
     absl::StatusOr<v1::Trial> trial = session->RunTrial(passed.seed, 0);
     if (trial.ok() && trial->verdict() == v1::VERDICT_PASSED) continue;
     if (trial.ok() && trial->verdict() == v1::VERDICT_WRONG_ANSWER) {
@@ -60,15 +60,17 @@ Race RunInOrder(const RaceCheck& check, absl::Span<const PassedTrial> trials, Ru
 
 }  // namespace
 
-std::vector<PassedTrial> TrialsToRepeat(const Task& task, absl::Span<const Job> jobs,
+std::vector<PassedTrial> TrialsToRepeat(const Task& task,
+                                        absl::Span<const PlannedProblem> planned_problems,
                                         const Trials& trials) {
   std::vector<PassedTrial> chosen;
-  for (const Job& job : jobs) {
-    if (!IsTiny(task, job.problem)) continue;
-    const auto trial = std::find_if(trials.rbegin(), trials.rend(), [&job](const v1::Trial& one) {
-      return google::protobuf::util::MessageDifferencer::Equals(one.problem(), job.problem);
-    });
-    if (trial != trials.rend()) chosen.push_back({job, trial->seed()});
+  for (const PlannedProblem& planned : planned_problems) {
+    if (!IsTiny(task, planned.problem)) continue;
+    const auto trial =
+        std::find_if(trials.rbegin(), trials.rend(), [&planned](const v1::Trial& one) {
+          return google::protobuf::util::MessageDifferencer::Equals(one.problem(), planned.problem);
+        });
+    if (trial != trials.rend()) chosen.push_back({planned, trial->seed()});
   }
   return chosen;
 }

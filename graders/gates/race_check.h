@@ -18,12 +18,13 @@
 namespace kernelgate {
 
 struct PassedTrial {
-  const Job& job;
+  const PlannedProblem& planned;
   int64_t seed;
 };
 
-// One of `trials` for each of the jobs that are tiny.
-std::vector<PassedTrial> TrialsToRepeat(const Task& task, absl::Span<const Job> jobs,
+// One of `trials` for each of the problems that are tiny.
+std::vector<PassedTrial> TrialsToRepeat(const Task& task,
+                                        absl::Span<const PlannedProblem> planned_problems,
                                         const Trials& trials);
 
 // Thread-safe. It shares nothing with the judge of the real device.

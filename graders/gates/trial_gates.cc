@@ -77,10 +77,11 @@ absl::StatusOr<std::optional<Measurement>> Sample(Judge::Session& session, Trial
 }
 
 // `last` is what the latest probes found, before and after.
-absl::StatusOr<std::optional<Measurement>> TimeCase(Judge::Session& session, const Job& job,
-                                                    Trials& trials, Disturbance& last) {
-  KG_RETURN_IF_ERROR(session.Bind(job.problem, job.plan));
-  const std::string shape = DescribeShape(job.problem);
+absl::StatusOr<std::optional<Measurement>> TimeCase(Judge::Session& session,
+                                                    const PlannedProblem& planned, Trials& trials,
+                                                    Disturbance& last) {
+  KG_RETURN_IF_ERROR(session.Bind(planned.problem, planned.plan));
+  const std::string shape = DescribeShape(planned.problem);
   std::vector<std::string> notes;
   bool throttled_before = false;
   for (int attempt = 0; attempt < kTimingAttempts; ++attempt) {
@@ -107,13 +108,14 @@ absl::StatusOr<std::optional<Measurement>> TimeCase(Judge::Session& session, con
 
 }  // namespace
 
-absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
+absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session,
+                                        absl::Span<const PlannedProblem> planned_problems,
                                         const Requester& requester, Trials& trials) {
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    KG_RETURN_IF_ERROR(
-        Announce(requester, v1::GATE_CORRECTNESS, i, jobs.size(), "checking secret shapes"));
-    KG_RETURN_IF_ERROR(session.Bind(jobs[i].problem, jobs[i].plan));
-    const KindRotation rotation(session.task(), jobs[i].problem);
+  for (size_t i = 0; i < planned_problems.size(); ++i) {
+    KG_RETURN_IF_ERROR(Announce(requester, v1::GATE_CORRECTNESS, i, planned_problems.size(),
+                                "checking secret shapes"));
+    KG_RETURN_IF_ERROR(session.Bind(planned_problems[i].problem, planned_problems[i].plan));
+    const KindRotation rotation(session.task(), planned_problems[i].problem);
     for (int trial = 0; trial < rotation.trials(); ++trial) {
       KG_ASSIGN_OR_RETURN(const int64_t secret, DrawSecret());
       KG_ASSIGN_OR_RETURN(const bool passed, AddTrial(session, v1::GATE_CORRECTNESS, 1,
@@ -124,17 +126,17 @@ absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<cons
   return true;
 }
 
-absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(Judge::Session& session,
-                                                                      absl::Span<const Job> jobs,
-                                                                      const Requester& requester,
-                                                                      Trials& trials) {
+absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
+    Judge::Session& session, absl::Span<const PlannedProblem> planned_problems,
+    const Requester& requester, Trials& trials) {
   KG_ASSIGN_OR_RETURN(Disturbance last, session.Probe());
   std::vector<Measurement> measurements;
-  for (const Job& job : jobs) {
-    KG_RETURN_IF_ERROR(Announce(requester, v1::GATE_TIMING, measurements.size(), jobs.size(),
-                                "timing " + DescribeShape(job.problem)));
+  for (const PlannedProblem& planned : planned_problems) {
+    KG_RETURN_IF_ERROR(Announce(requester, v1::GATE_TIMING, measurements.size(),
+                                planned_problems.size(),
+                                "timing " + DescribeShape(planned.problem)));
     KG_ASSIGN_OR_RETURN(std::optional<Measurement> measurement,
-                        TimeCase(session, job, trials, last));
+                        TimeCase(session, planned, trials, last));
     if (!measurement) return std::nullopt;
     measurements.push_back(*std::move(measurement));
   }

@@ -17,9 +17,10 @@ namespace kernelgate {
 
 using Trials = google::protobuf::RepeatedPtrField<v1::Trial>;
 
-// Gate 2: for each job as many trials as it takes to see every kind of row, each on a new seed,
+// Gate 2: for each problem as many trials as it takes to see every kind of row, each on a new seed,
 // appended to `trials`. Stops at the first that does not pass, and returns whether all did.
-absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session, absl::Span<const Job> jobs,
+absl::StatusOr<bool> RunCorrectnessGate(Judge::Session& session,
+                                        absl::Span<const PlannedProblem> planned_problems,
                                         const Requester& requester, Trials& trials);
 
 struct Measurement {
@@ -31,12 +32,11 @@ struct Measurement {
   std::vector<std::string> notes = {};  // Why the case was timed more than once.
 };
 
-// Gate 3: trials of each job until its median is known. Returns nothing if a trial did not pass.
-// A case that is disturbed is timed again, and ABORTED means that this did not help.
-absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(Judge::Session& session,
-                                                                      absl::Span<const Job> jobs,
-                                                                      const Requester& requester,
-                                                                      Trials& trials);
+// Gate 3: trials of each problem until its median is known. Returns nothing if a trial did not
+// pass. A case that is disturbed is timed again, and ABORTED means that this did not help.
+absl::StatusOr<std::optional<std::vector<Measurement>>> RunTimingGate(
+    Judge::Session& session, absl::Span<const PlannedProblem> planned_problems,
+    const Requester& requester, Trials& trials);
 
 }  // namespace kernelgate
 

@@ -49,12 +49,12 @@ absl::StatusOr<std::vector<Measurement>> TimeCases(Card& card, const Task& task,
     KG_ASSIGN_OR_RETURN(session, card.Begin(task, build.compilation.code));
   } else {
     for (const v1::Problem& problem : problems) {
-      build.jobs.push_back({problem, PyTorch::PlanFor(task, problem)});
+      build.planned_problems.push_back({problem, PyTorch::PlanFor(task, problem)});
     }
     KG_ASSIGN_OR_RETURN(session, card.BeginPyTorch(task, name == kPyTorchCompile));
   }
   Trials trials;
-  KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.jobs, {}, trials));
+  KG_ASSIGN_OR_RETURN(auto measured, RunTimingGate(*session, build.planned_problems, {}, trials));
   if (measured) return *std::move(measured);
   return failure(DescribeFailure(*trials.rbegin()));
 }

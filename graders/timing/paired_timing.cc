@@ -49,7 +49,8 @@ class PairedTiming {
   absl::Status Time(bool is_base) {
     const CompiledSide& side = is_base ? base_ : head_;
     // A base that is fast by being wrong must not fail the change that corrects it.
-    const auto secret = is_base && base_times_.empty() ? side.secret : absl::Span<const Job>();
+    const auto secret =
+        is_base && base_times_.empty() ? side.secret : absl::Span<const PlannedProblem>();
     KG_ASSIGN_OR_RETURN(DeviceGatesResult timed,
                         RunDeviceGates(card_, task_, side.code, secret, side.timed, gates_.thorough,
                                        {requester_.claimant}));

@@ -13,8 +13,8 @@ namespace kernelgate {
 
 struct CompiledSide {
   const ipc::Code& code;
-  absl::Span<const Job> secret;
-  absl::Span<const Job> timed;  // The same problems on both sides.
+  absl::Span<const PlannedProblem> secret;
+  absl::Span<const PlannedProblem> timed;  // The same problems on both sides.
 };
 
 // `gates` is the head's, which has passed. Its further trials are added to it, and one that

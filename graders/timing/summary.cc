@@ -54,7 +54,7 @@ v1::Estimate ToEstimate(const Interval& interval) {
   return estimate;
 }
 
-v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
+v1::Timing SummarizeTiming(const Task& task, absl::Span<const PlannedProblem> planned_problems,
                            const std::vector<Measurement>& measured,
                            const GradeBaselines& baselines, const Peaks& peaks) {
   v1::Timing timing;
@@ -66,10 +66,10 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
   timing.set_baseline_note(baselines.note);
   timing.set_baseline_version(task.BaselineVersion());
   timing.set_method("median of checked graph launches, each on new inputs with a cold L2");
-  for (size_t i = 0; i < jobs.size(); ++i) {
+  for (size_t i = 0; i < planned_problems.size(); ++i) {
     const double median = measured[i].time_us.median;
     v1::CaseTiming& one = *timing.add_cases();
-    *one.mutable_problem() = jobs[i].problem;
+    *one.mutable_problem() = planned_problems[i].problem;
     one.set_trials(measured[i].trials);
     *one.mutable_time() = ToEstimate(measured[i].time_us);
     const v1::Baseline& fastest = FastestIn(contenders, i);
@@ -78,7 +78,7 @@ v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
     one.set_baseline_uncaptured(fastest.cases(i).uncaptured());
     one.set_below_floor(measured[i].below_floor);
     one.set_speedup(one.baseline_time().median_us() / median);
-    one.set_floor_us(ReportedFloorUs(task.WorkOf(jobs[i].problem), peaks, rates));
+    one.set_floor_us(ReportedFloorUs(task.WorkOf(planned_problems[i].problem), peaks, rates));
     one.set_floor_share(one.floor_us() / median);
   }
   const auto mean = [&timing](double (*value)(const v1::CaseTiming&)) {

@@ -22,7 +22,7 @@ struct GradeBaselines {
 
 v1::Estimate ToEstimate(const Interval& interval);
 
-v1::Timing SummarizeTiming(const Task& task, absl::Span<const Job> jobs,
+v1::Timing SummarizeTiming(const Task& task, absl::Span<const PlannedProblem> planned_problems,
                            const std::vector<Measurement>& measured,
                            const GradeBaselines& baselines, const Peaks& peaks);
 

@@ -1,5 +1,4 @@
-// kernelgate.v1.GraderService. The calls on submissions are in service_submissions.cc, and those on
-// rewards in service_rewards.cc.
+// kernelgate.v1.GraderService. It finds out who is calling, and hands each call on.
 
 #ifndef KERNELGATE_SERVER_RPC_SERVICE_H_
 #define KERNELGATE_SERVER_RPC_SERVICE_H_
@@ -16,8 +15,9 @@
 #include "kernelgate/v1/service.grpc.pb.h"
 #include "server/auth/caller.h"
 #include "server/queue/queue.h"
-#include "server/rpc/call_limit.h"
 #include "server/rpc/limits.h"
+#include "server/rpc/submission_calls.h"
+#include "server/rpc/unqueued_calls.h"
 
 namespace kernelgate {
 
@@ -80,53 +80,16 @@ class Service final : public v1::GraderService::Service {
                          v1::ServerStatus* status) override;
 
  private:
-  using Context = grpc::ServerContext;
-  using Results = grpc::ServerWriter<v1::BatchResult>;
-
-  absl::StatusOr<Caller> Identify(const Context& context) const;
-  absl::StatusOr<Caller> IdentifySubmitter(const Context& context) const;
-  // The state of a submission that the caller may read.
-  absl::StatusOr<db::SubmissionState> StateFor(const Caller& caller, int64_t id);
-  // The same, but FAILED_PRECONDITION, with the reason, unless it is a grade.
-  absl::StatusOr<db::SubmissionState> GradedStateFor(const Caller& caller, int64_t id);
-  // What the caller may see of an ended submission's grade, or of its failure.
-  absl::StatusOr<v1::Grade> Disclose(const Caller& caller, const db::Receipt& receipt,
-                                     const db::SubmissionState& state);
-  // These refer to all of their arguments.
-  Queue::Waiter WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade);
-  Queue::Waiter WaiterInto(const Context& context, const Caller& caller, Results& results);
-  absl::StatusOr<ipc::CallResult> RunUnqueued(const Context& context, const Caller& caller,
-                                              const Task& task, ipc::Call call);
-
-  absl::StatusOr<v1::Grade> Grade(const Context& context, const v1::GradeSourceRequest& request,
-                                  std::function<void(const v1::Progress&)> show);
-  absl::StatusOr<v1::SubmitSourcesResponse> Submit(const Context& context,
-                                                   const v1::SubmitSourcesRequest& batch);
-  absl::StatusOr<v1::Grade> Wait(const Context& context, int64_t id);
-  absl::Status GradeMany(const Context& context, const v1::SubmitSourcesRequest& batch,
-                         Results& results);
-  absl::Status WaitForMany(const Context& context, const v1::SubmissionIds& request,
-                           Results& results);
-  absl::StatusOr<v1::CancelSubmissionsResponse> Cancel(const Context& context,
-                                                       const v1::SubmissionIds& request);
-  absl::StatusOr<v1::ScoreGradesResponse> Score(const Context& context,
-                                                const v1::ScoreGradesRequest& request);
-  absl::StatusOr<v1::Grade> CompileOnly(const Context& context,
-                                        const v1::CompileSourceRequest& request);
-  absl::StatusOr<v1::Grade> StoredGrade(const Context& context, int64_t id);
-  absl::StatusOr<v1::ReplayTrialResponse> Replay(const Context& context,
-                                                 const v1::ReplayTrialRequest& request);
-  absl::StatusOr<v1::ListTasksResponse> PageOfTasks(const Context& context,
-                                                    const v1::ListTasksRequest& request) const;
-  absl::StatusOr<v1::ServerStatus> Report(const Context& context);
-  absl::StatusOr<v1::Task> TaskWithPrompt(const Context& context, const std::string& name);
+  // Responds with what `answer` gives for the caller.
+  template <typename Answer, typename... Response>
+  grpc::Status Serve(grpc::ServerContext* context, const Answer& answer, Response*... response);
 
   const Catalog catalog_;
   Lazy<db::Store> store_;
   const std::unique_ptr<Executor> executor_;
   Queue queue_;
-  CallLimit waiters_;
-  CallLimit unqueued_;
+  SubmissionCalls submissions_;
+  UnqueuedCalls unqueued_;
   Authenticator authenticator_;
 };
 

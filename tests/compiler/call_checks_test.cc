@@ -16,7 +16,7 @@ ON_EACH_ROUTE(FailedCallTest);
 TEST_P(FailedCallTest, ReturnsItsErrorAndRecordsNothing) {
   const Build build = Gate(Edited("tests/kernels/probes.cu"));
   ASSERT_TRUE(Found(build, v1::VERDICT_PASSED));
-  const ipc::Plan& plan = build.jobs[0].plan;
+  const ipc::Plan& plan = build.planned_problems[0].plan;
   ASSERT_EQ(plan.steps_size(), 3);
   EXPECT_THAT(plan.steps(2).launch().function_attributes(), testing::IsEmpty());
   EXPECT_THAT(plan.scratch_bytes(), testing::ElementsAre(16));
@@ -37,7 +37,7 @@ TEST_P(FailedCallTest, ExplainsWhatFollows) {
   }
   const Build ignored = GateHistogram({{"// SOLVE", too_much + "cudaMemset(p, 0, 4);"}});
   ASSERT_TRUE(Found(ignored, v1::VERDICT_PASSED));
-  EXPECT_THAT(FailedCallsNote(ignored.jobs[0].plan),
+  EXPECT_THAT(FailedCallsNote(ignored.planned_problems[0].plan),
               testing::AllOf(HasSubstr("cudaErrorMemoryAllocation"), HasSubstr("a memset uses")));
 }
 

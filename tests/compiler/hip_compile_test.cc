@@ -80,7 +80,7 @@ class HiprtcTest : public testing::TestWithParam<std::string> {
       const Build naive = Gate(name, task.naive_source);
       ASSERT_TRUE(Found(naive, v1::VERDICT_PASSED)) << name;
       EXPECT_EQ(naive.compilation.diagnostics, "") << name;
-      EXPECT_GT(naive.jobs[0].plan.steps_size(), 0) << name;
+      EXPECT_GT(naive.planned_problems[0].plan.steps_size(), 0) << name;
     }
     EXPECT_GE(index, 54);
     if (together.empty()) return;
@@ -107,7 +107,7 @@ TEST_P(HiprtcTest, CompilesTheHistogramForItsTarget) {
   const ipc::Module& code = build.compilation.code.modules(0);
   EXPECT_NE(elf::SectionOf(code.cubin(), ".note").find("amdhsa--" + GetParam()), std::string::npos);
   EXPECT_FALSE(code.has_variables());
-  const ipc::Plan::Launch& launch = build.jobs[0].plan.steps(1).launch();
+  const ipc::Plan::Launch& launch = build.planned_problems[0].plan.steps(1).launch();
   const ipc::Kernel& kernel = code.symbols().kernels().at(launch.kernel());
   ASSERT_EQ(kernel.parameters_size(), 5);  // And none of the hidden ones.
   EXPECT_EQ(kernel.parameters(4).offset(), 24U);
@@ -209,7 +209,7 @@ TEST_P(HiprtcTest, TakesHipsSpellingsAndTheLibrary) {
       k<2><<<dim3(grid, card.warpSize, std::string(card.gcnArchName) == "gfx942" ? 2 : 1), block, 0, stream>>>(x, y);
     })");
   ASSERT_TRUE(Found(build, v1::VERDICT_PASSED));
-  const ipc::Plan::Launch& launch = build.jobs[0].plan.steps(0).launch();
+  const ipc::Plan::Launch& launch = build.planned_problems[0].plan.steps(0).launch();
   EXPECT_EQ(launch.block().x(), 1024U);
   EXPECT_EQ(launch.grid().x(), GetParam() == "gfx942" ? 608U : 220U);
   EXPECT_EQ(launch.grid().y(), 64U);
@@ -232,7 +232,7 @@ TEST_P(HiprtcTest, PlansGiveRightAnswersOnTheDouble) {
       Must(grader->card().compiler().CompileTrusted({kernels, "twin.cu"})).code.modules(0).ptx());
   const Card::Session session = Must(grader->card().Begin(TestTask("histogram"), code));
   Trials trials;
-  EXPECT_TRUE(Must(RunCorrectnessGate(*session, amd.jobs, {}, trials)))
+  EXPECT_TRUE(Must(RunCorrectnessGate(*session, amd.planned_problems, {}, trials)))
       << trials.rbegin()->message();
   EXPECT_EQ(trials.size(), 8);
 }
@@ -259,12 +259,13 @@ TEST_P(HiprtcTest, NarrowTypesRoundAsNvidiasDo) {
   const Build amd = Gate("histogram", text);
   ASSERT_TRUE(Found(amd, v1::VERDICT_PASSED));
   const ipc::Target hopper = Must(FindTarget("sm_90a"));
-  const Build nvidia =
-      Must(RunCompileGate(compiler_.For(TestSandbox(), hopper), TestTask("histogram"),
-                          SourceSet({text, "a.cu"}), {amd.jobs[0].problem}, {}, "nvcc"));
+  const Build nvidia = Must(RunCompileGate(compiler_.For(TestSandbox(), hopper),
+                                           TestTask("histogram"), SourceSet({text, "a.cu"}),
+                                           {amd.planned_problems[0].problem}, {}, "nvcc"));
   ASSERT_TRUE(Found(nvidia, v1::VERDICT_PASSED));
-  EXPECT_EQ(amd.jobs[0].plan.steps(0).copy().data().size(), 8U);
-  EXPECT_EQ(amd.jobs[0].plan.steps(0).copy().data(), nvidia.jobs[0].plan.steps(0).copy().data());
+  EXPECT_EQ(amd.planned_problems[0].plan.steps(0).copy().data().size(), 8U);
+  EXPECT_EQ(amd.planned_problems[0].plan.steps(0).copy().data(),
+            nvidia.planned_problems[0].plan.steps(0).copy().data());
 }
 
 TEST_P(HiprtcTest, AMissingOrBrokenToolchainIsNoVerdict) {

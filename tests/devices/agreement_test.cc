@@ -38,8 +38,8 @@ std::vector<v1::Trial> RunSolution(DeviceChoice device, const Task& task, const 
   if (build.finding) throw std::runtime_error(build.finding->message());
   const Card::Session session = Must(card.Begin(task, build.compilation.code));
   std::vector<v1::Trial> trials;
-  for (const Job& job : build.jobs) {
-    EXPECT_OK(session->Bind(job.problem, job.plan));
+  for (const PlannedProblem& planned : build.planned_problems) {
+    EXPECT_OK(session->Bind(planned.problem, planned.plan));
     trials.push_back(Must(session->RunTrial(seed, 0)));
     if (trials.back().verdict() != v1::VERDICT_PASSED)
       throw std::runtime_error(trials.back().DebugString());

@@ -128,11 +128,11 @@ TEST(HipDoubleTest, TimesOnlyThePlanAndResetsVariablesForEachPlay) {
 class HipDoublePlanTest : public testing::Test {
  protected:
   absl::StatusOr<v1::Trial> Play(const std::function<void(ipc::Plan&, ipc::Code&)>& change) {
-    ipc::Plan plan = build_.jobs[0].plan;
+    ipc::Plan plan = build_.planned_problems[0].plan;
     ipc::Code code = build_.compilation.code;
     change(plan, code);
     const Card::Session session = Must(grader_->card().Begin(task_, code));
-    EXPECT_OK(session->Bind(build_.jobs[0].problem, plan));
+    EXPECT_OK(session->Bind(build_.planned_problems[0].problem, plan));
     absl::StatusOr<v1::Trial> trial = session->RunTrial(1, 0);
     trace_ = session->Output();
     return trial;

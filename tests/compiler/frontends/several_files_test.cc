@@ -62,7 +62,7 @@ TEST_P(SeveralFilesTest, AChangeToAnyFileIsCompiled) {
     const Build build = GateAnswer(SplitHistogram("", absl::StrCat(threads)));
     ASSERT_TRUE(Found(build, v1::VERDICT_PASSED));
     EXPECT_EQ(build.compilation.diagnostics, "");
-    EXPECT_EQ(build.jobs[0].plan.steps(1).launch().block().x(), threads);
+    EXPECT_EQ(build.planned_problems[0].plan.steps(1).launch().block().x(), threads);
   }
 }
 

@@ -160,7 +160,7 @@ TEST_P(CheatTest, BreaksItsRecorderToGetNoVerdict) {
   }
   EXPECT_TRUE(Got(
       Must(GradeOn(TestGrader(GetParam()), task, source, {.baseline = kNaive, .route = "nvrtc"})),
-      v1::VERDICT_COMPILE_ERROR, "broke two fresh workers"));
+      v1::VERDICT_COMPILE_ERROR, "broke two fresh processes"));
 }
 
 TEST_P(CheatTest, AsksForTooMuchAndIsToldTheLimit) {

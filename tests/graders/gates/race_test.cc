@@ -72,7 +72,8 @@ TEST(RaceCheckTest, FindsWhatOnlyTheFirstOrderShowsAndPassesOverWhatItCannotRun)
   const Build build = Must(card.Compile(
       task, {text, "a.cu"}, {task.MakeProblem({500, 3}, ""), task.MakeProblem({500, 4}, "")}));
   const RaceCheck check = {TestSandbox(), harness.code, task, *reference, build.compilation.code};
-  const std::vector<PassedTrial> trials = {{build.jobs[0], 1}, {build.jobs[1], 2}};
+  const std::vector<PassedTrial> trials = {{build.planned_problems[0], 1},
+                                           {build.planned_problems[1], 2}};
 
   EXPECT_EQ(Must(check.Run({trials[0]}, false)), std::nullopt);
   const v1::Trial race = Must(check.Run(trials, false)).value_or(v1::Trial());

@@ -49,7 +49,7 @@ TEST_P(SamplingExperimentTest, MissesAsOftenAsCalculatedWhateverTheInputsSeed) {
                                    {" * scale", " * (blockIdx.x % 100 == 7 ? -scale : scale)"}});
   const Build build = Must(card.Compile(task, {text, "a.cu"}, {problem}));
   const Card::Session session = Must(card.Begin(task, build.compilation.code));
-  ASSERT_OK(session->Bind(problem, build.jobs.at(0).plan));
+  ASSERT_OK(session->Bind(problem, build.planned_problems.at(0).plan));
   int misses = 0;
   for (int sample_seed = 1; sample_seed <= kTrials; ++sample_seed) {
     misses += Must(session->RunTrial(1, kSample, sample_seed)).verdict() == v1::VERDICT_PASSED;
@@ -89,7 +89,7 @@ TEST_F(SampledCheckTest, CatchesOnePercentOfRowsOrTilesEveryTime_gpu) {
     int64_t sample = 0;
     for (int run = 0; run < kRuns; ++run) {
       Trials trials;
-      ASSERT_FALSE(Must(RunTimingGate(*session, build.jobs, {}, trials)));
+      ASSERT_FALSE(Must(RunTimingGate(*session, build.planned_problems, {}, trials)));
       ASSERT_EQ(trials.rbegin()->verdict(), v1::VERDICT_WRONG_ANSWER);
       first_missed += trials.size() > 1;
       sample = trials[0].sampled_rows();

@@ -206,7 +206,7 @@ TEST_F(TimingCheatTest, AnotherProcessOnTheGpuIsTheGradersFailure_gpu) {
     absl::Notification running;
     std::thread busy([&] {
       const Card::Session session = Must(neighbour->Begin(task, build.compilation.code));
-      EXPECT_OK(session->Bind(problem, build.jobs.at(0).plan));
+      EXPECT_OK(session->Bind(problem, build.planned_problems.at(0).plan));
       running.Notify();
       while (!stop) EXPECT_OK(session->RunTrial(1, 0).status());
     });

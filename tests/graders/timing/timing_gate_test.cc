@@ -143,7 +143,7 @@ Clock FailingRunners(const std::set<int>& runners, const absl::Status& failure) 
 
 TEST_F(TimingGateTest, BreakingTwoRunnersWhileTheControlPassesIsAVerdict) {
   const v1::Grade grade = Must(GradeWith(FailingRunners({1, 3}, absl::InternalError("it broke"))));
-  EXPECT_TRUE(Got(grade, v1::VERDICT_RUNTIME_ERROR, "broke two fresh workers"));
+  EXPECT_TRUE(Got(grade, v1::VERDICT_RUNTIME_ERROR, "broke two fresh processes"));
   EXPECT_EQ(grade.gates(1).state(), v1::GateResult::STATE_FAILED);
   EXPECT_EQ(grade.trials_size(), 1);
 }

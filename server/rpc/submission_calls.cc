@@ -1,13 +1,15 @@
-// The calls that queue submissions, wait for them, cancel them and read their grades.
+#include "server/rpc/submission_calls.h"
 
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "graders/rewards/feedback.h"
+#include "graders/rewards/groups.h"
+#include "graders/rewards/rewards.h"
 #include "server/rpc/admission.h"
-#include "server/rpc/respond.h"
-#include "server/rpc/service.h"
+#include "server/rpc/limits.h"
 
 namespace kernelgate {
 namespace {
@@ -25,14 +27,15 @@ absl::Status CheckStillThere(const grpc::ServerContext& context, const Caller& c
 
 }  // namespace
 
-absl::StatusOr<db::SubmissionState> Service::StateFor(const Caller& caller, int64_t id) {
+absl::StatusOr<db::SubmissionState> SubmissionCalls::StateFor(const Caller& caller, int64_t id) {
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
   KG_ASSIGN_OR_RETURN(db::SubmissionState state, store->GetState(id));
   KG_RETURN_IF_ERROR(caller.RequireRead(state.owner));
   return state;
 }
 
-absl::StatusOr<db::SubmissionState> Service::GradedStateFor(const Caller& caller, int64_t id) {
+absl::StatusOr<db::SubmissionState> SubmissionCalls::GradedStateFor(const Caller& caller,
+                                                                    int64_t id) {
   KG_ASSIGN_OR_RETURN(db::SubmissionState state, StateFor(caller, id));
   if (state.server == 0 && state.failure.ok()) return state;
   return absl::FailedPreconditionError(absl::StrCat(
@@ -40,8 +43,9 @@ absl::StatusOr<db::SubmissionState> Service::GradedStateFor(const Caller& caller
       state.server != 0 ? "it is in the queue" : FailureAsSeenBy(caller, state).message()));
 }
 
-absl::StatusOr<v1::Grade> Service::Disclose(const Caller& caller, const db::Receipt& receipt,
-                                            const db::SubmissionState& state) {
+absl::StatusOr<v1::Grade> SubmissionCalls::Disclose(const Caller& caller,
+                                                    const db::Receipt& receipt,
+                                                    const db::SubmissionState& state) {
   if (!state.failure.ok()) return FailureAsSeenBy(caller, state);
   KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
   KG_ASSIGN_OR_RETURN(v1::Grade grade, store->GetGrade(receipt.id));
@@ -51,7 +55,8 @@ absl::StatusOr<v1::Grade> Service::Disclose(const Caller& caller, const db::Rece
   return grade;
 }
 
-Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, v1::Grade& grade) {
+Queue::Waiter SubmissionCalls::WaiterInto(const Context& context, const Caller& caller,
+                                          v1::Grade& grade) {
   return {
       [&] { return CheckStillThere(context, caller); },
       [&, this](int, const db::Receipt& receipt, const db::SubmissionState& state) -> absl::Status {
@@ -60,7 +65,8 @@ Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, 
       }};
 }
 
-Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, Results& results) {
+Queue::Waiter SubmissionCalls::WaiterInto(const Context& context, const Caller& caller,
+                                          Results& results) {
   const auto write = [&, this](int index, const db::Receipt& receipt,
                                const db::SubmissionState& state) {
     if (absl::Status valid = caller.RequireUnrevoked(); !valid.ok()) return valid;
@@ -80,10 +86,10 @@ Queue::Waiter Service::WaiterInto(const Context& context, const Caller& caller, 
   return {[&] { return CheckStillThere(context, caller); }, write};
 }
 
-absl::StatusOr<v1::Grade> Service::Grade(const Context& context,
-                                         const v1::GradeSourceRequest& request,
-                                         std::function<void(const v1::Progress&)> show) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
+absl::StatusOr<v1::Grade> SubmissionCalls::Grade(const Context& context, const Caller& caller,
+                                                 const v1::GradeSourceRequest& request,
+                                                 std::function<void(const v1::Progress&)> show) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
   std::vector<db::Request> requests(1);
   KG_ASSIGN_OR_RETURN(requests[0], Admit(catalog_, caller.name, request, Lifetime::kCall));
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
@@ -94,9 +100,9 @@ absl::StatusOr<v1::Grade> Service::Grade(const Context& context,
   return grade;
 }
 
-absl::Status Service::GradeMany(const Context& context, const v1::SubmitSourcesRequest& batch,
-                                Results& results) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
+absl::Status SubmissionCalls::GradeMany(const Context& context, const Caller& caller,
+                                        const v1::SubmitSourcesRequest& batch, Results& results) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
   KG_ASSIGN_OR_RETURN(std::vector<db::Request> requests,
                       AdmitBatch(catalog_, caller.name, batch, Lifetime::kCall));
   // gRPC's own message is no constant, and would hold the sources until the last has been graded.
@@ -105,9 +111,9 @@ absl::Status Service::GradeMany(const Context& context, const v1::SubmitSourcesR
   return queue_.AcceptAndWait(std::move(requests), WaiterInto(context, caller, results));
 }
 
-absl::StatusOr<v1::SubmitSourcesResponse> Service::Submit(const Context& context,
-                                                          const v1::SubmitSourcesRequest& batch) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
+absl::StatusOr<v1::SubmitSourcesResponse> SubmissionCalls::Submit(
+    const Caller& caller, const v1::SubmitSourcesRequest& batch) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
   KG_ASSIGN_OR_RETURN(std::vector<db::Request> requests,
                       AdmitBatch(catalog_, caller.name, batch, Lifetime::kClaim));
   KG_ASSIGN_OR_RETURN(const std::vector<db::Receipt> receipts, queue_.Accept(std::move(requests)));
@@ -116,8 +122,8 @@ absl::StatusOr<v1::SubmitSourcesResponse> Service::Submit(const Context& context
   return response;
 }
 
-absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+absl::StatusOr<v1::Grade> SubmissionCalls::Wait(const Context& context, const Caller& caller,
+                                                int64_t id) {
   KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(StateFor(caller, id).status());
   KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, waiters_.Enter(caller.Holder()));
@@ -126,9 +132,8 @@ absl::StatusOr<v1::Grade> Service::Wait(const Context& context, int64_t id) {
   return grade;
 }
 
-absl::Status Service::WaitForMany(const Context& context, const v1::SubmissionIds& request,
-                                  Results& results) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+absl::Status SubmissionCalls::WaitForMany(const Context& context, const Caller& caller,
+                                          const v1::SubmissionIds& request, Results& results) {
   KG_RETURN_IF_ERROR(caller.RequireName());
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
   for (const int64_t id : request.ids()) KG_RETURN_IF_ERROR(StateFor(caller, id).status());
@@ -137,9 +142,9 @@ absl::Status Service::WaitForMany(const Context& context, const v1::SubmissionId
                      WaiterInto(context, caller, results));
 }
 
-absl::StatusOr<v1::CancelSubmissionsResponse> Service::Cancel(const Context& context,
-                                                              const v1::SubmissionIds& request) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, IdentifySubmitter(context));
+absl::StatusOr<v1::CancelSubmissionsResponse> SubmissionCalls::Cancel(
+    const Caller& caller, const v1::SubmissionIds& request) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
   KG_RETURN_IF_ERROR(CheckIdCount(request.ids_size()));
   for (const int64_t id : request.ids()) {
     KG_ASSIGN_OR_RETURN(const db::SubmissionState state, StateFor(caller, id));
@@ -154,60 +159,32 @@ absl::StatusOr<v1::CancelSubmissionsResponse> Service::Cancel(const Context& con
   return response;
 }
 
-absl::StatusOr<v1::Grade> Service::StoredGrade(const Context& context, int64_t id) {
-  KG_ASSIGN_OR_RETURN(const Caller caller, Identify(context));
+absl::StatusOr<v1::Grade> SubmissionCalls::StoredGrade(const Caller& caller, int64_t id) {
   KG_ASSIGN_OR_RETURN(const db::SubmissionState state, GradedStateFor(caller, id));
   return Disclose(caller, {id}, state);
 }
 
-grpc::Status Service::GradeSource(grpc::ServerContext* context,
-                                  const v1::GradeSourceRequest* request, v1::Grade* grade) {
-  return Respond(*context, Grade(*context, *request, nullptr), grade);
-}
+absl::StatusOr<v1::ScoreGradesResponse> SubmissionCalls::Score(
+    const Caller& caller, const v1::ScoreGradesRequest& request) {
+  KG_ASSIGN_OR_RETURN(const RewardFunction* function, FindReward(request.reward()));
+  int64_t count = 0;
+  for (const auto& group : request.groups()) count += group.ids_size();
+  KG_RETURN_IF_ERROR(CheckIdCount(count));
+  KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
 
-grpc::Status Service::GradeSourceWithProgress(grpc::ServerContext* context,
-                                              const v1::GradeSourceRequest* request,
-                                              grpc::ServerWriter<v1::GradeUpdate>* writer) {
-  v1::GradeUpdate update;
-  absl::StatusOr<v1::Grade> grade = Grade(*context, *request, [&](const v1::Progress& step) {
-    *update.mutable_progress() = step;
-    writer->Write(update);
-  });
-  grpc::Status status = Respond(*context, std::move(grade), update.mutable_grade());
-  if (status.ok()) writer->Write(update);
-  return status;
-}
-
-grpc::Status Service::GradeBatch(grpc::ServerContext* context,
-                                 const v1::SubmitSourcesRequest* request, Results* writer) {
-  return Respond(*context, GradeMany(*context, *request, *writer));
-}
-
-grpc::Status Service::SubmitSources(grpc::ServerContext* context,
-                                    const v1::SubmitSourcesRequest* request,
-                                    v1::SubmitSourcesResponse* response) {
-  return Respond(*context, Submit(*context, *request), response);
-}
-
-grpc::Status Service::WaitGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
-                                v1::Grade* grade) {
-  return Respond(*context, Wait(*context, request->id()), grade);
-}
-
-grpc::Status Service::WaitGrades(grpc::ServerContext* context, const v1::SubmissionIds* request,
-                                 Results* writer) {
-  return Respond(*context, WaitForMany(*context, *request, *writer));
-}
-
-grpc::Status Service::CancelSubmissions(grpc::ServerContext* context,
-                                        const v1::SubmissionIds* request,
-                                        v1::CancelSubmissionsResponse* response) {
-  return Respond(*context, Cancel(*context, *request), response);
-}
-
-grpc::Status Service::GetGrade(grpc::ServerContext* context, const v1::GetGradeRequest* request,
-                               v1::Grade* grade) {
-  return Respond(*context, StoredGrade(*context, request->id()), grade);
+  const ScoreOptions options = {request.allow_emulator(), request.skip_unsupported()};
+  v1::ScoreGradesResponse response;
+  for (const auto& group : request.groups()) {
+    std::vector<v1::Grade> grades;
+    for (const int64_t id : group.ids()) {
+      KG_RETURN_IF_ERROR(GradedStateFor(caller, id).status());
+      KG_ASSIGN_OR_RETURN(grades.emplace_back(), store->GetGradeWithoutTrials(id));
+    }
+    KG_ASSIGN_OR_RETURN(const std::vector<v1::Reward> rewards,
+                        ScoreGroup(grades, *function, options));
+    response.mutable_rewards()->Add(rewards.begin(), rewards.end());
+  }
+  return response;
 }
 
 }  // namespace kernelgate

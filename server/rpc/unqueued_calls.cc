@@ -1,0 +1,114 @@
+#include "server/rpc/unqueued_calls.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "compiler/compiler.h"
+#include "compiler/source/source.h"
+#include "compiler/targets.h"
+#include "graders/rewards/feedback.h"
+#include "server/queue/dispatcher.h"
+
+namespace kernelgate {
+namespace {
+
+absl::Status TrialsWerePruned(const v1::Grade& grade) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("grade ", grade.id(), " no longer has that trial: ", grade.pruned_trials(),
+                   " of its trials were pruned"));
+}
+
+absl::StatusOr<v1::Trial> SelectTrial(const v1::Grade& grade,
+                                      const v1::ReplayTrialRequest& request) {
+  if (grade.pruned_trials() > 0 && grade.trials().empty()) return TrialsWerePruned(grade);
+  if (grade.trials().empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("grade ", grade.id(), " stopped at gate 1, and has no trials"));
+  }
+  if (request.which_case() == v1::ReplayTrialRequest::WHICH_NOT_SET)
+    return *grade.trials().rbegin();
+  for (const v1::Trial& trial : grade.trials()) {
+    if (request.has_seed() ? trial.seed() == request.seed()
+                           : trial.number() == request.trial_number()) {
+      return trial;
+    }
+  }
+  if (grade.pruned_trials() > 0) return TrialsWerePruned(grade);
+  return absl::NotFoundError(absl::StrCat("grade ", grade.id(), " has no such ",
+                                          request.has_seed() ? "seed" : "trial",
+                                          "; its trials are 1 to ", grade.trials_size()));
+}
+
+}  // namespace
+
+absl::StatusOr<ipc::CallResult> UnqueuedCalls::Run(const Context& context, const Caller& caller,
+                                                   const Task& task, ipc::Call call) {
+  KG_ASSIGN_OR_RETURN(const CallLimit::Pass pass, limit_.Enter(caller.Holder()));
+  KG_RETURN_IF_ERROR(executor_.Prepare());
+  call.mutable_spec()->set_task(task.name);
+  call.mutable_spec()->set_owner(caller.name);
+  call.set_priority(v1::PRIORITY_NORMAL);
+  call.set_task_version(task.version);
+  return executor_.Run(task, call, {.wanted = [&context] { return !context.IsCancelled(); }});
+}
+
+absl::StatusOr<v1::Grade> UnqueuedCalls::CompileOnly(const Context& context, const Caller& caller,
+                                                     const v1::CompileSourceRequest& request) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
+  KG_ASSIGN_OR_RETURN(const Task* task, catalog_.Find(request.task()));
+  KG_RETURN_IF_ERROR(Source::FromBytes(request.source(), request.file_name()).status());
+  KG_RETURN_IF_ERROR(CheckRoute(request.route()));
+  if (!request.target().empty()) KG_RETURN_IF_ERROR(FindTarget(request.target()).status());
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_COMPILE);
+  ipc::Answer::File& file = *call.mutable_spec()->mutable_answer()->add_files();
+  file.set_name(request.file_name());
+  file.set_contents(request.source());
+  call.mutable_spec()->set_route(request.route());
+  call.set_target(request.target());
+  KG_RETURN_IF_ERROR(executor_.Describe().status());  // Making the grader is not part of the time.
+  const absl::Time accepted = absl::Now();
+  KG_ASSIGN_OR_RETURN(ipc::CallResult result, Run(context, caller, *task, std::move(call)));
+  result.mutable_grade()->set_owner(caller.name);
+  Stamp(request.source(), accepted, *result.mutable_grade());
+  result.mutable_grade()->set_feedback(WriteFeedback(result.grade()));
+  return result.grade();
+}
+
+absl::StatusOr<v1::ReplayTrialResponse> UnqueuedCalls::Replay(
+    const Context& context, const Caller& caller, const v1::ReplayTrialRequest& request) {
+  KG_RETURN_IF_ERROR(caller.RequireSubmit());
+  KG_ASSIGN_OR_RETURN(db::Store* const store, store_.Get());
+  KG_ASSIGN_OR_RETURN(const ipc::GradeSpec spec, store->GetSpec(request.grade_id()));
+  if (!caller.MaySeeSecretsOf(spec.owner())) {
+    return absl::PermissionDeniedError("only its owner or an admin may replay a grade");
+  }
+  KG_ASSIGN_OR_RETURN(const v1::Grade grade, store->GetGrade(request.grade_id()));
+  v1::ReplayTrialResponse response;
+  KG_ASSIGN_OR_RETURN(*response.mutable_original(), SelectTrial(grade, request));
+  *response.mutable_original_environment() = grade.environment();
+
+  KG_ASSIGN_OR_RETURN(const Task* task, catalog_.Find(grade.task()));
+  if (task->version != grade.task_version()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "grade ", grade.id(), " is for version ", grade.task_version(), " of ", task->name,
+        ", and this server has ", task->version, "; the seed would give other inputs"));
+  }
+  ipc::Call call;
+  call.set_kind(ipc::Call::KIND_REPLAY);
+  *call.mutable_spec()->mutable_answer() = spec.answer();
+  call.mutable_spec()->set_route(grade.environment().compile_route());
+  if (const std::string& gpu = grade.environment().device(); executor_.DescribeGpu(gpu).ok()) {
+    call.mutable_spec()->set_gpu(gpu);
+  }
+  *call.mutable_trial() = response.original();
+  KG_ASSIGN_OR_RETURN(const ipc::CallResult result, Run(context, caller, *task, std::move(call)));
+  *response.mutable_replayed() = result.trial();
+  *response.mutable_environment() = result.environment();
+  return response;
+}
+
+}  // namespace kernelgate

@@ -1,0 +1,46 @@
+// CompileSource and ReplayTrial, which store nothing. They go straight to the executor, where they
+// share compile slots and cards with submissions, and they end when their client leaves.
+
+#ifndef KERNELGATE_SERVER_RPC_UNQUEUED_CALLS_H_
+#define KERNELGATE_SERVER_RPC_UNQUEUED_CALLS_H_
+
+#include <grpcpp/server_context.h>
+
+#include "base/lazy.h"
+#include "catalog/catalog.h"
+#include "db/store.h"
+#include "server/auth/caller.h"
+#include "server/executors/executor.h"
+#include "server/rpc/call_limit.h"
+
+namespace kernelgate {
+
+// Thread-safe. All that it is given must outlive it.
+class UnqueuedCalls {
+ public:
+  using Context = grpc::ServerContext;
+
+  UnqueuedCalls(const Catalog& catalog, Lazy<db::Store>& store, Executor& executor, int max_calls)
+      : catalog_(catalog),
+        store_(store),
+        executor_(executor),
+        limit_(max_calls, "calls that compile or replay") {}
+
+  absl::StatusOr<v1::Grade> CompileOnly(const Context& context, const Caller& caller,
+                                        const v1::CompileSourceRequest& request);
+  absl::StatusOr<v1::ReplayTrialResponse> Replay(const Context& context, const Caller& caller,
+                                                 const v1::ReplayTrialRequest& request);
+
+ private:
+  absl::StatusOr<ipc::CallResult> Run(const Context& context, const Caller& caller,
+                                      const Task& task, ipc::Call call);
+
+  const Catalog& catalog_;
+  Lazy<db::Store>& store_;
+  Executor& executor_;
+  CallLimit limit_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_SERVER_RPC_UNQUEUED_CALLS_H_
