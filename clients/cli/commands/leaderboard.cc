@@ -1,5 +1,7 @@
 // `kernelgate leaderboard`, which reads it, and `kernelgate withdraw`, which takes an entry off it.
 
+#include <grpcpp/channel.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
