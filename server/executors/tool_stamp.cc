@@ -18,7 +18,7 @@ std::string ToolStamp(const Installation& installation, const v1::Environment& e
     files.insert(files.end(), {toolchain->nvrtc, toolchain->ptxas, toolchain->root / "bin/nvcc"});
     if (const auto nvcc = Nvcc::Find(*toolchain, installation); nvcc.ok()) {
       files.push_back(nvcc->host().driver);
-      if (!nvcc->cutlass().empty()) files.push_back(nvcc->cutlass() / "cutlass/version.h");
+      if (!nvcc->cutlass().empty()) files.push_back(nvcc->cutlass() / "include/cutlass/version.h");
     }
   }
   std::string stamp = environment.compiler();

@@ -28,22 +28,27 @@ inline bool HasEnded(pid_t pid) {
   return stat.empty() || stat[0] == "Z";
 }
 
-// Waits until `parent` has a child whose command line contains `words`.
-inline pid_t ChildOf(pid_t parent, const std::string& words) {
-  pid_t child = 0;
+// Waits until `parent` has children whose command lines contain `words`.
+inline std::vector<pid_t> ChildrenOf(pid_t parent, const std::string& words) {
+  std::vector<pid_t> children;
   Eventually([&] {
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
       const std::string name = entry.path().filename();
+      pid_t child = 0;
       if (!absl::SimpleAtoi(name, &child)) continue;
       const std::vector<std::string> stat = StatOf(name);
       if (stat.size() < 2 || stat[1] != absl::StrCat(parent)) continue;
       const std::string line = ReadFile(entry.path() / "cmdline").value_or("");
       if (absl::StrContains(line, words) && !absl::StrContains(line, "kernelgate-jail"))
-        return true;
+        children.push_back(child);
     }
-    return false;
+    return !children.empty();
   });
-  return child;
+  return children;
+}
+
+inline pid_t ChildOf(pid_t parent, const std::string& words) {
+  return ChildrenOf(parent, words)[0];
 }
 
 }  // namespace kernelgate

@@ -70,7 +70,14 @@ class CrashTest : public testing::Test {
 
   // Submits a right kernel, and calls `harm` while its runner, which it is given, holds it up.
   absl::StatusOr<v1::Grade> GradeDespite(const std::function<void(pid_t runner)>& harm) {
-    const pid_t runner = ChildOf(JudgePid(), "run-");
+    // The last grade's runner may still be on its way out, and the next one on its way in.
+    std::vector<pid_t> runners;
+    Eventually([&] {
+      runners = ChildrenOf(JudgePid(), "run-");
+      absl::SleepFor(absl::Milliseconds(300));
+      return runners.size() == 1 && ChildrenOf(JudgePid(), "run-") == runners;
+    });
+    const pid_t runner = runners[0];
     kill(runner, SIGSTOP);
     grpc::ClientContext context;
     const auto stub = client_.Connect();
@@ -135,7 +142,7 @@ TEST_F(CrashTest, TerminatedServerGradesWhatItHasAccepted) {
   EXPECT_TRUE(std::filesystem::is_empty(folder_.path() / "tmp"));
 }
 
-TEST_F(CrashTest, CallerNoticesNeitherAKilledWorkerNorAKilledJudge) {
+TEST_F(CrashTest, CallerNoticesNeitherAKilledRunnerNorAKilledJudge) {
   const pid_t judge = JudgePid();
   EXPECT_TRUE(
       Got(Must(GradeDespite([](pid_t runner) { kill(runner, SIGKILL); })), v1::VERDICT_PASSED));
