@@ -22,7 +22,8 @@ amd/prelude/library.h amd/prelude/registration.h amd/prelude/runtime.h amd/prelu
 amd/prelude/trusted.h array bit cub/cub.cuh iostream kernelgate/c_library.h kernelgate/entry.h
 kernelgate/hip_names.h kernelgate/libraries/common.h kernelgate/libraries/cublas.h
 kernelgate/libraries/cudnn.h kernelgate/libraries/hipblas.h kernelgate/libraries/miopen.h
-kernelgate/libraries/rocblas.h kernelgate/prelude.h kernelgate/runtime.h limits
+kernelgate/libraries/rocblas.h kernelgate/nvcc_registration.h kernelgate/prelude.h
+kernelgate/runtime.h limits
 portable/hip/hip_bf16.h portable/hip/hip_bfloat16.h portable/hip/hip_cooperative_groups.h
 portable/hip/hip_fp16.h portable/hip/hip_fp8.h portable/hip/hip_runtime.h
 portable/hip/hip_runtime_api.h portable/hip/hip_vector_types.h portable/hipcub/hipcub.hpp tuple

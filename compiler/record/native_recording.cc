@@ -59,6 +59,8 @@ absl::StatusOr<Recording> RecordNatively(const sandbox::Sandbox& sandbox,
   request.add_calls();
   sandbox::Command command;
   command.program = installation.recorder();
+  // malloc then gives zeros, and never the addresses that earlier blocks held.
+  command.environment = {"GLIBC_TUNABLES=glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"};
   command.policy.readable = {installation.libraries()};
   command.limits = limits;
 

@@ -32,35 +32,23 @@ Options SubmissionOptions(const Installation& installation, const std::string& a
   return WithCommonOptions(
       {"--offload-arch=" + architecture, absl::StrCat("-DKG_ARCHITECTURE=\"", architecture, "\""),
        // The passes meet in the kernels' mangled names, and may be of different versions.
-       "-fclang-abi-compat=14", "-I" + (installation.headers() / "amd").string(),
+       "-fclang-abi-compat=14",
+       // ROCm 6 would name a symbol after a temporary file, so that no two compilations are alike.
+       "-cuid=kernelgate", "-I" + (installation.headers() / "amd").string(),
        "-isystem" + (clang.headers / "cuda_wrappers").string(), "-isystem" + clang.headers.string(),
        "-idirafter" + cuda_headers.string(), "-include", Prelude(installation, "submission.h")});
 }
 
 Options HostPassOptions(const Installation& installation, const std::string& builtin_header,
                         const std::string& no_code) {
-  return {"-x",
-          "hip",
-          "--cuda-host-only",
-          "-nogpuinc",
-          "-nogpulib",
-          "-c",
-          "-O1",
-          "-fPIC",
-          "-fvisibility=hidden",
-          "-ffunction-sections",
-          "-fdata-sections",
+  return {"-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-c", "-O1", "-fPIC",
+          "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections",
+          // What a launcher leaves unset must not make its plans differ from run to run.
+          "-ftrivial-auto-var-init=pattern",
           "-w",                // The device's pass has given the warnings.
           "-fintegrated-cc1",  // The jail allows no second process.
-          "-Xclang",
-          "-fcuda-include-gpubinary",
-          "-Xclang",
-          no_code,
-          "-D__HIPCC_RTC__",
-          "-include",
-          Prelude(installation, "host_pass.h"),
-          "-include",
-          builtin_header};
+          "-Xclang", "-fcuda-include-gpubinary", "-Xclang", no_code, "-D__HIPCC_RTC__", "-include",
+          Prelude(installation, "host_pass.h"), "-include", builtin_header};
 }
 
 }  // namespace kernelgate::hip

@@ -47,7 +47,9 @@ absl::StatusOr<JailedBuildDir> PrepareForNvcc(const sandbox::Sandbox& sandbox,
       build_dir.Write(kNvccInput, absl::StrCat("#include <stdint.h>\n#include \"", headers.string(),
                                                "/kernelgate/entry.h\"\n#include \"",
                                                sources.first().file_name, "\"\n", entry_point)));
-  KG_RETURN_IF_ERROR(build_dir.Write(kNvccEmbeddedCode, "static const int __fatDeviceText = 0;\n"));
+  KG_RETURN_IF_ERROR(build_dir.Write(
+      kNvccEmbeddedCode,
+      absl::StrCat("#include \"", headers.string(), "/kernelgate/nvcc_registration.h\"\n")));
   for (const auto& [name, text] : LibraryHeaders(sources, headers)) {
     KG_RETURN_IF_ERROR(build_dir.Write(std::filesystem::path(kLibraryFolder) / name, text));
   }

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -34,6 +36,7 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
 
   NvccSteps steps;
   std::map<std::string, std::string> variables;  // By "$NAME".
+  int gcc_version = 0;                           // 120200
   for (absl::string_view text : absl::StrSplit(answer, '\n')) {
     if (!absl::ConsumePrefix(&text, "#$ ")) continue;
     if (const size_t end = text.find_first_of("= \""); end != text.npos && text[end] == '=') {
@@ -48,9 +51,16 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
         steps.compiler = absl::StrCat("nvcc ", ValueAfter(line, "-D__CUDACC_VER_MAJOR__="), ".",
                                       ValueAfter(line, "-D__CUDACC_VER_MINOR__="));
       }
+      // What a launcher leaves unset must not make its plans differ from run to run.
+      if (gcc_version >= 120000 && absl::c_linear_search(line, "-c")) {
+        line.emplace_back("-ftrivial-auto-var-init=zero");
+      }
       KG_ASSIGN_OR_RETURN(const auto lines, host.Expand(build_dir, {line.begin() + 1, line.end()}));
       steps.lines.insert(steps.lines.end(), lines.begin(), lines.end());
     } else if (name != "ptxas" && name != "fatbinary" && name != "rm") {
+      if (int version = 0; absl::SimpleAtoi(ValueAfter(line, "--gnu_version="), &version)) {
+        gcc_version = version;
+      }
       line[0] = nvcc.parent_path() / absl::StrReplaceAll(line[0], variables);
       steps.lines.push_back(std::move(line));
     }

@@ -76,6 +76,11 @@ void __cudaRegisterFunction(void**, const char* stub, char*, const char* symbol,
   Session().RegisterKernel(stub, symbol);
 }
 
+// See compiler/include/kernelgate/nvcc_registration.h.
+void __kg_parameter_mask(const void* stub, unsigned index, const char* mask, size_t bytes) {
+  Session().RegisterMask(stub, index, {mask, bytes});
+}
+
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                      cudaStream_t stream) {
   configurations.push_back({grid, block, shared_bytes, stream, nullptr, 0});
@@ -123,9 +128,11 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* st
     Refuse("solve launches a kernel that the device's pass did not compile");
   }
   std::string& block = *launch.mutable_parameters();
-  for (const ipc::Kernel::Parameter& parameter : kernel->second.parameters()) {
+  for (int i = 0; i < kernel->second.parameters_size(); ++i) {
+    const ipc::Kernel::Parameter& parameter = kernel->second.parameters(i);
     block.resize(parameter.offset());
-    block.append(static_cast<const char*>(*arguments++), parameter.bytes());
+    block += session.WithoutPadding(stub, i,
+                                    {static_cast<const char*>(arguments[i]), parameter.bytes()});
   }
   RefuseUnlessOk(session->Launch(std::move(launch), AddressOf(config->stream)));
   return cudaSuccess;

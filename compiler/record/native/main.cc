@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/record/native/loader.h"
@@ -29,6 +30,13 @@ void ExplainBadAccess(int /*signal*/, siginfo_t* info, void* /*context*/) {
 // The server reports any other exit, but does not know of the failed calls.
 void ExplainExit(int status, void* /*argument*/) {
   if (!Session::FailedCalls().empty()) Refuse(absl::StrCat("solve called exit(", status, ")"));
+}
+
+// The frames of `solve` will lie where the loader's have left addresses, which differ from run to
+// run, and would get into a plan through any bytes that it does not set.
+[[gnu::noinline]] void ClearUnusedStack() {
+  char below[128 << 10];
+  explicit_bzero(below, sizeof below);
 }
 
 int Record() {
@@ -60,6 +68,7 @@ int Record() {
   using Entry = void (*)(const uint64_t*);
   const auto entry = reinterpret_cast<Entry>(dlsym(LoadLauncher(path), kEntryPoint));
   if (entry == nullptr) Stop(MakeFault(v1::VERDICT_COMPILE_ERROR, kHiddenEntryPoint));
+  ClearUnusedStack();
   try {
     entry(arguments.data());
   } catch (const std::exception& error) {

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "devices/fault.h"
 #include "sandbox/channel.h"
@@ -15,6 +17,7 @@ struct Session::State {
   CallChecks checks{builder};
   std::map<const void*, std::string> kernels = {};
   std::map<const void*, ipc::Plan::Variable> variables = {};
+  std::map<std::pair<const void*, unsigned>, std::string> masks = {};
   uint64_t next_address = kVariableAddress;
 };
 
@@ -45,6 +48,20 @@ void Session::RegisterVariable(const void* shadow, const char* symbol) const {
   variable.set_address(state_->next_address);
   variable.set_bytes(found->second);
   state_->next_address += RoundUp(found->second + 1, 4096);
+}
+
+void Session::RegisterMask(const void* stub, unsigned index, std::string mask) const {
+  state_->masks[{stub, index}] = std::move(mask);
+}
+
+std::string Session::WithoutPadding(const void* stub, unsigned index, std::string parameter) const {
+  const auto found = state_->masks.find({stub, index});
+  if (found == state_->masks.end()) return parameter;
+  const std::string& mask = found->second;
+  for (size_t i = 0; i < std::min(mask.size(), parameter.size()); ++i) {
+    parameter[i] = static_cast<char>(parameter[i] & mask[i]);
+  }
+  return parameter;
 }
 
 const std::string* Session::KernelAt(const void* stub) const {

@@ -38,6 +38,10 @@ class Session {
 
   void RegisterKernel(const void* stub, const char* symbol) const;
   void RegisterVariable(const void* shadow, const char* symbol) const;
+  // `mask` is as long as the kernel's parameter of that index, and has zeros where it has padding.
+  void RegisterMask(const void* stub, unsigned index, std::string mask) const;
+  // Gives the parameter as it is if it has no mask.
+  std::string WithoutPadding(const void* stub, unsigned index, std::string parameter) const;
   // These two give null for a pointer that was not registered.
   const std::string* KernelAt(const void* stub) const;
   const ipc::Plan::Variable* VariableAt(const void* shadow) const;
