@@ -1,12 +1,14 @@
 #include "compiler/toolchain/jailed_build_dir.h"
 
+#include <algorithm>
 #include <cstdlib>
-#include <optional>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "compiler/diagnostics/diagnostics.h"
+#include "compiler/toolchain/background_work.h"
 #include "compiler/toolchain/jailed_job.h"
 
 namespace kernelgate {
@@ -54,25 +56,71 @@ absl::StatusOr<std::string> JailedBuildDir::Ask(CommandLine line) const {
   return result.output;
 }
 
-absl::StatusOr<Finding> JailedBuildDir::Run(const CommandLine& line,
-                                            std::vector<std::string> environment) {
+absl::StatusOr<JailedBuildDir::Progress> JailedBuildDir::Run(
+    absl::Span<const CommandLine> lines, const std::vector<std::string>& environment) {
+  return Account(lines, Execute(sandbox_, lines, environment, spent_));
+}
+
+absl::StatusOr<JailedBuildDir::Progress> JailedBuildDir::RunSideBySide(
+    absl::Span<const CommandLine> first, absl::Span<const CommandLine> second,
+    const std::vector<std::string>& environment) {
+  BackgroundWork<Results> beside(sandbox_, [&, spent = spent_](const sandbox::Sandbox& sandbox) {
+    return Execute(sandbox, second, environment, spent);
+  });
+  KG_ASSIGN_OR_RETURN(Progress progress, Run(first, environment));
+  if (progress.finding) return progress;
+  KG_ASSIGN_OR_RETURN(progress, Account(second, beside.Take()));
+  progress.done += first.size();
+  return progress;
+}
+
+absl::Duration JailedBuildDir::CpuTimeAfter(absl::Duration spent) const {
+  return absl::Ceil(std::max(limits_.cpu_time - spent, absl::Seconds(1)), absl::Seconds(1));
+}
+
+JailedBuildDir::Results JailedBuildDir::Execute(const sandbox::Sandbox& sandbox,
+                                                absl::Span<const CommandLine> lines,
+                                                const std::vector<std::string>& environment,
+                                                absl::Duration spent) const {
   sandbox::Command command;
-  command.program = line[0];
-  command.arguments = {line.begin() + 1, line.end()};
-  command.environment = std::move(environment);
+  command.environment = environment;
   command.environment.push_back("TMPDIR=" + path().string());
   command.directory = path();
   command.policy.readable = readable_;
   command.policy.writable = {path()};
   command.limits = limits_;
-  command.limits.cpu_time = std::max(limits_.cpu_time - spent_, absl::Seconds(1));
-  KG_ASSIGN_OR_RETURN(const sandbox::Result result, sandbox_.Run(command));
-  spent_ += result.cpu_time;
-  // The host's pass and the device's often say the same.
-  if (!absl::StrContains(log_, result.output)) log_ += result.output;
-  if (result.succeeded()) return std::nullopt;
+  Results results;
+  for (const CommandLine& line : lines) {
+    command.program = line[0];
+    command.arguments = {line.begin() + 1, line.end()};
+    command.limits.cpu_time = CpuTimeAfter(spent);
+    const absl::StatusOr<sandbox::Result>& result = results.emplace_back(sandbox.Run(command));
+    if (!result.ok() || !result->succeeded()) break;
+    spent += result->cpu_time;
+  }
+  return results;
+}
 
-  const std::string name = command.program.filename();
+absl::StatusOr<JailedBuildDir::Progress> JailedBuildDir::Account(
+    absl::Span<const CommandLine> lines, Results results) {
+  Progress progress;
+  for (; progress.done < results.size(); ++progress.done) {
+    KG_ASSIGN_OR_RETURN(sandbox::Result result, std::move(results[progress.done]));
+    // One that ran beside its predecessors started before it was known what they would leave it.
+    if (result.cpu_time > CpuTimeAfter(spent_)) result.ending = sandbox::Ending::kCpuTimeLimit;
+    spent_ += result.cpu_time;
+    // The host's pass and the device's often say the same.
+    if (!absl::StrContains(log_, result.output)) log_ += result.output;
+    if (result.succeeded()) continue;
+    const std::filesystem::path program = lines[progress.done][0];
+    KG_ASSIGN_OR_RETURN(progress.finding, ExplainFailure(program.filename(), result));
+    break;
+  }
+  return progress;
+}
+
+absl::StatusOr<Finding> JailedBuildDir::ExplainFailure(const std::string& name,
+                                                       const sandbox::Result& result) const {
   // A program may also crash when it cannot write. One that is stopped at its limit for all files
   // may have filled the disk itself.
   if (result.ending == sandbox::Ending::kExited || result.ending == sandbox::Ending::kCrashed) {

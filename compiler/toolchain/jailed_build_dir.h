@@ -1,4 +1,4 @@
-// A private folder in which a toolchain's programs work on one submission, each jailed in turn.
+// A private folder in which a toolchain's programs work on one submission, each in a jail.
 //
 // The jail allows no new processes, so a compiler's driver cannot run in it. The driver is instead
 // asked, outside the jail and without the submission, which programs it would run.
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "base/files.h"
 #include "devices/fault.h"
 #include "sandbox/sandbox.h"
@@ -23,6 +24,12 @@ using CommandLine = std::vector<std::string>;
 // The sandbox must outlive it. Not thread-safe.
 class JailedBuildDir {
  public:
+  // How far some programs got.
+  struct Progress {
+    size_t done = 0;  // How many worked.
+    Finding finding;  // Of the next one, if it failed.
+  };
+
   // The programs share the CPU time of `limits`, and each has the other limits to itself.
   static absl::StatusOr<JailedBuildDir> Create(const sandbox::Sandbox& sandbox,
                                                std::vector<std::filesystem::path> readable,
@@ -38,13 +45,34 @@ class JailedBuildDir {
   // What a driver prints. It is not jailed, so nothing of a submission may be in `line`.
   absl::StatusOr<std::string> Ask(CommandLine line) const;
 
-  // A compile error if the program fails or hits a limit. A program that is itself broken fails
-  // too, which only a control can tell apart.
-  absl::StatusOr<Finding> Run(const CommandLine& line, std::vector<std::string> environment = {});
+  // Runs the programs in turn, until one fails or hits a limit, which is a compile error. A program
+  // that is itself broken fails too, which only a control can tell apart.
+  absl::StatusOr<Progress> Run(absl::Span<const CommandLine> lines,
+                               const std::vector<std::string>& environment = {});
+
+  // Runs two such lists at once, of which neither may read what the other writes. The result, the
+  // log and the CPU time that is left are as if `second` had followed `first`, whichever ends
+  // sooner. So `second` is killed when `first` fails, but never the other way round.
+  absl::StatusOr<Progress> RunSideBySide(absl::Span<const CommandLine> first,
+                                         absl::Span<const CommandLine> second,
+                                         const std::vector<std::string>& environment);
 
  private:
+  using Results = std::vector<absl::StatusOr<sandbox::Result>>;
+
   JailedBuildDir(const sandbox::Sandbox& sandbox, TempDir folder,
                  std::vector<std::filesystem::path> readable, const sandbox::Limits& limits);
+
+  // The limit of a program that starts when the others have used `spent`.
+  absl::Duration CpuTimeAfter(absl::Duration spent) const;
+  // Up to the first program that fails. It touches neither `spent_` nor `log_`, so any thread may
+  // call it.
+  Results Execute(const sandbox::Sandbox& sandbox, absl::Span<const CommandLine> lines,
+                  const std::vector<std::string>& environment, absl::Duration spent) const;
+  // Adds the results to `spent_` and `log_`, up to the first that is a failure.
+  absl::StatusOr<Progress> Account(absl::Span<const CommandLine> lines, Results results);
+  absl::StatusOr<Finding> ExplainFailure(const std::string& name,
+                                         const sandbox::Result& result) const;
 
   const sandbox::Sandbox& sandbox_;
   TempDir folder_;

@@ -1,16 +1,38 @@
 #include "graders/gates/compile_gate.h"
 
+#include <algorithm>
+#include <atomic>
 #include <bit>
+#include <ctime>
+#include <memory>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "base/machine.h"
 #include "base/status_macros.h"
+#include "compiler/toolchain/background_work.h"
 #include "devices/plan.h"
 #include "graders/session/buffers.h"
 #include "proto/describe.h"
 
 namespace kernelgate {
 namespace {
+
+// More than a shortcut's compiler needs for a file without a large template library. It is CPU
+// time, so that a busy machine does not start work that an idle one would not.
+constexpr absl::Duration kQuickCompile = absl::Milliseconds(400);
+
+std::atomic<int> gates_running = 0;  // In this process.
+
+// Whether work that may not be needed would take no CPU from another answer's compile.
+bool HasSpareCpus() {
+  static const int kCpus = UsableCpus();
+  return gates_running <= std::max(kCpus / 3, 1);  // A compile can use three.
+}
+
+using FrontendInBackground = BackgroundWork<absl::StatusOr<FrontendOutput>>;
 
 ipc::RecordRequest::Call MakeCall(const Task& task, const v1::Problem& problem) {
   ipc::RecordRequest::Call call;
@@ -24,10 +46,10 @@ ipc::RecordRequest::Call MakeCall(const Task& task, const v1::Problem& problem) 
   return call;
 }
 
-absl::StatusOr<FrontendOutput> RunFrontend(const Compiler& compiler, const Frontend& frontend,
+absl::StatusOr<FrontendOutput> RunFrontend(const sandbox::Sandbox& sandbox,
+                                           const ipc::Target& target, const Frontend& frontend,
                                            const FrontendInput& input) {
-  KG_ASSIGN_OR_RETURN(FrontendOutput output,
-                      frontend.Run(compiler.sandbox(), compiler.target(), input));
+  KG_ASSIGN_OR_RETURN(FrontendOutput output, frontend.Run(sandbox, target, input));
   output.compilation.route = frontend.traits().route;
   if (output.compilation.finding) return output;
   const size_t plans = output.recording.plans.size();
@@ -35,6 +57,37 @@ absl::StatusOr<FrontendOutput> RunFrontend(const Compiler& compiler, const Front
     return absl::InternalError("the recorder returned the wrong number of plans");
   }
   return output;
+}
+
+// Zero for a process that is gone.
+absl::Duration CpuTimeOfProcess(int process) {
+  clockid_t clock = 0;
+  timespec used = {};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  return absl::DurationFromTimespec(used);
+}
+
+// Runs `shortcut`. If its first process, which is its compiler, is not quick, the answer may well
+// be refused at the end of a long wait. So `fallback` is then started beside it, as `started`.
+absl::StatusOr<FrontendOutput> RunShortcut(const Compiler& compiler, const Frontend& shortcut,
+                                           const Frontend& fallback, const FrontendInput& input,
+                                           std::unique_ptr<FrontendInBackground>& started) {
+  const auto run_fallback = [&compiler, &fallback, &input](const sandbox::Sandbox& sandbox) {
+    return RunFrontend(sandbox, compiler.target(), fallback, input);
+  };
+  std::atomic<int> first = 0;
+  // One thread makes all the calls for a process, and it has ended when the frontend returns.
+  const auto watch = [&](int process, uint64_t /*memory_bytes*/) {
+    if (process == 0) return true;
+    int none = 0;
+    first.compare_exchange_strong(none, process);
+    if (process == first && started == nullptr && CpuTimeOfProcess(process) > kQuickCompile &&
+        HasSpareCpus()) {
+      started = std::make_unique<FrontendInBackground>(compiler.sandbox(), run_fallback);
+    }
+    return true;
+  };
+  return RunFrontend(compiler.sandbox().AlsoUnder(watch), compiler.target(), shortcut, input);
 }
 
 // Validates the plans and adds them to the build, up to the first problem that has a finding.
@@ -69,9 +122,20 @@ absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
   input.calls.reserve(problems.size());
   for (const v1::Problem& problem : problems) input.calls.push_back(MakeCall(task, problem));
 
+  ++gates_running;
+  const absl::Cleanup count_as_ended = [] { --gates_running; };
   Build build;
-  for (const auto& frontend : frontends) {
-    KG_ASSIGN_OR_RETURN(FrontendOutput output, RunFrontend(compiler, *frontend, input));
+  std::unique_ptr<FrontendInBackground> started;  // The next frontend, if it is running already.
+  const auto run = [&](size_t index) {
+    if (started != nullptr) return std::exchange(started, nullptr)->Take();
+    const Frontend& frontend = *frontends[index];
+    if (frontend.traits().is_shortcut && index + 1 < frontends.size()) {
+      return RunShortcut(compiler, frontend, *frontends[index + 1], input, started);
+    }
+    return RunFrontend(compiler.sandbox(), compiler.target(), frontend, input);
+  };
+  for (size_t index = 0; index < frontends.size(); ++index) {
+    KG_ASSIGN_OR_RETURN(FrontendOutput output, run(index));
     build = {output.compilation.finding, std::move(output.compilation), {}};
     if (build.finding) continue;
     AddPlans(compiler.target(), task, problems, output.recording, build);
@@ -90,7 +154,8 @@ absl::Status RunCompileControl(const Compiler& compiler, const SourceSet& source
   for (const auto& frontend : frontends) {
     FrontendInput control = frontend->Control();
     control.use_cache = false;
-    KG_ASSIGN_OR_RETURN(const FrontendOutput output, RunFrontend(compiler, *frontend, control));
+    KG_ASSIGN_OR_RETURN(const FrontendOutput output,
+                        RunFrontend(compiler.sandbox(), compiler.target(), *frontend, control));
     for (const Finding& finding : {output.compilation.finding, output.recording.finding}) {
       if (finding) return absl::InternalError(finding->message());
     }

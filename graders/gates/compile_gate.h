@@ -28,6 +28,9 @@ struct Build {
 // Compiler::FrontendsFor in turn, until one passes the answer or finds what no other could mend,
 // and gives what the last one found. `options` are as in FrontendInput.
 //
+// While a shortcut is slow and CPUs are spare, the frontend after it runs beside it, and is killed
+// if it is not needed. That changes when the result comes, and never what it is.
+//
 // Thread-safe. An error is the grader's own failure, a route that cannot be taken, or CANCELLED.
 absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
                                      const SourceSet& sources,

@@ -75,7 +75,7 @@ ON_EACH_ROUTE(SupervisedFrontendTest);
 TEST_P(SupervisedFrontendTest, CancellingStopsAtOnceAndChangesNoCache) {
   ASSERT_TRUE(Found(Must(GateWith(compiler_, "kept")), v1::VERDICT_PASSED));
   EXPECT_TRUE(absl::IsCancelled(GateWith(Counting(1), "cancelled").status()));
-  EXPECT_EQ(started_, 1);
+  EXPECT_LE(started_, GetParam() == "nvcc" ? 2 : 1);  // Each of its passes may ask once.
   EXPECT_TRUE(Found(Must(GateWith(Counting(), "kept")), v1::VERDICT_PASSED));
   EXPECT_EQ(started_, 1);  // The recorder.
   EXPECT_TRUE(Found(Must(GateWith(Counting(), "cancelled")), v1::VERDICT_PASSED));

@@ -41,11 +41,8 @@ absl::StatusOr<Finding> HostPass::Build(JailedBuildDir& build_dir, const std::st
   KG_ASSIGN_OR_RETURN(std::vector<CommandLine> lines,
                       linker.Link(build_dir, kObject, kLauncherFile));
   lines.insert(lines.begin(), std::move(compile));
-  for (const CommandLine& line : lines) {
-    KG_ASSIGN_OR_RETURN(Finding finding, build_dir.Run(line));
-    if (finding) return finding;
-  }
-  return std::nullopt;
+  KG_ASSIGN_OR_RETURN(const JailedBuildDir::Progress progress, build_dir.Run(lines));
+  return progress.finding;
 }
 
 absl::Status HostPass::AddLauncher(const sandbox::Sandbox& sandbox,

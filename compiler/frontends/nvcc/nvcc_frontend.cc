@@ -1,6 +1,6 @@
 #include "compiler/frontends/nvcc/nvcc_frontend.h"
 
-#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -14,6 +14,8 @@
 #include "compiler/record/native_recording.h"
 #include "compiler/source/entry_point.h"
 #include "compiler/source/library_headers.h"
+#include "compiler/toolchain/background_work.h"
+#include "compiler/toolchain/jailed_build_dir.h"
 #include "compiler/toolchain/jailed_job.h"
 #include "compiler/toolchain/ptxas.h"
 #include "devices/hip/chips.h"
@@ -80,6 +82,53 @@ std::string WithShortPaths(const CppTools& tools, const std::string& text) {
   return absl::StrReplaceAll(text, {{home.string() + "/include/", ""}});
 }
 
+absl::StatusOr<NvccSteps> AskForSteps(const CppTools& tools, const JailedBuildDir& build_dir,
+                                      const std::vector<std::string>& options) {
+  return NvccSteps::Ask(build_dir, tools.toolchain.root / "bin/nvcc", tools.nvcc->host(), options);
+}
+
+// What becomes of the PTX of the device's pass.
+struct AssembledPtx {
+  Finding finding;
+  ipc::Module module;
+  std::string log;
+};
+
+absl::StatusOr<AssembledPtx> AssemblePtx(const sandbox::Sandbox& sandbox, const CppTools& tools,
+                                         const ipc::Target& target, const SourceSet& sources,
+                                         const std::filesystem::path& build_folder) {
+  AssembledPtx assembled;
+  std::string& ptx = *assembled.module.mutable_ptx();
+  KG_ASSIGN_OR_RETURN(ptx, ReadFile(build_folder / kNvccPtx, kMaxPtxBytes + 1));
+  if (ptx.size() > kMaxPtxBytes) {
+    assembled.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, kTooMuchPtx);
+    return assembled;
+  }
+  // Its line tables are to name the files as if the build folder were "/", for WithSourceLines.
+  std::error_code ignored;
+  const std::string folder = std::filesystem::weakly_canonical(build_folder, ignored);
+  absl::StrReplaceAll({{absl::StrCat("\"", folder, "/"), "\"/"}}, &ptx);
+
+  ipc::ReadPtxRequest request;
+  request.set_ptx(ptx);
+  sandbox::Command command = sandbox.JobCommand("read-ptx");
+  command.limits = tools.limits.compile;
+  KG_ASSIGN_OR_RETURN(ipc::CompileReply reply,
+                      RunJob<ipc::CompileReply>(sandbox, command, request.SerializeAsString(),
+                                                "the PTX reader", v1::VERDICT_COMPILE_ERROR));
+  const Finding unread = FindingIn(reply);
+  if (!unread) assembled.module = std::move(*reply.mutable_module());
+  // What our reader does not know may be no PTX at all. ptxas decides.
+  if (!unread || unread->verdict() == v1::VERDICT_UNSUPPORTED) {
+    const Ptxas ptxas = {sandbox, tools.toolchain.ptxas, target.architecture(),
+                         tools.limits.compile};
+    KG_ASSIGN_OR_RETURN(assembled.finding,
+                        ptxas.Assemble(assembled.module, sources.FileNames(), assembled.log));
+  }
+  if (!assembled.finding) assembled.finding = unread;
+  return assembled;
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> NvccFrontend::ReadableFolders(const Toolchain& toolchain,
@@ -97,25 +146,31 @@ absl::Status NvccFrontend::CheckInstalled(const ipc::Target& /*target*/) const {
   return tools().nvcc.status();
 }
 
-absl::StatusOr<size_t> NvccFrontend::RunSteps(JailedBuildDir& build_dir,
-                                              const std::vector<std::string>& options, size_t count,
-                                              Compilation& compilation) const {
-  KG_ASSIGN_OR_RETURN(const NvccSteps steps,
-                      NvccSteps::Ask(build_dir, tools().toolchain.root / "bin/nvcc",
-                                     tools().nvcc->host(), options));
-  compilation.compiler = steps.compiler;
-  size_t done = 0;
-  for (; done < std::min(count, steps.lines.size()); ++done) {
-    KG_ASSIGN_OR_RETURN(compilation.finding, build_dir.Run(steps.lines[done], steps.environment));
-    if (compilation.finding) break;
-  }
-  if (done > proven_steps_) proven_steps_ = done;
-  return done;
+void NvccFrontend::NoteWorkingSteps(size_t count) const {
+  if (count > proven_steps_) proven_steps_ = count;
 }
 
-absl::StatusOr<CppProgram> NvccFrontend::RunNvcc(const sandbox::Sandbox& sandbox,
+absl::Status NvccFrontend::CheckStepWorks(const sandbox::Sandbox& sandbox,
+                                          const std::vector<std::string>& options,
+                                          size_t step) const {
+  KG_ASSIGN_OR_RETURN(JailedBuildDir build_dir,
+                      PrepareForNvcc(sandbox, tools(), SourceSet({kControlSource, "control.cu"}),
+                                     "", CompilerLimits().compile));
+  KG_ASSIGN_OR_RETURN(const NvccSteps steps, AskForSteps(tools(), build_dir, options));
+  KG_ASSIGN_OR_RETURN(
+      const JailedBuildDir::Progress progress,
+      build_dir.Run(absl::MakeConstSpan(steps.lines).subspan(0, step + 1), steps.environment));
+  NoteWorkingSteps(progress.done);
+  if (!progress.finding) return absl::OkStatus();
+  return absl::InternalError(Printable(
+      absl::StrCat("nvcc does not work here: ", progress.finding->message(), "\n", build_dir.log()),
+      2048));
+}
+
+absl::StatusOr<CppProgram> NvccFrontend::Compile(const sandbox::Sandbox& sandbox,
                                                  const ipc::Target& target,
                                                  const FrontendInput& input) const {
+  KG_RETURN_IF_ERROR(CheckInstalled(target));
   const std::vector<std::string> options =
       NvccOptions(tools(), target.architecture(), input.options);
   const std::string entry_point =
@@ -123,70 +178,48 @@ absl::StatusOr<CppProgram> NvccFrontend::RunNvcc(const sandbox::Sandbox& sandbox
   KG_ASSIGN_OR_RETURN(JailedBuildDir build_dir,
                       PrepareForNvcc(sandbox, tools(), input.sources, entry_point,
                                      LimitsForNvcc(tools().limits.compile)));
+  KG_ASSIGN_OR_RETURN(const NvccSteps steps, AskForSteps(tools(), build_dir, options));
+
+  KG_ASSIGN_OR_RETURN(JailedBuildDir::Progress progress,
+                      build_dir.RunSideBySide(steps.Pass(0), steps.Pass(1), steps.environment));
+  std::optional<BackgroundWork<absl::StatusOr<AssembledPtx>>> assembling;
+  if (!progress.finding) {
+    assembling.emplace(sandbox, [&](const sandbox::Sandbox& beside) {
+      return AssemblePtx(beside, tools(), target, input.sources, build_dir.path());
+    });
+    KG_ASSIGN_OR_RETURN(const JailedBuildDir::Progress rest,
+                        build_dir.Run(steps.AfterPasses(), steps.environment));
+    progress = {progress.done + rest.done, rest.finding};
+  }
+  NoteWorkingSteps(progress.done);
+
   CppProgram program;
   Compilation& compilation = program.compilation;
-  KG_ASSIGN_OR_RETURN(const size_t done, RunSteps(build_dir, options, SIZE_MAX, compilation));
-  compilation.diagnostics = WithShortPaths(tools(), build_dir.log());
-  if (!compilation.finding) {
-    std::string& ptx = *compilation.code.add_modules()->mutable_ptx();
-    KG_ASSIGN_OR_RETURN(ptx, ReadFile(build_dir.path() / kNvccPtx, kMaxPtxBytes + 1));
+  compilation.compiler = steps.compiler;
+  std::string log = WithShortPaths(tools(), build_dir.log());
+  if (progress.finding) {
+    assembling.reset();
+    // A broken program fails as it does on a bad source. A control tells which it was.
+    if (progress.done >= proven_steps_ || SuggestsHostTrouble(build_dir.log())) {
+      KG_RETURN_IF_ERROR(CheckStepWorks(sandbox, options, progress.done));
+    }
+    compilation.finding = progress.finding;
+    compilation.finding->set_message(WithShortPaths(tools(), progress.finding->message()));
+  } else {
     KG_ASSIGN_OR_RETURN(program.launcher,
                         ReadFile(build_dir.path() / kNvccLauncher, kMaxLauncherBytes + 1));
-    if (ptx.size() > kMaxPtxBytes) {
-      compilation.finding = MakeFault(v1::VERDICT_COMPILE_ERROR, kTooMuchPtx);
-    } else if (program.launcher.size() > kMaxLauncherBytes) {
+    if (program.launcher.size() > kMaxLauncherBytes) {
       compilation.finding =
           MakeFault(v1::VERDICT_COMPILE_ERROR, "the host code is larger than the limit of 64 MiB");
     }
-    // Its line tables are to name the files as if the build folder were "/", for WithSourceLines.
-    std::error_code ignored;
-    const std::string folder = std::filesystem::weakly_canonical(build_dir.path(), ignored);
-    absl::StrReplaceAll({{absl::StrCat("\"", folder, "/"), "\"/"}}, &ptx);
-    return program;
   }
-  compilation.finding->set_message(WithShortPaths(tools(), compilation.finding->message()));
-  if (done < proven_steps_ && !SuggestsHostTrouble(build_dir.log())) return program;
-
-  // A broken program fails as it does on a bad source. A control tells which it was.
-  KG_ASSIGN_OR_RETURN(JailedBuildDir control_dir,
-                      PrepareForNvcc(sandbox, tools(), SourceSet({kControlSource, "control.cu"}),
-                                     "", CompilerLimits().compile));
-  Compilation control;
-  KG_RETURN_IF_ERROR(RunSteps(control_dir, options, done + 1, control).status());
-  if (!control.finding) return program;
-  return absl::InternalError(
-      Printable(absl::StrCat("nvcc does not work here: ", control.finding->message(), "\n",
-                             control_dir.log()),
-                2048));
-}
-
-absl::StatusOr<CppProgram> NvccFrontend::Compile(const sandbox::Sandbox& sandbox,
-                                                 const ipc::Target& target,
-                                                 const FrontendInput& input) const {
-  KG_RETURN_IF_ERROR(CheckInstalled(target));
-  KG_ASSIGN_OR_RETURN(CppProgram program, RunNvcc(sandbox, target, input));
-  Compilation& compilation = program.compilation;
-  if (!compilation.finding) {
-    ipc::Module& module = *compilation.code.mutable_modules(0);
-    ipc::ReadPtxRequest request;
-    request.set_ptx(module.ptx());
-    sandbox::Command command = sandbox.JobCommand("read-ptx");
-    command.limits = tools().limits.compile;
-    KG_ASSIGN_OR_RETURN(ipc::CompileReply reply,
-                        RunJob<ipc::CompileReply>(sandbox, command, request.SerializeAsString(),
-                                                  "the PTX reader", v1::VERDICT_COMPILE_ERROR));
-    const Finding unread = FindingIn(reply);
-    if (!unread) module = std::move(*reply.mutable_module());
-    // What our reader does not know may be no PTX at all. ptxas decides.
-    if (!unread || unread->verdict() == v1::VERDICT_UNSUPPORTED) {
-      const Ptxas ptxas = {sandbox, tools().toolchain.ptxas, target.architecture(),
-                           tools().limits.compile};
-      KG_ASSIGN_OR_RETURN(compilation.finding, ptxas.Assemble(module, input.sources.FileNames(),
-                                                              compilation.diagnostics));
-    }
-    if (!compilation.finding) compilation.finding = unread;
+  if (assembling && !compilation.finding) {
+    KG_ASSIGN_OR_RETURN(AssembledPtx assembled, assembling->Take());
+    compilation.finding = std::move(assembled.finding);
+    *compilation.code.add_modules() = std::move(assembled.module);
+    log += assembled.log;
   }
-  compilation.diagnostics = Printable(absl::StripAsciiWhitespace(compilation.diagnostics));
+  compilation.diagnostics = Printable(absl::StripAsciiWhitespace(log));
   return program;
 }
 

@@ -1,5 +1,8 @@
 // The nvcc route, which defines what CUDA C++ means. nvcc's own programs make PTX and a launcher
 // for the native recorder, and ptxas makes the machine code.
+//
+// The host's pass runs beside the device's, and then the host compiler beside ptxas. What is
+// reported is what would be if they had run in turn.
 
 #ifndef KERNELGATE_COMPILER_FRONTENDS_NVCC_NVCC_FRONTEND_H_
 #define KERNELGATE_COMPILER_FRONTENDS_NVCC_NVCC_FRONTEND_H_
@@ -11,7 +14,6 @@
 #include <vector>
 
 #include "compiler/frontends/cpp/cpp_frontend.h"
-#include "compiler/toolchain/jailed_build_dir.h"
 
 namespace kernelgate {
 
@@ -34,14 +36,10 @@ class NvccFrontend : public CppFrontend {
       const sandbox::Sandbox& sandbox, const ipc::Target& target, const CppProgram& program,
       const std::vector<ipc::RecordRequest::Call>& calls) const override;
 
-  // Runs up to `count` of nvcc's steps, and returns how many worked. Sets the compiler's name, and
-  // the finding of a step that fails.
-  absl::StatusOr<size_t> RunSteps(JailedBuildDir& build_dir,
-                                  const std::vector<std::string>& options, size_t count,
-                                  Compilation& compilation) const;
-  // Gives the launcher, and a module that has only its PTX, which is not yet read.
-  absl::StatusOr<CppProgram> RunNvcc(const sandbox::Sandbox& sandbox, const ipc::Target& target,
-                                     const FrontendInput& input) const;
+  // For after the step of that index has failed: INTERNAL if a trivial file does not get past it.
+  absl::Status CheckStepWorks(const sandbox::Sandbox& sandbox,
+                              const std::vector<std::string>& options, size_t step) const;
+  void NoteWorkingSteps(size_t count) const;
 
   // How many of the steps have been seen to work.
   mutable std::atomic<size_t> proven_steps_ = 0;

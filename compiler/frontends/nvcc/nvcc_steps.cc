@@ -14,6 +14,10 @@
 namespace kernelgate {
 namespace {
 
+// In the form of nvcc's own.
+constexpr char kModuleId[] = "_00000000_10_entry_cuda_solve";
+constexpr char kModuleIdFile[] = "entry.module_id";
+
 // What follows `prefix` in the first word that has it.
 absl::string_view ValueAfter(const CommandLine& line, absl::string_view prefix) {
   for (absl::string_view word : line) {
@@ -62,14 +66,27 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
         gcc_version = version;
       }
       line[0] = nvcc.parent_path() / absl::StrReplaceAll(line[0], variables);
+      std::erase(line, "--gen_module_id_file");
       steps.lines.push_back(std::move(line));
+      if (name == "cudafe++" || name == "cicc") steps.pass_ends.push_back(steps.lines.size());
     }
   }
-  if (steps.compiler.empty()) return absl::InternalError(nvcc.string() + " lists no steps");
+  if (steps.compiler.empty() || steps.pass_ends.size() != 2) {
+    return absl::InternalError(nvcc.string() + " lists no steps, or not those of two passes");
+  }
+  KG_RETURN_IF_ERROR(build_dir.Write(kModuleIdFile, kModuleId));
   KG_ASSIGN_OR_RETURN(const auto link, host.Link(build_dir, kObject, kNvccLauncher));
   steps.lines.insert(steps.lines.end(), link.begin(), link.end());
   steps.environment = {"NVVMIR_LIBRARY_DIR=" + variables["$NVVMIR_LIBRARY_DIR"]};
   return steps;
+}
+
+absl::Span<const CommandLine> NvccSteps::Pass(size_t index) const {
+  return absl::MakeConstSpan(lines).first(pass_ends[index]).subspan(index == 0 ? 0 : pass_ends[0]);
+}
+
+absl::Span<const CommandLine> NvccSteps::AfterPasses() const {
+  return absl::MakeConstSpan(lines).subspan(pass_ends[1]);
 }
 
 }  // namespace kernelgate

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "compiler/toolchain/host_compiler.h"
 #include "compiler/toolchain/jailed_build_dir.h"
 
@@ -21,11 +22,21 @@ inline constexpr char kNvccLauncher[] = "launcher.so";
 struct NvccSteps {
   // From kNvccInput to kNvccPtx and kNvccLauncher. Machine code is made elsewhere and the launcher
   // holds none, so ptxas and fatbinary are left out, and the caller writes kNvccEmbeddedCode.
+  //
+  // The passes must agree on an id, from which they name what is private to the file. nvcc has one
+  // make it for the other. Here it is fixed and written to `build_dir`, so that neither waits.
   static absl::StatusOr<NvccSteps> Ask(const JailedBuildDir& build_dir,
                                        const std::filesystem::path& nvcc, const HostCompiler& host,
                                        const std::vector<std::string>& options);
 
-  std::vector<CommandLine> lines;
+  // The host's pass and the device's, which need nothing of each other, and of which one makes
+  // kNvccPtx. Each is a preprocessor and then cudafe++ or cicc.
+  absl::Span<const CommandLine> Pass(size_t index) const;
+  // What makes kNvccLauncher of the files of both.
+  absl::Span<const CommandLine> AfterPasses() const;
+
+  std::vector<CommandLine> lines;  // In nvcc's order.
+  std::vector<size_t> pass_ends;   // The two places in `lines` before which a pass ends.
   std::vector<std::string> environment;
   std::string compiler;  // "nvcc 13.0"
 };
