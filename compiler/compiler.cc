@@ -41,8 +41,10 @@ Compiler::Compiler(sandbox::Sandbox sandbox, const Toolchain& toolchain,
 Compiler::Compiler(sandbox::Sandbox sandbox, Frontends frontends, ipc::Target target)
     : sandbox_(std::move(sandbox)), frontends_(std::move(frontends)), target_(std::move(target)) {}
 
-Compiler Compiler::For(sandbox::Sandbox sandbox, ipc::Target target) const {
-  return {std::move(sandbox), frontends_, std::move(target)};
+Compiler Compiler::For(sandbox::Sandbox sandbox, ipc::Target target, std::string owner) const {
+  Compiler other(std::move(sandbox), frontends_, std::move(target));
+  other.owner_ = std::move(owner);
+  return other;
 }
 
 Frontends Compiler::Suitable(v1::Language language) const {

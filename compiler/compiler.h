@@ -35,11 +35,13 @@ class Compiler {
            ipc::Target target, const CompilerLimits& limits = {});
   Compiler(sandbox::Sandbox sandbox, Frontends frontends, ipc::Target target);
 
-  // The same frontends for another target, or in a jail with another supervisor.
-  Compiler For(sandbox::Sandbox sandbox, ipc::Target target) const;
+  // The same frontends for another target, or in a jail with another supervisor. `owner` is as in
+  // FrontendInput.
+  Compiler For(sandbox::Sandbox sandbox, ipc::Target target, std::string owner = "") const;
 
   const sandbox::Sandbox& sandbox() const { return sandbox_; }
   const ipc::Target& target() const { return target_; }
+  const std::string& owner() const { return owner_; }
 
   // The frontends to try in turn, of which the last decides. Never empty.
   //
@@ -61,6 +63,7 @@ class Compiler {
   sandbox::Sandbox sandbox_;
   Frontends frontends_;
   ipc::Target target_;
+  std::string owner_;
 };
 
 }  // namespace kernelgate

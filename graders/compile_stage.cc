@@ -155,7 +155,7 @@ absl::StatusOr<ipc::Compiled> RunCompileStage(const Compiler& compiler,
                                               const ipc::Call& call, const ipc::CardInfo& card) {
   KG_ASSIGN_OR_RETURN(const ipc::Target target,
                       call.target().empty() ? card.target() : FindTarget(call.target()));
-  const Compiler for_target = compiler.For(sandbox, target);
+  const Compiler for_target = compiler.For(sandbox, target, call.spec().owner());
   switch (call.kind()) {
     case ipc::Call::KIND_COMPILE:
       return CompileOnly(for_target, task, call.spec(), target);

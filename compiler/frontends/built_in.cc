@@ -1,11 +1,16 @@
 #include "compiler/frontends/built_in.h"
 
 #include <memory>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "base/log.h"
 #include "compiler/frontends/cpp/cpp_tools.h"
 #include "compiler/frontends/hip/hiprtc_frontend.h"
 #include "compiler/frontends/nvcc/nvcc_frontend.h"
 #include "compiler/frontends/nvrtc/nvrtc_frontend.h"
+#include "compiler/toolchain/readable_folders.h"
+#include "compiler/toolchain/toolchain_stamp.h"
 
 namespace kernelgate {
 namespace {
@@ -31,12 +36,24 @@ constexpr Registration kBuiltInFrontends[] = {Register<NvrtcFrontend>(), Registe
 }  // namespace
 
 Frontends BuiltInFrontends(const Toolchain& toolchain, const Installation& installation,
-                           const CompilerLimits& limits) {
-  const auto tools = std::make_shared<const CppTools>(toolchain, installation, limits);
+                           const CompilerLimits& limits, std::optional<DiskCache> disk_cache) {
+  const auto tools =
+      std::make_shared<const CppTools>(toolchain, installation, limits, std::move(disk_cache));
   Frontends frontends;
   for (const Registration& frontend : kBuiltInFrontends)
     frontends.push_back(frontend.create(tools));
   return frontends;
+}
+
+std::optional<DiskCache> OpenDefaultDiskCache(const Toolchain& toolchain,
+                                              const Installation& installation) {
+  absl::StatusOr<DiskCache> cache =
+      DiskCache::Open(DiskCache::DefaultFolder(), ToolchainStamp(toolchain, installation),
+                      FoldersThatCompilersRead(installation), {});
+  if (cache.ok()) return *std::move(cache);
+  Log(Severity::kWarning, "no_disk_cache",
+      absl::StrCat("compiled code is not kept on disk: ", cache.status().message()));
+  return std::nullopt;
 }
 
 std::vector<std::string> BuiltInRoutes() {

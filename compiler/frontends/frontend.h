@@ -35,6 +35,9 @@ struct FrontendInput {
   std::vector<std::string> options = {};
   // If it is false, nothing that was compiled before may be used.
   bool use_cache = true;
+  // Nothing that was compiled for another owner may be used, or the time that a compile takes would
+  // tell one what the other has sent.
+  std::string owner = {};
 };
 
 struct FrontendOutput {

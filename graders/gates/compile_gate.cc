@@ -119,6 +119,7 @@ absl::StatusOr<Build> RunCompileGate(const Compiler& compiler, const Task& task,
                                      const std::string& route) {
   KG_ASSIGN_OR_RETURN(const Frontends frontends, compiler.FrontendsFor(sources, route));
   FrontendInput input = {sources, {task.ParameterTypes(), task.Declaration()}, {}, options};
+  input.owner = compiler.owner();
   input.calls.reserve(problems.size());
   for (const v1::Problem& problem : problems) input.calls.push_back(MakeCall(task, problem));
 

@@ -31,8 +31,10 @@ extern "C" void solve(int* counts, int n, cudaStream_t stream) {
 }
 )cuda";
 
-std::string CacheKeyOf(const ipc::Target& target, const FrontendInput& input) {
-  std::vector<std::string> parts = {target.architecture(), input.signature.declaration,
+std::string CacheKeyOf(const std::string& route, const ipc::Target& target,
+                       const FrontendInput& input) {
+  std::vector<std::string> parts = {input.owner, route, target.architecture(),
+                                    input.signature.declaration,
                                     absl::StrCat(input.sources.files().size())};
   for (const Source& file : input.sources.files())
     parts.insert(parts.end(), {file.file_name, file.text});
@@ -77,10 +79,19 @@ absl::StatusOr<CppProgram> CppFrontend::FindOrCompile(const sandbox::Sandbox& sa
                                                       const ipc::Target& target,
                                                       const FrontendInput& input) const {
   if (!input.use_cache) return CompileOnSoundHost(sandbox, target, input);
-  const std::string key = CacheKeyOf(target, input);
+  const std::string key = CacheKeyOf(traits().route, target, input);
   if (std::optional<CppProgram> known = cache_.Find(key)) return *std::move(known);
+  const std::optional<DiskCache>& disk = tools_->disk_cache;
+  if (const std::optional<std::string> stored = disk ? disk->Find(key) : std::nullopt) {
+    if (std::optional<CppProgram> known = CppProgram::Parse(*stored)) {
+      cache_.Add(key, *known);
+      return *std::move(known);
+    }
+  }
   KG_ASSIGN_OR_RETURN(CppProgram program, CompileOnSoundHost(sandbox, target, input));
-  if (!program.compilation.finding) cache_.Add(key, program);
+  if (program.compilation.finding) return program;
+  cache_.Add(key, program);
+  if (disk) disk->Add(key, program.Serialize());
   return program;
 }
 

@@ -17,8 +17,9 @@
 
 namespace kernelgate {
 
-// It keeps the latest programs, makes sure that a compile error is not the machine's doing, and
-// rewords errors for their authors. A subclass runs the compiler and the recorder.
+// It keeps the latest programs, in memory and in the tools' cache on disk, makes sure that a
+// compile error is not the machine's doing, and rewords errors for their authors. A subclass runs
+// the compiler and the recorder.
 class CppFrontend : public Frontend {
  public:
   absl::StatusOr<FrontendOutput> Run(const sandbox::Sandbox& sandbox, const ipc::Target& target,

@@ -4,12 +4,14 @@
 
 namespace kernelgate {
 
-CppTools::CppTools(Toolchain cuda, Installation own, const CompilerLimits& job_limits)
+CppTools::CppTools(Toolchain cuda, Installation own, const CompilerLimits& job_limits,
+                   std::optional<DiskCache> cache)
     : toolchain(std::move(cuda)),
       installation(std::move(own)),
       limits(job_limits),
       nvcc(Nvcc::Find(toolchain, installation)),
-      inventory(installation.headers(), VendorHeaders()) {}
+      inventory(installation.headers(), VendorHeaders()),
+      disk_cache(std::move(cache)) {}
 
 std::vector<std::filesystem::path> CppTools::VendorHeaders() const {
   const std::filesystem::path home = cutlass();

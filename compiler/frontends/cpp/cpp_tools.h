@@ -4,12 +4,14 @@
 #define KERNELGATE_COMPILER_FRONTENDS_CPP_CPP_TOOLS_H_
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/installation.h"
 #include "compiler/compilation.h"
 #include "compiler/diagnostics/header_inventory.h"
+#include "compiler/toolchain/disk_cache.h"
 #include "compiler/toolchain/nvcc.h"
 #include "compiler/toolchain/toolchain.h"
 
@@ -17,7 +19,8 @@ namespace kernelgate {
 
 // Immutable. The C++ frontends share one, since listing the headers takes time.
 struct CppTools {
-  CppTools(Toolchain cuda, Installation own, const CompilerLimits& job_limits);
+  CppTools(Toolchain cuda, Installation own, const CompilerLimits& job_limits,
+           std::optional<DiskCache> cache);
 
   // Empty if there is no CUTLASS, or no nvcc to use it.
   std::filesystem::path cutlass() const { return nvcc.ok() ? nvcc->cutlass() : ""; }
@@ -29,6 +32,7 @@ struct CppTools {
   const CompilerLimits limits;
   const absl::StatusOr<Nvcc> nvcc;  // The error says what to install.
   const HeaderInventory inventory;
+  const std::optional<DiskCache> disk_cache;
 };
 
 }  // namespace kernelgate
