@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -11,6 +13,10 @@
 
 namespace kernelgate {
 namespace {
+
+// In the form of nvcc's own.
+constexpr char kModuleId[] = "_00000000_10_entry_cuda_solve";
+constexpr char kModuleIdFile[] = "entry.module_id";
 
 // What follows `prefix` in the first word that has it.
 absl::string_view ValueAfter(const CommandLine& line, absl::string_view prefix) {
@@ -34,6 +40,7 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
 
   NvccSteps steps;
   std::map<std::string, std::string> variables;  // By "$NAME".
+  int gcc_version = 0;                           // 120200
   for (absl::string_view text : absl::StrSplit(answer, '\n')) {
     if (!absl::ConsumePrefix(&text, "#$ ")) continue;
     if (const size_t end = text.find_first_of("= \""); end != text.npos && text[end] == '=') {
@@ -48,18 +55,38 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
         steps.compiler = absl::StrCat("nvcc ", ValueAfter(line, "-D__CUDACC_VER_MAJOR__="), ".",
                                       ValueAfter(line, "-D__CUDACC_VER_MINOR__="));
       }
+      // What a launcher leaves unset must not make its plans differ from run to run.
+      if (gcc_version >= 120000 && absl::c_linear_search(line, "-c")) {
+        line.emplace_back("-ftrivial-auto-var-init=zero");
+      }
       KG_ASSIGN_OR_RETURN(const auto lines, host.Expand(build_dir, {line.begin() + 1, line.end()}));
       steps.lines.insert(steps.lines.end(), lines.begin(), lines.end());
     } else if (name != "ptxas" && name != "fatbinary" && name != "rm") {
+      if (int version = 0; absl::SimpleAtoi(ValueAfter(line, "--gnu_version="), &version)) {
+        gcc_version = version;
+      }
       line[0] = nvcc.parent_path() / absl::StrReplaceAll(line[0], variables);
+      std::erase(line, "--gen_module_id_file");
       steps.lines.push_back(std::move(line));
+      if (name == "cudafe++" || name == "cicc") steps.pass_ends.push_back(steps.lines.size());
     }
   }
-  if (steps.compiler.empty()) return absl::InternalError(nvcc.string() + " lists no steps");
+  if (steps.compiler.empty() || steps.pass_ends.size() != 2) {
+    return absl::InternalError(nvcc.string() + " lists no steps, or not those of two passes");
+  }
+  KG_RETURN_IF_ERROR(build_dir.Write(kModuleIdFile, kModuleId));
   KG_ASSIGN_OR_RETURN(const auto link, host.Link(build_dir, kObject, kNvccLauncher));
   steps.lines.insert(steps.lines.end(), link.begin(), link.end());
   steps.environment = {"NVVMIR_LIBRARY_DIR=" + variables["$NVVMIR_LIBRARY_DIR"]};
   return steps;
+}
+
+absl::Span<const CommandLine> NvccSteps::Pass(size_t index) const {
+  return absl::MakeConstSpan(lines).first(pass_ends[index]).subspan(index == 0 ? 0 : pass_ends[0]);
+}
+
+absl::Span<const CommandLine> NvccSteps::AfterPasses() const {
+  return absl::MakeConstSpan(lines).subspan(pass_ends[1]);
 }
 
 }  // namespace kernelgate
