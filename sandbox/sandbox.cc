@@ -39,6 +39,13 @@ Sandbox Sandbox::Under(Supervisor supervisor) const {
   return supervised;
 }
 
+Sandbox Sandbox::AlsoUnder(Supervisor supervisor) const {
+  return Under([first = supervisor_, second = std::move(supervisor)](int process, uint64_t bytes) {
+    const bool first_allows = !first || first(process, bytes);
+    return second(process, bytes) && first_allows;
+  });
+}
+
 absl::StatusOr<std::unique_ptr<Child>> Sandbox::Start(const Command& command) const {
   if (supervisor_ && !supervisor_(0, 0)) return absl::CancelledError("cancelled");
   std::vector<std::string> argv = {installation_.jail()};

@@ -25,6 +25,8 @@ class Sandbox {
 
   // The same jail, whose children run only for as long as `supervisor` lets them.
   Sandbox Under(Supervisor supervisor) const;
+  // The same, and its present supervisor is still told of every child, and may still stop it.
+  Sandbox AlsoUnder(Supervisor supervisor) const;
 
   // FAILED_PRECONDITION if this process's own resource limits are below the command's, and
   // CANCELLED if the supervisor refuses.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/lazy.h"
 #include "base/status_macros.h"
+#include "compiler/frontends/built_in.h"
 #include "graders/compile_stage.h"
 #include "server/executors/baseline_stores.h"
 #include "server/executors/card_set.h"
@@ -19,11 +20,13 @@
 namespace kernelgate {
 namespace {
 
-absl::StatusOr<std::unique_ptr<MachineExecutor::CompileStage>> OpenCompileStage() {
+absl::StatusOr<std::unique_ptr<MachineExecutor::CompileStage>> OpenCompileStage(bool serves) {
   KG_ASSIGN_OR_RETURN(const Installation installation, Installation::Find());
   KG_ASSIGN_OR_RETURN(const sandbox::Sandbox jail, sandbox::Sandbox::Create(installation));
   KG_ASSIGN_OR_RETURN(const Toolchain toolchain, Toolchain::Find(installation));
-  const Compiler compiler(jail, toolchain, installation, {});
+  const std::optional<DiskCache> cache =
+      serves ? OpenDefaultDiskCache(toolchain, installation) : std::nullopt;
+  const Compiler compiler(jail, BuiltInFrontends(toolchain, installation, {}, cache), {});
   return std::make_unique<MachineExecutor::CompileStage>(
       [=](const sandbox::Supervisor& supervisor, const Task& task, const ipc::Call& call,
           const ipc::CardInfo& card) {
@@ -74,7 +77,10 @@ absl::StatusOr<std::unique_ptr<Grader>> OpenGrader(const ServerOptions& options)
 std::unique_ptr<Executor> MakeMachineExecutor(const ServerOptions& options,
                                               std::unique_ptr<CardJudge> judge) {
   const CompilePool::Size size = {options.compile_slots, options.compile_memory_bytes};
-  return std::make_unique<MachineExecutor>(OpenCompileStage, size, std::move(judge));
+  // A command's private server leaves nothing behind. Only a worker has a folder for baselines.
+  const bool serves = !options.listen.empty() || !options.baseline_folder.empty();
+  return std::make_unique<MachineExecutor>([serves] { return OpenCompileStage(serves); }, size,
+                                           std::move(judge));
 }
 
 absl::StatusOr<std::unique_ptr<Executor>> StartJudges(const ServerOptions& options) {

@@ -83,6 +83,10 @@ class Server:
         self._command += ["--no-confirmations"]  # They would count as submissions.
         self._temporary = folder / "tmp"
         self._temporary.mkdir()
+        self._environment = {
+            "TMPDIR": str(self._temporary),
+            "XDG_CACHE_HOME": str(folder / "cache"),
+        }
         self.launch()
         self.device_name = self.await_listening()
 
@@ -93,7 +97,7 @@ class Server:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 encoding="utf-8",
-                env=os.environ | {"TMPDIR": str(self._temporary)},
+                env=os.environ | self._environment,
             )
 
     def await_listening(self) -> str:
