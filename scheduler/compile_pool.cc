@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/machine.h"
 #include "base/status_macros.h"
 
@@ -30,14 +31,18 @@ uint64_t CompilePool::Slot::Used() const {
 CompilePool::CompilePool(Size size) : size_(FitToMachine(size)) {}
 
 absl::Status CompilePool::Run(const Claimant& claimant, const Compile& compile) {
+  bool one_at_a_time = false;
   for (uint64_t reserved = 0;;) {
-    Slot slot = {claimant.owner, reserved};
+    Slot slot = {claimant.owner, reserved, one_at_a_time};
     {
       const absl::MutexLock lock(&mutex_);
       KG_RETURN_IF_ERROR(line_.Wait(
           mutex_, {claimant, [&] { return Fits(slot); }, [&] { running_.push_back(&slot); }}));
     }
     absl::Status status = compile([&](int process, uint64_t bytes) {
+      while (process == 0 && !MayStartProcess(slot) && claimant.IsWanted()) {
+        absl::SleepFor(absl::Milliseconds(10));
+      }
       return Observe(slot, process, bytes) && claimant.IsWanted();
     });
     {
@@ -47,7 +52,10 @@ absl::Status CompilePool::Run(const Claimant& claimant, const Compile& compile) 
     }
     if (!claimant.IsWanted()) return absl::CancelledError("cancelled");
     if (slot.stopped_at == 0 || status.ok()) return status;
-    if (slot.stopped_at > size_.memory_bytes) {
+    const bool too_large = slot.stopped_at > size_.memory_bytes;
+    if (too_large && slot.stopped_with_several && !one_at_a_time) {
+      one_at_a_time = true;
+    } else if (too_large) {
       return absl::FailedPreconditionError(
           absl::StrCat("compiling it takes more than the ", size_.memory_bytes >> 20,
                        " MiB that this machine has for all compiles"));
@@ -76,6 +84,16 @@ bool CompilePool::Fits(const Slot& slot) const {
   // A reservation waits only for other reservations, or a stream of small compiles could starve it.
   if (slot.reserved > 0) return reserved + slot.reserved <= size_.memory_bytes;
   return expected < size_.memory_bytes || !held.contains(slot.owner);
+}
+
+bool CompilePool::MayStartProcess(Slot& slot) {
+  if (!slot.one_at_a_time) return true;
+  // A process that has just been let start is seen only at its watchdog's first look.
+  constexpr absl::Duration kTimeToBeSeen = absl::Milliseconds(250);
+  const absl::MutexLock lock(&mutex_);
+  if (!slot.bytes_by_process.empty() || absl::Now() < slot.last_start + kTimeToBeSeen) return false;
+  slot.last_start = absl::Now();
+  return true;
 }
 
 bool CompilePool::Observe(Slot& slot, int process, uint64_t bytes) {
@@ -107,6 +125,7 @@ void CompilePool::KeepWithinBudget() {
         *std::max_element(unreserved.begin(), unreserved.end(),
                           [&](const Slot* a, const Slot* b) { return weight(a) < weight(b); });
     stopped->stopped_at = stopped->Used();
+    stopped->stopped_with_several = stopped->bytes_by_process.size() > 1;
   }
 }
 

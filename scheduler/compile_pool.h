@@ -15,6 +15,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "sandbox/policy.h"
 #include "scheduler/waiting_line.h"
 
@@ -55,12 +56,18 @@ class CompilePool {
     std::string owner;
     // It is not stopped while it uses no more than this.
     uint64_t reserved = 0;
+    // Its processes run in turn, since side by side they took more than the whole budget.
+    bool one_at_a_time = false;
+    absl::Time last_start = absl::InfinitePast();
     std::map<int, uint64_t> bytes_by_process = {};
     // What it used when it was stopped for memory, or 0.
     uint64_t stopped_at = 0;
+    bool stopped_with_several = false;
   };
 
   bool Fits(const Slot& slot) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  // Whether the slot may start a process now.
+  bool MayStartProcess(Slot& slot) ABSL_LOCKS_EXCLUDED(mutex_);
   // As sandbox::Supervisor.
   bool Observe(Slot& slot, int process, uint64_t bytes) ABSL_LOCKS_EXCLUDED(mutex_);
   void KeepWithinBudget() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -127,6 +127,28 @@ TEST(CompilePoolTest, CompileThatOutgrowsTheWholeBudgetIsTheMachinesFailure) {
   EXPECT_THAT(std::string(status.message()), testing::HasSubstr("100 MiB"));
 }
 
+TEST(CompilePoolTest, ProcessesThatFitOnlyInTurnRunInTurn) {
+  CompilePool pool({.slots = 1, .memory_bytes = 100 * kPoolMiB});
+  int attempts = 0;
+  EXPECT_OK(pool.Run({}, [&](const sandbox::Supervisor& supervisor) {
+    const bool first = ++attempts == 1;
+    const auto process = [&](int id) {
+      bool allowed = supervisor(0, 0);
+      // The first time they last until they are stopped, and so they meet.
+      for (int look = 0; allowed && (first || look < 20); ++look) {
+        allowed = supervisor(id, 60 * kPoolMiB);
+        absl::SleepFor(absl::Milliseconds(1));
+      }
+      supervisor(id, 0);
+      return allowed;
+    };
+    auto other = std::async(std::launch::async, process, 2);
+    const bool finished = process(1);
+    return other.get() && finished ? absl::OkStatus() : absl::CancelledError("stopped");
+  }));
+  EXPECT_EQ(attempts, 2);
+}
+
 TEST(CompilePoolTest, RealChildIsCountedAndKilled) {
   CompilePool pool({.slots = 1, .memory_bytes = 64 * kPoolMiB});
   sandbox::Command command = TestSandbox().JobCommand("hold");
