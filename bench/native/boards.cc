@@ -86,12 +86,12 @@ absl::Status Fill(const Catalog& catalog, const std::filesystem::path& database)
   }));
   std::vector<const Task*> tasks;
   for (const auto& [name, task] : catalog.tasks()) tasks.push_back(&task);
+  KG_ASSIGN_OR_RETURN(const Task* const busiest, catalog.Find("rmsnorm"));
   std::mt19937_64 random(number);
   while (number < kSubmissions) {
     std::vector<v1::Grade> grades(kPerBatch);
     for (v1::Grade& grade : grades) {
-      const Task& task =
-          random() % 3 == 0 ? catalog.tasks().at("rmsnorm") : *tasks[random() % tasks.size()];
+      const Task& task = random() % 3 == 0 ? *busiest : *tasks[random() % tasks.size()];
       const int64_t run = number / (kRunsAtOnce * kPerRun) * kRunsAtOnce + number % kRunsAtOnce;
       grade =
           TimedGrade(task, 5 + std::lognormal_distribution(3.0, 0.7)(random), absl::StrCat(number));

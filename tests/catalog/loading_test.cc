@@ -48,8 +48,8 @@ TEST_F(CatalogLoadingTest, ThreadsThatAskAtOnceGetOneTask) {
   const Catalog catalog = Open();
   std::vector<std::future<const Task*>> found(8);
   for (auto& one : found) one = std::async([&catalog] { return Must(catalog.Find("b")); });
-  const Task& listed = catalog.tasks().at("b");
-  for (auto& one : found) EXPECT_EQ(one.get(), &listed);
+  const auto listed = catalog.tasks();
+  for (auto& one : found) EXPECT_EQ(one.get(), &listed.at("b"));
 }
 
 TEST_F(CatalogLoadingTest, MistakeStopsOnlyItsOwnTaskAndIsLoggedOnce) {

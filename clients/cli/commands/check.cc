@@ -106,7 +106,7 @@ absl::Status CheckTasksExist(Connection& connection,
     v1::GetTaskRequest get;
     get.set_name(Printable(request.task()));
     v1::Task task;
-    const absl::Status mistake = connection.Call([&](Stub& stub, grpc::ClientContext* context) {
+    absl::Status mistake = connection.Call([&](Stub& stub, grpc::ClientContext* context) {
       return stub.GetTask(context, get, &task);
     });
     if (absl::IsInvalidArgument(mistake)) return mistake;

@@ -110,10 +110,10 @@ Task MixedTask() {
 TEST(ElementTypesPromptTest, StatesTheTypesAndWhatIsExact) {
   const std::string prompt = WritePrompt(MixedTask(), "a GPU");
   for (const char* part :
-       {"const __half* w, const bool* keep, const int64_t* key, __half* y, int64_t* next, bool* "
-        "odd",
-        "`y`: output, fp16 [M, N]\n", "`next`: output, int64 [M, N], must be exact",
-        "`odd`: output, bool [M, N], must be exact", "which is 0 or 1", "subnormal"}) {
+       {"const __half* w, const bool* keep, const int64_t* key, __half* y, int64_t* next, ",
+        "int64_t* next, bool* odd", "`y`: output, fp16 [M, N]\n",
+        "`next`: output, int64 [M, N], must be exact", "`odd`: output, bool [M, N], must be exact",
+        "which is 0 or 1", "subnormal"}) {
     EXPECT_THAT(prompt, HasSubstr(part));
   }
 }

@@ -41,7 +41,7 @@ TEST(RunnerSupplyTest, BranchesGetAFullRunnerAndNothingIsTimedBesideAStart) {
   const auto grader = Must(Grader::Create(TestInstallation(), std::move(owned)));
   const Catalog catalog =
       Must(Catalog::Load("tests/data/tasks_v1", TestInstallation().references()));
-  const Task& task = catalog.tasks().at("scale");
+  const Task& task = *Must(catalog.Find("scale"));
   const auto time_of = [&](const Edits& edits) {
     const v1::Grade grade =
         Must(GradeOn(*grader, task, {Edited(task.folder / "naive.cu", edits), "a.cu"}));

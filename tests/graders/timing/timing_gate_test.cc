@@ -25,7 +25,7 @@ class TimingGateTest : public testing::Test {
     return device;
   }
   absl::StatusOr<v1::Grade> GradeAgain(const CallListener& progress = {}) {
-    const Task& task = catalog_.tasks().at("scale");
+    const Task& task = *Must(catalog_.Find("scale"));
     return GradeOn(*grader_, task, {task.naive_source, "a.cu"}, {}, progress);
   }
 

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "absl/strings/str_cat.h"
 #include "tests/support/shell.h"
 
 namespace kernelgate {
@@ -41,11 +42,12 @@ TEST_F(SecretPlacesTest, OneExposedTaskAmongOthersIsFound) {
   EXPECT_TRUE(Exits(2, tasks, "there is no grade 1"));
   for (const std::string target : {"include/cute", "include"}) {
     // The second target's holder is not exposed, and is another task's too.
-    EXPECT_TRUE(Exits(2,
-                      "mkdir -p cutlass/e; touch cutlass/e/task.textproto; ln -sfn ../cutlass/e "
-                      "tasks/e; ln -sfn ../cutlass/" +
-                          target + " tasks/f; " + tasks,
-                      "the task, tasks/f, can be read"));
+    EXPECT_TRUE(Exits(
+        2,
+        absl::StrCat("mkdir -p cutlass/e; touch cutlass/e/task.textproto; ln -sfn ../cutlass/e "
+                     "tasks/e; ln -sfn ../cutlass/",
+                     target, " tasks/f; ", tasks),
+        "the task, tasks/f, can be read"));
   }
 }
 
