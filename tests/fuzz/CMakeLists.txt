@@ -14,7 +14,8 @@ find_package(Protobuf REQUIRED)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB emulator CONFIGURE_DEPENDS ${root}/devices/emulator/*.cc)
 list(FILTER emulator EXCLUDE REGEX "emulator_(device|player)\\.cc$")
-set(parsers base/encoding base/text catalog/definition catalog/expression catalog/prompt catalog/task
+set(parsers base/encoding base/text catalog/definition catalog/element_type
+    catalog/expression catalog/prompt catalog/task
     compiler/binary/cubin compiler/binary/device_code compiler/binary/elf
     compiler/diagnostics/diagnostics compiler/diagnostics/error_subjects
     compiler/frontends/hip/code_object compiler/source/bare_code compiler/source/completion

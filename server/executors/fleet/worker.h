@@ -1,4 +1,4 @@
-// Takes jobs from a broker, and has a Grading do them. server/executors/fleet/subjects.h has the
+// Takes jobs from a broker, and has an Executor do them. server/executors/fleet/subjects.h has the
 // order of the messages.
 
 #ifndef KERNELGATE_SERVER_EXECUTORS_FLEET_WORKER_H_
