@@ -90,7 +90,7 @@ def compile_kernels(cuda: Path, folder: Path) -> None:
 
 
 def main(cuda: Path, folder: Path) -> None:
-    emulated = [text for text in strings("tests/emulator*_test.cc") if ";" in text]
+    emulated = [text for text in strings("tests/devices/emulator*_test.cc") if ";" in text]
     sources = texts("tests/kernels/*.cu", "tests/kernels/*.hip")
     logs = list(
         strings("tests/compiler/compile_gate_test.cc", "compiler/diagnostics/diagnostics.cc")
