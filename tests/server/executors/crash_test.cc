@@ -13,6 +13,7 @@
 #include "compiler/toolchain/toolchain.h"
 #include "graders/compile_stage.h"
 #include "server/executors/judge_supervisor.h"
+#include "server/server.h"
 #include "tests/support/process_tree.h"
 #include "tests/support/queue_support.h"
 

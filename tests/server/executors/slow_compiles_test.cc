@@ -3,6 +3,7 @@
 #include <future>
 
 #include "absl/strings/substitute.h"
+#include "server/server.h"
 #include "tests/support/process.h"
 #include "tests/support/process_tree.h"
 
