@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "compiler/diagnostics/diagnostics.h"
 #include "compiler/toolchain/jailed_job.h"
+#include "compiler/toolchain/readable_folders.h"
 
 namespace kernelgate {
 namespace {
@@ -53,6 +54,28 @@ absl::StatusOr<std::string> JailedBuildDir::Ask(CommandLine line) const {
   const sandbox::Result& result = child->Wait();
   if (!result.succeeded()) return GraderFailure(program, result, limits);
   return result.output;
+}
+
+absl::StatusOr<CommandLine> JailedBuildDir::HeaderSearchOptions(
+    const std::filesystem::path& driver) const {
+  KG_ASSIGN_OR_RETURN(const std::string answer,
+                      Ask({driver, "-x", "c++", "-E", "-v", "/dev/null"}));
+  const size_t start = answer.find("#include <...> search starts here:\n");
+  const size_t end = answer.find("End of search list.", start);
+  if (end == answer.npos) {
+    return absl::InternalError(driver.string() + " does not say where it looks for headers");
+  }
+  CommandLine options = {"-nostdinc"};
+  const std::string list = answer.substr(start, end - start);
+  for (const absl::string_view line : absl::StrSplit(list, '\n')) {
+    if (!absl::StartsWith(line, " ")) continue;
+    std::error_code error;
+    const auto folder = std::filesystem::canonical(std::string(line.substr(1)), error);
+    if (!error && FolderThatExposes(readable_, folder)) {
+      options.push_back("-idirafter" + folder.string());
+    }
+  }
+  return options;
 }
 
 absl::StatusOr<JailedBuildDir::Progress> JailedBuildDir::Run(

@@ -54,6 +54,10 @@ class JailedBuildDir {
   // What a driver prints. It is not jailed, so nothing of a submission may be in `line`.
   absl::StatusOr<std::string> Ask(CommandLine line) const;
 
+  // Options for a GCC or a clang, which leave out of its own search for headers each folder that
+  // the jail hides. It would stop at a header there that it cannot open, even in __has_include.
+  absl::StatusOr<CommandLine> HeaderSearchOptions(const std::filesystem::path& driver) const;
+
   // Runs the programs in turn, until one fails or hits a limit, which is a compile error. A program
   // that is itself broken fails too, which only a control can tell apart.
   absl::StatusOr<Progress> Run(absl::Span<const CommandLine> lines,

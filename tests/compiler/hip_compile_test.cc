@@ -12,6 +12,7 @@
 #include "devices/hip/rocm.h"
 #include "graders/problems/problems.h"
 #include "graders/reference/cuda/reference_source.h"
+#include "tests/support/hidden_headers.h"
 #include "tests/support/hip_support.h"
 
 namespace kernelgate {
@@ -283,8 +284,7 @@ TEST_P(HiprtcTest, AMissingOrBrokenToolchainIsNoVerdict) {
               testing::MatchesRegex("FAILED_PRECONDITION.*scripts/setup-hip.*"));
 }
 
-// Some machines also have a toolkit's headers in /usr/local/include, which the jail hides.
-TEST_P(HiprtcTest, TakesCudasHeadersFromTheChosenToolkit) {
+TEST_P(HiprtcTest, TakesHeadersFromTheChosenToolkitAndNoneThatTheJailHides) {
   const TempDir folder = Must(TempDir::Create());
   Toolchain other = Must(Toolchain::Find(TestInstallation()));
   std::filesystem::copy(other.include / "", folder.path(),
@@ -292,7 +292,7 @@ TEST_P(HiprtcTest, TakesCudasHeadersFromTheChosenToolkit) {
   other.include = folder.path();
   const Task& task = TestTask("histogram");
   const Compiler compiler(TestSandbox(), other, TestInstallation(), target_);
-  const SourceSet source({task.naive_source, "a.cu"});
+  const SourceSet source({ProbesForHiddenHeaders() + task.naive_source, "a.cu"});
   EXPECT_TRUE(Found(Must(RunCompileGate(compiler, task, source, {})), v1::VERDICT_PASSED));
 }
 

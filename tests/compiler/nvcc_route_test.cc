@@ -4,6 +4,7 @@
 #include "compiler/source/library_headers.h"
 #include "compiler/toolchain/jailed_build_dir.h"
 #include "devices/emulator/emulator_device.h"
+#include "tests/support/hidden_headers.h"
 #include "tests/support/support.h"
 
 namespace kernelgate {
@@ -42,8 +43,26 @@ class NvccRouteTest : public OnDevice {
 };
 ON_EACH_DEVICE(NvccRouteTest);
 
+TEST(HeaderSearchTest, KeepsTheReadableFoldersInTheirOrder) {
+  const TempDir folder = Must(TempDir::Create());
+  const std::filesystem::path top = std::filesystem::canonical(folder.path());
+  std::string script = "#!/bin/sh\nexec g++ -nostdinc \"$@\"";
+  for (const char* name : {"open/b", "opener", "open/a"}) {
+    std::filesystem::create_directories(top / name);
+    absl::StrAppend(&script, " -isystem ", (top / name).string());
+  }
+  ASSERT_OK(WriteFile(top / "driver", script));
+  std::filesystem::permissions(top / "driver", std::filesystem::perms::owner_all);
+  const JailedBuildDir build_dir = Must(JailedBuildDir::Create(TestSandbox(), {top / "open"}, {}));
+  EXPECT_THAT(Must(build_dir.HeaderSearchOptions(top / "driver")),
+              ElementsAre("-nostdinc", "-idirafter" + (top / "open/b").string(),
+                          "-idirafter" + (top / "open/a").string()));
+  EXPECT_TRUE(absl::IsInternal(build_dir.HeaderSearchOptions("/bin/true").status()));
+}
+
 TEST_P(NvccRouteTest, RunsOrdinaryHostCode) {
-  const v1::Grade grade = Grade("histogram", Edited("tests/kernels/host_code.cu"));
+  const v1::Grade grade =
+      Grade("histogram", ProbesForHiddenHeaders() + Edited("tests/kernels/host_code.cu"));
   EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED));
   EXPECT_EQ(grade.environment().compile_route(), "nvcc");
   EXPECT_THAT(grade.environment().compiler(), StartsWith("nvcc 13."));

@@ -193,7 +193,8 @@ absl::StatusOr<CppProgram> HiprtcFrontend::Compile(const sandbox::Sandbox& sandb
   hip::Options options =
       hip::SubmissionOptions(installation, target.architecture(), clang, tools().toolchain.include);
   options.push_back("-I" + libraries.string());
-
+  KG_ASSIGN_OR_RETURN(const CommandLine search, build_dir.HeaderSearchOptions(clang.program));
+  options.insert(options.end(), search.begin(), search.end());
   options.insert(options.end(), input.options.begin(), input.options.end());
 
   KG_ASSIGN_OR_RETURN(

@@ -29,17 +29,17 @@ Options TrustedOptions(const Installation& installation, const std::string& arch
 
 Options SubmissionOptions(const Installation& installation, const std::string& architecture,
                           const Clang& clang, const std::filesystem::path& cuda_headers) {
-  // They must come before /usr/local/include, which may have another toolkit's. But /usr/include
-  // must keep its place, after the C++ library that wraps its headers.
-  const char* const with_cuda = cuda_headers == "/usr/include" ? "-idirafter" : "-isystem";
-  return WithCommonOptions(
+  Options options = WithCommonOptions(
       {"--offload-arch=" + architecture, absl::StrCat("-DKG_ARCHITECTURE=\"", architecture, "\""),
        // The passes meet in the kernels' mangled names, and may be of different versions.
        "-fclang-abi-compat=14",
        // ROCm 6 would name a symbol after a temporary file, so that no two compilations are alike.
        "-cuid=kernelgate", "-I" + (installation.headers() / "amd").string(),
        "-isystem" + (clang.headers / "cuda_wrappers").string(), "-isystem" + clang.headers.string(),
-       with_cuda + cuda_headers.string(), "-include", Prelude(installation, "submission.h")});
+       "-include", Prelude(installation, "submission.h")});
+  // /usr/include must keep its place, after the C++ library that wraps its headers.
+  if (cuda_headers != "/usr/include") options.push_back("-isystem" + cuda_headers.string());
+  return options;
 }
 
 Options HostPassOptions(const Installation& installation, const std::string& builtin_header,

@@ -120,6 +120,32 @@ absl::Status NvccFrontend::CheckStepWorks(const sandbox::Sandbox& sandbox,
       2048));
 }
 
+absl::StatusOr<AssembledPtx> NvccFrontend::CompileUnit(const sandbox::Sandbox& sandbox,
+                                                       const ipc::Target& target,
+                                                       const SourceSet& sources,
+                                                       const std::vector<std::string>& options,
+                                                       const NvccSteps& steps,
+                                                       JailedBuildDir& build_dir) const {
+  std::optional<BackgroundWork<absl::StatusOr<AssembledPtx>>> assembling;
+  const auto assemble = [&] {
+    assembling.emplace(sandbox, [&](const sandbox::Sandbox& beside) {
+      return AssemblePtx(beside, tools(), target, sources, build_dir.path(), steps.unit);
+    });
+  };
+  KG_ASSIGN_OR_RETURN(JailedBuildDir::Progress progress,
+                      steps.Run(build_dir, tools().nvcc->flush_library(), assemble));
+  NoteWorkingSteps(progress.done);
+  if (!progress.finding) return assembling.value().Take();
+
+  assembling.reset();
+  // A broken program fails as it does on a bad source. A control tells which it was.
+  if (progress.done >= proven_steps_ || SuggestsHostTrouble(build_dir.log())) {
+    KG_RETURN_IF_ERROR(CheckStepWorks(sandbox, options, progress.done));
+  }
+  progress.finding->set_message(WithShortPaths(tools(), progress.finding->message()));
+  return AssembledPtx{std::move(progress.finding), {}, ""};
+}
+
 absl::StatusOr<CppProgram> NvccFrontend::Compile(const sandbox::Sandbox& sandbox,
                                                  const ipc::Target& target,
                                                  const FrontendInput& input) const {
@@ -138,37 +164,20 @@ absl::StatusOr<CppProgram> NvccFrontend::Compile(const sandbox::Sandbox& sandbox
   compilation.compiler = units[0].compiler;
   std::string ptxas_log;
   for (const NvccSteps& steps : units) {
-    std::optional<BackgroundWork<absl::StatusOr<AssembledPtx>>> assembling;
-    const auto assemble = [&] {
-      assembling.emplace(sandbox, [&](const sandbox::Sandbox& beside) {
-        return AssemblePtx(beside, tools(), target, input.sources, build_dir.path(), steps.unit);
-      });
-    };
-    KG_ASSIGN_OR_RETURN(const JailedBuildDir::Progress progress,
-                        steps.Run(build_dir, tools().nvcc->flush_library(), assemble));
-    NoteWorkingSteps(progress.done);
-    if (progress.finding) {
-      assembling.reset();
-      // A broken program fails as it does on a bad source. A control tells which it was.
-      if (progress.done >= proven_steps_ || SuggestsHostTrouble(build_dir.log())) {
-        KG_RETURN_IF_ERROR(CheckStepWorks(sandbox, options, progress.done));
-      }
-      compilation.finding = progress.finding;
-      compilation.finding->set_message(WithShortPaths(tools(), progress.finding->message()));
-    } else if (&steps == &units.back()) {
-      KG_ASSIGN_OR_RETURN(compilation.finding, ReadLauncher(build_dir.path(), program.launcher));
-    }
-    if (assembling && !compilation.finding) {
-      KG_ASSIGN_OR_RETURN(AssembledPtx assembled, assembling->Take());
-      compilation.finding = std::move(assembled.finding);
-      *compilation.code.add_modules() = std::move(assembled.module);
-      ptxas_log += assembled.log;
-    }
+    KG_ASSIGN_OR_RETURN(AssembledPtx unit,
+                        CompileUnit(sandbox, target, input.sources, options, steps, build_dir));
+    ptxas_log += unit.log;
+    compilation.finding = std::move(unit.finding);
+    *compilation.code.add_modules() = std::move(unit.module);
     if (compilation.finding) break;
   }
+  if (!compilation.finding) {
+    KG_ASSIGN_OR_RETURN(compilation.finding, ReadLauncher(build_dir.path(), program.launcher));
+  }
   std::string log = WithShortPaths(tools(), build_dir.log()) + ptxas_log;
-  for (const NvccSteps& steps : units)
+  for (const NvccSteps& steps : units) {
     absl::StrReplaceAll({{steps.unit.input(), "kernelgate"}}, &log);
+  }
   compilation.diagnostics = Printable(absl::StripAsciiWhitespace(log));
   return program;
 }

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "compiler/frontends/cpp/cpp_frontend.h"
+#include "compiler/frontends/nvcc/nvcc_build.h"
 
 namespace kernelgate {
 
@@ -37,6 +38,11 @@ class NvccFrontend : public CppFrontend {
       const sandbox::Sandbox& sandbox, const ipc::Target& target, const CppProgram& program,
       const std::vector<ipc::RecordRequest::Call>& calls) const override;
 
+  // Runs one unit's steps, and ptxas beside the last of them. The finding is that of either.
+  absl::StatusOr<AssembledPtx> CompileUnit(const sandbox::Sandbox& sandbox,
+                                           const ipc::Target& target, const SourceSet& sources,
+                                           const std::vector<std::string>& options,
+                                           const NvccSteps& steps, JailedBuildDir& build_dir) const;
   // For after the step of that index has failed: INTERNAL if a trivial file does not get past it.
   absl::Status CheckStepWorks(const sandbox::Sandbox& sandbox,
                               const std::vector<std::string>& options, size_t step) const;

@@ -75,6 +75,7 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
   question.insert(question.end(), options.begin(), options.end());
   KG_ASSIGN_OR_RETURN(const std::string answer, build_dir.Ask(std::move(question)));
 
+  KG_ASSIGN_OR_RETURN(const CommandLine search, build_dir.HeaderSearchOptions(host.driver));
   NvccSteps steps;
   steps.unit = unit;
   std::map<std::string, std::string> variables;  // By "$NAME".
@@ -97,6 +98,7 @@ absl::StatusOr<NvccSteps> NvccSteps::Ask(const JailedBuildDir& build_dir,
       if (gcc_version >= 120000 && absl::c_linear_search(line, "-c")) {
         line.emplace_back("-ftrivial-auto-var-init=zero");
       }
+      line.insert(line.end(), search.begin(), search.end());
       KG_ASSIGN_OR_RETURN(const auto lines, host.Expand(build_dir, {line.begin() + 1, line.end()}));
       steps.lines.insert(steps.lines.end(), lines.begin(), lines.end());
     } else if (name != "ptxas" && name != "fatbinary" && name != "rm") {

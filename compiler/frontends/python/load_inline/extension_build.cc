@@ -135,12 +135,15 @@ class ExtensionBuild {
     options.insert(options.end(), {"-isystem", tools_.toolchain.include, "-isystem",
                                    tools_.toolchain.include / "cccl", extension_.cpp_flags.standard,
                                    "-fPIC", "-fvisibility=hidden", "-x", "c++", "-c"});
+    const HostCompiler& host = tools_.nvcc->host();
+    KG_ASSIGN_OR_RETURN(const CommandLine search, build_dir.HeaderSearchOptions(host.driver));
+    options.insert(options.end(), search.begin(), search.end());
     std::vector<CommandLine> lines;
     for (size_t number = 0; number < extension_.cpp.size(); ++number) {
       std::vector<std::string> arguments = options;
       arguments.insert(arguments.end(),
                        {HostFileOf(number, ".host"), "-o", HostFileOf(number, ".o")});
-      KG_ASSIGN_OR_RETURN(const auto more, tools_.nvcc->host().Expand(build_dir, arguments));
+      KG_ASSIGN_OR_RETURN(const auto more, host.Expand(build_dir, arguments));
       lines.insert(lines.end(), more.begin(), more.end());
     }
     InsertIncludeFolders(extension_.include_folders, lines);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/frontends/python/load_inline/flags.h"
 #include "graders/gates/compile_gate.h"
+#include "tests/support/hidden_headers.h"
 #include "tests/support/python_support.h"
 
 namespace kernelgate {
@@ -52,9 +53,11 @@ class PythonAnswerExtensionTest : public testing::Test {
 };
 
 TEST_F(PythonAnswerExtensionTest, PassesATrial) {
-  EXPECT_TRUE(
-      Got(TryOnce(Emulator(), "rmsnorm", {8, 264}, Edited("tasks/rmsnorm/load_inline.py", {})),
-          v1::VERDICT_PASSED));
+  const std::string probes = absl::StrCat("_sources='''", ProbesForHiddenHeaders(), "''' + ");
+  const std::string answer =
+      Edited("tasks/rmsnorm/load_inline.py",
+             {{"cpp_sources=", "cpp" + probes}, {"cuda_sources=", "cuda" + probes}});
+  EXPECT_TRUE(Got(TryOnce(Emulator(), "rmsnorm", {8, 264}, answer), v1::VERDICT_PASSED));
 }
 
 // The real header takes a minute, so this is the only test that has it.
