@@ -60,6 +60,15 @@ def test_the_same_draws_give_the_same_weights_however_they_are_made(grade):
     assert verdict(got) == "PASSED", got.message
 
 
+def test_a_lazy_layer_draws_its_weights_after_the_others(grade):
+    shift = "self.shift = nn.Parameter(torch.randn(32) * 0.1)"
+    lazy = task("torch.relu(self.fc(x) + self.shift)", f"self.fc = nn.LazyLinear(32); {shift}")
+    for layer in ("LazyLinear(32)", "Linear(64, 32)"):
+        init = f"{shift}; self.fc = nn.{layer}"
+        got = grade(lazy, answer("apply(self.fc(x), self.shift)", SHIFTED, init))
+        assert verdict(got) == "PASSED", got.message
+
+
 def test_draws_in_another_order_give_other_weights_and_the_trial_replays(grade, server):
     init = "; ".join(reversed(LINEAR.split("; ")))
     got = grade(LAYER, answer("apply(self.fc(x), self.shift)", SHIFTED, init))

@@ -14,6 +14,7 @@ STATE = "self.h = self.h + x; self.h"
         (task("F.dropout(x, 0.5)"), "it is random"),
         (task("x + torch.randn(1).item()"), "it is random"),
         (task("F.scaled_dot_product_attention(x, x, x, dropout_p=0.1)"), "it is random"),
+        (task("F.rrelu(x, training=True)"), "it is random"),
         (task("x - x"), "zeros pass"),
         (task("x.softmax(1).sum(1)"), "hardly depends on its inputs"),
         (task("x.sign()", inputs="torch.randn(8, 64)"), "narrower"),
@@ -74,6 +75,12 @@ def test_inputs_that_overflow_at_the_edge_of_their_range_are_left_out(grade):
         ("self.m = nn.LSTMCell(64, 16)", "self.m(x)[0]", "torch.rand(8, 64)"),
         ("self.m = torch.jit.script(nn.Softsign())", "self.m(x)", "torch.rand(8, 64)"),
         ("pass", "(x * 3).index_put_([x > 0.5], torch.tensor(1.0))", "torch.rand(8, 64)"),
+        (
+            "self.m = nn.Sequential(nn.Linear(64, 32), nn.RReLU().eval()); "
+            "nn.init.orthogonal_(self.m[0].weight); self.s = torch.empty(32).exponential_() + 1",
+            "torch.distributions.Normal(self.m(x), self.s).log_prob(torch.hann_window(32).cuda())",
+            "torch.empty(8, 64).log_normal_(0, 0.5)",
+        ),
     ],
     ids=[
         "convolutions",
@@ -84,6 +91,7 @@ def test_inputs_that_overflow_at_the_edge_of_their_range_are_left_out(grade):
         "cell",
         "TorchScript",
         "mask",
+        "rarer draws",
     ],
 )
 def test_common_layers_are_accepted(grade, init, forward, inputs):

@@ -80,6 +80,9 @@ class Recorder(TorchDispatchMode):
         if name == "index_put_" and (mask := _mask_of_fill(*args)) is not None:
             with self:
                 return args[0].masked_fill_(mask, args[2])
+        if name in ("rrelu", "rrelu_") and (slope := _fixed_slope(*args, **kwargs)) is not None:
+            with self:
+                return torch.nn.functional.leaky_relu(args[0], slope, inplace=name == "rrelu_")
         if (moved := _allocate_or_move(operator, args, kwargs)) is not None:
             return moved
         if not library_calls.is_allowed(operator) and _is_composite(operator):
@@ -178,6 +181,17 @@ def _mask_of_fill(
         return None
     mask: torch.Tensor = indices[0]
     return mask.view(*mask.shape, *[1] * (tensor.dim() - mask.dim()))
+
+
+def _fixed_slope(
+    _: torch.Tensor,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    **__: object,
+) -> float | None:
+    """Of a randomised ReLU, which draws nothing outside training."""
+    return None if training else (lower + upper) / 2
 
 
 def _is_composite(operator: OpOverload) -> bool:

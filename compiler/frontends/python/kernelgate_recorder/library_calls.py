@@ -17,8 +17,6 @@ from kernelgate_recorder.steps import Step
 # Their results' strides depend on the backend that CUDA takes, which a meta tensor cannot tell.
 WITH_BACKENDS = ("conv", "_convolution", "scaled_dot_product_attention")
 
-# With meta tensors these would go through every time step, which takes seconds.
-
 
 def refusal(name: str, place: errors.Place | None = None) -> errors.Refusal:
     """For a task that allows no library step."""
@@ -133,6 +131,7 @@ def _result_of_backend(
 
 
 def _results_of_recurrence(given: dict[str, Any]) -> tuple[torch.Tensor, ...]:
+    """With meta tensors the operator would go through every time step, which takes seconds."""
     states: list[torch.Tensor] = tree_leaves(given["hx"])
     time_axis = int(given["batch_first"])
     length, batch, _ = given["input"].transpose(0, time_axis).shape

@@ -26,9 +26,10 @@ EXACT = frozenset(
     cat stack flip roll rot90 repeat tril triu diag_embed diagonal_scatter select_scatter
     slice_scatter pad constant_pad_nd embedding gather index index_select index_copy index_fill take
     diagonal_copy narrow_copy im2col pixel_shuffle pixel_unshuffle channel_shuffle
+    block_diag masked_scatter nanmedian
     """.split()  # noqa: SIM905
 )
-EXACT_PARTS = ("max_pool", "_pad", "upsample_nearest")
+EXACT_PARTS = ("max_pool", "max_unpool", "_pad", "upsample_nearest")
 # One rounding of the result.
 ARITHMETIC = frozenset(
     """
@@ -127,7 +128,7 @@ def terms_of(step: Call) -> int:
     if (
         _is_recurrent(step)
         or "attention" in name
-        or name in ("einsum", "bilinear", "_cdist_forward")
+        or name in ("einsum", "bilinear", "_cdist_forward", "_pdist_forward", "linalg_qr")
     ):
         return max(size for view in step.tensors for size in (1, *view.sizes))
     kernel = named.get("kernel_size") or ()

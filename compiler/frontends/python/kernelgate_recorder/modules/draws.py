@@ -11,7 +11,11 @@ from kernelgate_recorder import errors, tensors, trace
 from kernelgate_recorder.steps import Step
 
 FACTORIES = ("rand", "randn", "randint", "randperm", "rand_like", "randn_like", "randint_like")
-OPERATORS = (*FACTORIES, "uniform_", "normal_", "normal", "random_", "bernoulli", "bernoulli_")
+OPERATORS = (
+    *FACTORIES,
+    *("uniform_", "normal_", "normal", "random_", "bernoulli", "bernoulli_"),
+    *("exponential_", "log_normal_"),
+)
 TYPES = (
     *(torch.bool, torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64),
     *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
@@ -30,11 +34,15 @@ def record(operator: OpOverload, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     """For one of OPERATORS. What it calls of PyTorch must be recorded too."""
     name = operator._opname
     given: dict[str, Any] = operators.by_name(operator, args, kwargs)
+    tensor: torch.Tensor = given.get("self")  # type: ignore[assignment]
     if name.startswith("bernoulli"):
-        tensor: torch.Tensor = given["self"]
         chance = given.get("p", tensor if name == "bernoulli" else 0.5)
         drawn = torch.rand(tensor.shape).lt(chance)
         return tensor.copy_(drawn) if name == "bernoulli_" else drawn.to(tensor.dtype)
+    if name == "exponential_":
+        return tensor.uniform_().neg_().log1p_().div_(-given.get("lambd", 1))
+    if name == "log_normal_":
+        return tensor.normal_(given.get("mean", 1), given.get("std", 2)).exp_()
     if name == "normal" and "size" not in given:
         mean, deviation = given["mean"], given.get("std", 1)
         shaped = [one for one in (mean, deviation) if isinstance(one, torch.Tensor)]
