@@ -11,13 +11,6 @@
 namespace kernelgate {
 namespace {
 
-std::vector<ipc::Mapping> BuffersOf(const Task& task, const v1::Problem& problem,
-                                    const ipc::Plan& plan, bool moved) {
-  std::vector<ipc::Mapping> buffers = ArgumentMappings(task, problem, moved);
-  for (ipc::Mapping& scratch : ScratchMappings(plan, moved)) buffers.push_back(std::move(scratch));
-  return buffers;
-}
-
 // What a configuration asks of the device.
 ipc::Plan WorkIn(ipc::Plan plan) {
   plan.clear_alternatives();
@@ -34,10 +27,11 @@ bool IsMovable(const Task& task, const v1::Problem& problem, const ipc::Plan& pl
   for (int i = 0; i < ConfigurationCount(plan); ++i) {
     const ipc::Plan one = WorkIn(Configuration(plan, i));
     std::vector<uint64_t> addresses;
-    for (const ipc::Mapping& buffer : BuffersOf(task, problem, one, true))
+    for (const ipc::Mapping& buffer : AllMappings(task, problem, one, true)) {
       addresses.push_back(buffer.address());
+    }
     if (!google::protobuf::util::MessageDifferencer::Equals(
-            MoveBuffers(one, BuffersOf(task, problem, one, false), addresses),
+            MoveBuffers(one, AllMappings(task, problem, one, false), addresses),
             WorkIn(Configuration(moved, i)))) {
       return false;
     }

@@ -8,6 +8,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "devices/layout.h"
+#include "devices/plan.h"
 #include "graders/problems/secrets.h"
 #include "graders/session/places.h"
 
@@ -25,6 +26,13 @@ std::vector<ipc::Mapping> ArgumentMappings(const Task& task, const v1::Problem& 
     mappings.push_back(std::move(mapping));
   }
   return mappings;
+}
+
+std::vector<ipc::Mapping> AllMappings(const Task& task, const v1::Problem& problem,
+                                      const ipc::Plan& plan, bool moved) {
+  std::vector<ipc::Mapping> buffers = ArgumentMappings(task, problem, moved);
+  for (ipc::Mapping& scratch : ScratchMappings(plan, moved)) buffers.push_back(std::move(scratch));
+  return buffers;
 }
 
 uint32_t PoisonFor(int64_t seed) {

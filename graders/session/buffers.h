@@ -20,6 +20,10 @@ namespace kernelgate {
 std::vector<ipc::Mapping> ArgumentMappings(const Task& task, const v1::Problem& problem,
                                            bool moved = false);
 
+// Those, and then the plan's scratch.
+std::vector<ipc::Mapping> AllMappings(const Task& task, const v1::Problem& problem,
+                                      const ipc::Plan& plan, bool moved = false);
+
 // A word that is a NaN as one float, as two halves and as two bf16, no count as an integer,
 // and has no byte that is a bool.
 uint32_t PoisonFor(int64_t seed);

@@ -194,8 +194,7 @@ absl::Status Judge::Session::Bind(const v1::Problem& problem, const ipc::Plan& p
   plan_.clear_is_set_up();
   plan_.set_movable(plan.movable() && !HasLibrarySteps(plan_));
   KG_RETURN_IF_ERROR(FitRunnerTo(plan_));
-  std::vector<ipc::Mapping> recorded = ArgumentMappings(task_, problem);
-  for (ipc::Mapping& scratch : ScratchMappings(plan_)) recorded.push_back(std::move(scratch));
+  std::vector<ipc::Mapping> recorded = AllMappings(task_, problem, plan_);
   if (!std::equal(recorded.begin(), recorded.end(), recorded_.begin(), recorded_.end(),
                   google::protobuf::util::MessageDifferencer::Equals)) {
     buffers_.reset();

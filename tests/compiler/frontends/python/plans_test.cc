@@ -1,38 +1,16 @@
-// What the plans of answers in Python hold, and what their authors are told.
-
-#include <atomic>
-#include <csignal>
-#include <cstdlib>
+// What the plans of answers in Python hold.
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "compiler/frontends/built_in.h"
-#include "compiler/targets.h"
 #include "devices/plan.h"
-#include "devices/pytorch/python.h"
-#include "graders/gates/compile_gate.h"
-#include "graders/rewards/feedback.h"
-#include "tests/support/python_support.h"
+#include "tests/compiler/frontends/python/python_answer_fixture.h"
 
 namespace kernelgate {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-// The start of most answers here, which are for rmsnorm. It has 11 lines.
-constexpr char kPythonPreamble[] = R"python(import torch, triton, triton.language as tl
-
-@triton.jit
-def move(x, y, BLOCK: tl.constexpr):
-    at = tl.arange(0, BLOCK)
-    tl.store(y + at, tl.load(x + at))
-
-def moved(x):
-    y = torch.empty_like(x)
-    move[(1,)](x, y, 64)
-    return y)python";
 
 // A word for each step: a kernel's name, an operator's, "memset" or "copy".
 std::string StepsIn(const google::protobuf::RepeatedPtrField<ipc::Plan::Step>& steps) {
@@ -43,39 +21,6 @@ std::string StepsIn(const google::protobuf::RepeatedPtrField<ipc::Plan::Step>& s
                                   : "copy";
   });
 }
-
-class PythonAnswerTest : public testing::Test {
- protected:
-  void SetUp() override { RequirePythonAnswers(); }
-
-  static Grader& Emulator() { return TestGrader(DeviceChoice::kEmulator); }
-
-  Build Compile(const std::string& python, int problems = 1) const {
-    const Compiler compiler = Emulator().card().compiler().For(sandbox_, Must(FindTarget(target_)));
-    const Task& task = TestTask("rmsnorm");
-    return Must(RunCompileGate(compiler, task, SourceSet({kPythonPreamble + python, "test.py"}),
-                               std::vector(problems, task.MakeProblem(sizes_, ""))));
-  }
-
-  ipc::Plan PlanOf(const std::string& python) const {
-    const Build build = Compile(python);
-    if (build.finding) throw std::runtime_error(build.finding->message());
-    return build.planned_problems[0].plan;
-  }
-
-  testing::AssertionResult Fails(const std::string& python, v1::Verdict verdict,
-                                 const std::string& words) const {
-    const Build build = Compile(python);
-    v1::Grade grade;
-    grade.set_verdict(build.finding ? build.finding->verdict() : v1::VERDICT_PASSED);
-    if (build.finding) grade.set_message(build.finding->message());
-    return Got(grade, verdict, words);
-  }
-
-  sandbox::Sandbox sandbox_ = TestSandbox();
-  std::string target_ = "sm_90a";
-  std::vector<int32_t> sizes_ = {64, 64};
-};
 
 TEST_F(PythonAnswerTest, AWholeGradePassesAndSaysItsLanguage) {
   const v1::Grade grade =
@@ -341,170 +286,6 @@ TEST_F(PythonAnswerTest, CompilesForOtherChips) {
     target_ = target;
     EXPECT_EQ(PlanOf("\ndef solve(x): return moved(x)").steps(0).launch().block().x(), threads);
   }
-}
-
-TEST_F(PythonAnswerTest, ErrorsNameTheExceptionAndTheAnswersLine) {
-  const auto kernel = [](const std::string& line) {
-    return absl::StrCat("\n@triton.jit\ndef inner(x):\n  ", line,
-                        "\n@triton.jit\ndef outer(x): inner(x)\ndef solve(y): outer[(1,)](y)");
-  };
-  const auto assembly = [&](const std::string& text, int pack) {
-    return kernel(absl::StrCat("tl.inline_asm_elementwise('", text,
-                               "', '=r,r', [tl.arange(0, 8)], tl.int32, False, ", pack, ")"));
-  };
-  for (const auto& [python, words] : std::vector<std::pair<std::string, std::string>>{
-           {"\ndef solve(x) pass", "test.py:12: SyntaxError: expected ':'"},
-           {"\nimport absent", "test.py:12: ModuleNotFoundError: No module named 'absent'"},
-           {"", "there is no function `solve`; define solve(x, w, M, N, eps), and return y"},
-           {"\ndef solve(weight): pass", "test.py:12: solve's parameter `weight` is none of x, w,"},
-           {kernel("torch.exp(x)"), "test.py:14: a kernel cannot call `torch.exp`"},
-           {kernel("tl.inline_asm_elementwise('', '=Z', [], tl.int32, False, 1)"),
-            "test.py:16: the compiler exited with status 1: error"},
-           {"\nsolve = move", "`solve` is a kernel"},
-           {kernel("tl.store(x, absent)"), "test.py:14: NameError: absent is not defined"},
-           {kernel("tl.arange(0, 3)"),
-            "test.py:14: ValueError: arange's range must be a power of 2"},
-           {assembly("frob $0, $1;", 1),
-            "test.py(14): error   : Not a name of any known instruction"},
-           {assembly("mov.b32 $0, $1;", 3), "test.py:14: Triton's compiler: "},
-       }) {
-    EXPECT_TRUE(Fails(python, v1::VERDICT_COMPILE_ERROR, words));
-  }
-  for (const auto& [python, words] : std::vector<std::pair<std::string, std::string>>{
-           {"\ndef solve(x):\n  x.view(3)", "test.py:13: RuntimeError: shape '[3]' is invalid"},
-           {"\ndef solve(x): pass", "test.py:12: solve returns nothing; it must return y"},
-           {"\ndef solve(x): return x.float()",
-            "is torch.float32 [64, 64], and must be torch.bfloat16"},
-           {"\ndef solve(x): x[0, 0].item()", "test.py:12: device data is read on the host"},
-           {"\ndef solve(x): move[(1,)](x, torch.empty(64), 64)", "a tensor that is on the CPU"},
-           {"\ndef solve(x): triton.testing.do_bench(lambda: 0)", "nothing can be timed"},
-           {"\ndef solve(x):\n  while True: x.zero_()", "may make 4096 launches"},
-       }) {
-    EXPECT_TRUE(Fails(python, v1::VERDICT_LAUNCH_ERROR, words));
-  }
-  EXPECT_TRUE(
-      Fails("\ntorch.randn(3, device='cuda')", v1::VERDICT_COMPILE_ERROR, "Tests belong under"));
-}
-
-TEST_F(PythonAnswerTest, ReadsFilesInAnyEncoding) {
-  for (const char* text : {"# coding: utf-16\nraise Exception('\xc3\xa9')",
-                           "# coding: cp850\nraise Exception('\x82')", "raise Exception('\xe9')"}) {
-    EXPECT_TRUE(Got(TryOnce(Emulator(), "histogram", {1, 1}, text), v1::VERDICT_COMPILE_ERROR,
-                    "Exception: \xc3\xa9"));
-  }
-}
-
-TEST_F(PythonAnswerTest, FeedbackStartsWithTheExceptionAndTheLine) {
-  const Source source = {PythonHistogram({{"# SOLVE", "n / 0"}}), std::string(97, 'a') + ".py"};
-  EXPECT_THAT(WriteFeedback(Must(GradeOn(Emulator(), TestTask("histogram"), source))),
-              testing::StartsWith("LAUNCH ERROR: line 18: ZeroDivisionError: division by zero"));
-}
-
-TEST_F(PythonAnswerTest, NothingPassesBetweenProblemsOrAnswers) {
-  const std::string answer = R"python(
-import os
-from kernelgate_recorder import parent
-assert not hasattr(torch, "mark") and not os.path.exists("mark")
-assert not {"PATH", "KERNELGATE_PYTHON"} & set(os.environ)
-assert parent.once("mark", lambda: WHO) == WHO
-torch.mark = open("mark", "w")
-def solve(x):
-    return moved(x))python";
-  for (const char* who : {"1", "2"}) {
-    const Build build = Compile(absl::StrReplaceAll(answer, {{"WHO", who}}), 3);
-    EXPECT_FALSE(build.finding) << build.finding->message();
-    EXPECT_EQ(build.compilation.code.modules_size(), 1);
-  }
-}
-
-TEST_F(PythonAnswerTest, HasNoProgramsDescriptorsOrOtherAnswersFolders) {
-  PlanOf(R"python(
-import os, sys
-def is_refused(deed, *arguments):
-    try:
-        deed(*arguments)
-    except OSError:
-        return True
-assert is_refused(os.execv, "/lib64/ld-linux-x86-64.so.2", ["ld", "--version"])
-assert is_refused(os.listdir, "..") and is_refused(os.listdir, "/proc") and is_refused(os.listdir, "/dev")
-assert is_refused(open, torch.__file__, "a")
-assert all(is_refused(os.fstat, number) for number in range(4, 1024))
-def solve(x):
-    return x)python");
-}
-
-TEST_F(PythonAnswerTest, TheSupervisorSeesEachForkAndCanStopIt) {
-  std::atomic<uint64_t> most = 0;
-  sandbox_ = TestSandbox().Under([&most](int /*process*/, uint64_t bytes) {
-    most = std::max(most.load(), bytes);
-    return most < (400 << 20);
-  });
-  const Compiler compiler = Emulator().card().compiler().For(sandbox_, Must(FindTarget(target_)));
-  const Task& task = TestTask("rmsnorm");
-  const SourceSet source({"held = b'x' * (500 << 20)\nwhile True: pass", "test.py"});
-  EXPECT_TRUE(
-      absl::IsCancelled(RunCompileGate(compiler, task, source, {task.TimedProblem(0)}).status()));
-}
-
-TEST_F(PythonAnswerTest, LimitsAreVerdictsAndALostForkServerIsReplaced) {
-  CompilerLimits limits;
-  limits.compile.cpu_time = absl::Milliseconds(500);
-  limits.compile.memory_bytes = 800 << 20;
-  const Compiler compiler = TestCompiler(Must(FindTarget(target_)), limits);
-  const Task& task = TestTask("rmsnorm");
-  const auto run = [&](const std::string& python) {
-    return RunCompileGate(compiler, task, SourceSet({python, "test.py"}), {task.TimedProblem(0)});
-  };
-  for (const auto& [python, words] :
-       {std::pair("while True: pass", "limit of 1 s of CPU time"),
-        {"import time; held = b'x' * (700 << 20); time.sleep(60)", "limit of 800 MiB of memory"},
-        {"while True: print('x' * 1000)", "KiB of output"}}) {
-    EXPECT_THAT(Must(run(python)).finding.value().message(), HasSubstr(words));
-  }
-
-  // The server's id is still in its forks' memory, as that of their first thread.
-  const std::string report =
-      Must(run("import threading; raise Exception(threading.main_thread().native_id)"))
-          .finding.value()
-          .message();
-  const size_t number = report.find("Exception: ") + sizeof "Exception:";
-  ASSERT_EQ(kill(std::stoi(report.substr(number)), SIGKILL), 0);
-  EXPECT_TRUE(absl::IsUnavailable(run("def solve(x): return x").status()));
-  EXPECT_FALSE(Must(run("def solve(x): return x")).finding);
-}
-
-TEST_F(PythonAnswerTest, DoesNotRunIfItsFoldersHoldASecret) {
-  const Python python = Must(Python::Find(TestInstallation()));
-  const auto check = [&](const std::vector<std::filesystem::path>& folders) {
-    EXPECT_FALSE(FolderThatExposes(folders, TestInstallation().tasks() / "rmsnorm"));
-    const bool exposed =
-        FolderThatExposes(folders, python.packages.at("Triton").folder).has_value();
-    return exposed ? absl::InvalidArgumentError("a secret") : absl::OkStatus();
-  };
-  const Toolchain toolchain = Must(Toolchain::Find(TestInstallation()));
-  const Compiler compiler(sandbox_, BuiltInFrontends(toolchain, TestInstallation(), {}, {}, check),
-                          Must(FindTarget(target_)));
-  const Task& task = TestTask("histogram");
-  EXPECT_EQ(RunCompileGate(compiler, task, SourceSet({PythonHistogram(), "test.py"}),
-                           {task.TimedProblem(0)})
-                .status(),
-            absl::FailedPreconditionError("a secret"));
-}
-
-TEST(WithoutPythonTest, CppCompilesAndPythonSaysWhatToInstall) {
-  const char* before = std::getenv("KERNELGATE_PYTHON");
-  const std::string usual = before == nullptr ? "" : before;
-  setenv("KERNELGATE_PYTHON", "/nonexistent/python", 1);
-  const Compiler compiler = TestCompiler(Must(FindTarget("sm_90a")));
-  const Task& task = TestTask("histogram");
-  const auto run = [&](const Source& source) {
-    return RunCompileGate(compiler, task, SourceSet(source), {task.TimedProblem(0)});
-  };
-  EXPECT_FALSE(Must(run({Edited(kHistogram), "test.cu"})).finding);
-  const absl::Status status = run({PythonHistogram(), "test.py"}).status();
-  setenv("KERNELGATE_PYTHON", usual.c_str(), 1);
-  EXPECT_TRUE(absl::IsFailedPrecondition(status));
-  EXPECT_THAT(std::string(status.message()), HasSubstr("run kernelgate-get-python"));
 }
 
 }  // namespace
