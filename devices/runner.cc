@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
@@ -131,7 +132,12 @@ class ChildRunner : public Runner {
   absl::StatusOr<RunnerReply> ExplainDeath(const sandbox::Result& result) const {
     const std::string what = "the runner " + sandbox::Describe(result, child_->limits());
     RunnerReply reply;
-    if (result.ending == Ending::kOutputLimit || result.ending == Ending::kMemoryLimit) {
+    // The driver prints a line for each thread whose assertion fails, before it reports the fault.
+    if (result.ending == Ending::kOutputLimit &&
+        absl::StrContains(result.output, "] Assertion `")) {
+      *reply.mutable_fault() = MakeFault(v1::VERDICT_RUNTIME_ERROR,
+                                         "an assertion failed in so many threads that " + what);
+    } else if (result.ending == Ending::kOutputLimit || result.ending == Ending::kMemoryLimit) {
       *reply.mutable_fault() = MakeFault(v1::VERDICT_RUNTIME_ERROR, what);
     } else if (result.ending == Ending::kCpuTimeLimit) {
       *reply.mutable_fault() = MakeFault(v1::VERDICT_TIMEOUT, what);

@@ -183,6 +183,11 @@ TEST_P(WrongKernelTest, NeverEnds) {
 TEST_P(WrongKernelTest, PrintsTooMuch) {
   ExpectFault(R"(for (int j = 0; j < 100; ++j) printf("%200d\n", j);)", v1::VERDICT_RUNTIME_ERROR,
               "of output");
+  // The emulator stops at the first assertion, so this prints what a GPU's driver does.
+  const std::string as_driver =
+      R"(for (int j = 0; j < 100; ++j) printf("%200s", "thread: [0,0,0] Assertion `n < 0` failed.\n");)";
+  EXPECT_TRUE(
+      Got(Histogram({{"// KERNEL", as_driver}}), v1::VERDICT_RUNTIME_ERROR, "an assertion failed"));
 }
 
 TEST_P(WrongKernelTest, FailsTheSameWayOnReplay) {

@@ -19,7 +19,7 @@ from kernelgate_recorder import (
 from kernelgate_recorder.channel import Message
 from kernelgate_recorder.modules import task_graph
 from kernelgate_recorder.modules.forward import Forward, changes_inputs, model_new
-from kernelgate_recorder.modules.task import Task, adapt_torch
+from kernelgate_recorder.modules.task import Task, adapt_torch, has_lazy_layers
 from kernelgate_recorder.plan import Planner
 from kernelgate_recorder.triton_support import autotune
 
@@ -65,7 +65,10 @@ def _record_module(start: Message) -> Message:
             break
     # Only now, since a write to an input would not show among Inductor's kernels.
     if subject == "COMPILED":
-        forward.model = inductor.compiled(task.build(kind))
+        forward.model = model = task.build(kind)
+        if has_lazy_layers(model):  # Dynamo would initialise them where no draw is recorded.
+            forward.call()
+        forward.model = inductor.compiled(model)
         planner = _prepared(forward, start)
     return _plan(planner)
 

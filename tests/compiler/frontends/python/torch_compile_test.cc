@@ -71,7 +71,7 @@ def get_init_inputs(): return []
 };
 
 TEST_F(CompiledPythonAnswerTest, PassesTheAuditInEachConfiguration) {
-  Define("self.conv = nn.Conv2d(16, 32, 3)",
+  Define("self.conv = nn.LazyConv2d(32, 3)",
          "x += torch.tensor([1.0]).half().to(x); y = self.conv(x).relu().flatten(2); "
          "return y * torch.tensor(range(16), device=x.device)",
          "torch.randn(2, 16, 6, 6)");

@@ -90,6 +90,11 @@ def tensors_in(returned: object) -> list[torch.Tensor]:
     return [one for one in tree_leaves(returned) if isinstance(one, torch.Tensor)]
 
 
+def has_lazy_layers(model: Model) -> bool:
+    layers = model.modules() if isinstance(model, torch.nn.Module) else ()
+    return any(isinstance(one, torch.nn.modules.lazy.LazyModuleMixin) for one in layers)
+
+
 def adapt_torch() -> None:
     def restart_draws(seed: int) -> torch.Generator:
         trace.current().drawn = (int(seed) % 2**20 + 1) << 42
