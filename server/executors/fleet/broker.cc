@@ -31,6 +31,7 @@ absl::Status FromNats(natsStatus code, absl::string_view doing) {
   if (absl::StartsWith(text, "(") && absl::StrContains(text, "): ")) {
     text.remove_prefix(text.find("): ") + 3);
   }
+  if (text.empty()) text = natsStatus_GetText(code);
   return {code == NATS_NO_RESPONDERS ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
           absl::StrCat(doing, ": ", Printable(text, 300))};
 }
