@@ -34,14 +34,16 @@ def record(operator: OpOverload, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     """For one of OPERATORS. What it calls of PyTorch must be recorded too."""
     name = operator._opname
     given: dict[str, Any] = operators.by_name(operator, args, kwargs)
-    tensor: torch.Tensor = given.get("self")  # type: ignore[assignment]
     if name.startswith("bernoulli"):
+        tensor: torch.Tensor = given["self"]
         chance = given.get("p", tensor if name == "bernoulli" else 0.5)
         drawn = torch.rand(tensor.shape).lt(chance)
         return tensor.copy_(drawn) if name == "bernoulli_" else drawn.to(tensor.dtype)
     if name == "exponential_":
+        tensor = given["self"]
         return tensor.uniform_().neg_().log1p_().div_(-given.get("lambd", 1))
     if name == "log_normal_":
+        tensor = given["self"]
         return tensor.normal_(given.get("mean", 1), given.get("std", 2)).exp_()
     if name == "normal" and "size" not in given:
         mean, deviation = given["mean"], given.get("std", 1)

@@ -100,7 +100,8 @@ def adapt_torch() -> None:
         trace.current().drawn = (int(seed) % 2**20 + 1) << 42
         return torch.default_generator
 
-    infer = torch.nn.modules.lazy.LazyModuleMixin._infer_parameters
+    lazy: Any = torch.nn.modules.lazy.LazyModuleMixin
+    infer = lazy._infer_parameters
 
     def finish_constructing(*arguments: Any) -> None:  # noqa: ANN401
         """A lazy layer draws its weights in its first call, after all that `__init__` has drawn."""
@@ -112,6 +113,6 @@ def adapt_torch() -> None:
             recorded.is_constructing = before
 
     torch.manual_seed = torch.random.manual_seed = restart_draws
-    torch.nn.modules.lazy.LazyModuleMixin._infer_parameters = finish_constructing
+    lazy._infer_parameters = finish_constructing
     # They would check their parameters on the host.
     torch.distributions.Distribution.set_default_validate_args(False)
