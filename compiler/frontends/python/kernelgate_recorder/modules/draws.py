@@ -39,12 +39,11 @@ def record(operator: OpOverload, args: tuple[Any, ...], kwargs: dict[str, Any]) 
         chance = given.get("p", tensor if name == "bernoulli" else 0.5)
         drawn = torch.rand(tensor.shape).lt(chance)
         return tensor.copy_(drawn) if name == "bernoulli_" else drawn.to(tensor.dtype)
-    if name == "exponential_":
-        tensor = given["self"]
-        return tensor.uniform_().neg_().log1p_().div_(-given.get("lambd", 1))
-    if name == "log_normal_":
-        tensor = given["self"]
-        return tensor.normal_(given.get("mean", 1), given.get("std", 2)).exp_()
+    if name in ("exponential_", "log_normal_"):
+        filled: torch.Tensor = given["self"]
+        if name == "log_normal_":
+            return filled.normal_(given.get("mean", 1), given.get("std", 2)).exp_()
+        return filled.uniform_().neg_().log1p_().div_(-given.get("lambd", 1))
     if name == "normal" and "size" not in given:
         mean, deviation = given["mean"], given.get("std", 1)
         shaped = [one for one in (mean, deviation) if isinstance(one, torch.Tensor)]
