@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+from library_steps import operators
 from torch._C import DispatchKey, DispatchKeySet
 from torch._ops import OpOverload
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -80,7 +81,7 @@ class Recorder(TorchDispatchMode):
         if name == "index_put_" and (mask := _mask_of_fill(*args)) is not None:
             with self:
                 return args[0].masked_fill_(mask, args[2])
-        if name in ("rrelu", "rrelu_") and (slope := _fixed_slope(*args, **kwargs)) is not None:
+        if (slope := _fixed_slope(operator, args, kwargs)) is not None:
             with self:
                 return torch.nn.functional.leaky_relu(args[0], slope, inplace=name == "rrelu_")
         if (moved := _allocate_or_move(operator, args, kwargs)) is not None:
@@ -183,15 +184,13 @@ def _mask_of_fill(
     return mask.view(*mask.shape, *[1] * (tensor.dim() - mask.dim()))
 
 
-def _fixed_slope(
-    _: torch.Tensor,
-    lower: float = 1 / 8,
-    upper: float = 1 / 3,
-    training: bool = False,
-    **__: object,
-) -> float | None:
-    """Of a randomised ReLU, which draws nothing outside training."""
-    return None if training else (lower + upper) / 2
+def _fixed_slope(operator: OpOverload, args: Arguments, kwargs: Keywords) -> float | None:
+    """Of a randomised ReLU outside training, where it draws nothing. None for any other call."""
+    if operator._opname not in ("rrelu", "rrelu_"):
+        return None
+    given: Keywords = operators.by_name(operator, args, kwargs)
+    lower, upper = given.get("lower", 1 / 8), given.get("upper", 1 / 3)
+    return None if given.get("training") else float(lower + upper) / 2
 
 
 def _is_composite(operator: OpOverload) -> bool:

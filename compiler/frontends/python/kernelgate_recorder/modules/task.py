@@ -21,18 +21,27 @@ Model = Callable[..., object]
 
 
 @contextlib.contextmanager
+def _making_weights() -> Iterator[None]:
+    """Meanwhile every new tensor is on the device, and may be random."""
+    recorded = trace.current()
+    before, recorded.is_constructing = recorded.is_constructing, True
+    try:
+        yield
+    finally:
+        recorded.is_constructing = before
+
+
+@contextlib.contextmanager
 def constructing() -> Iterator[None]:
-    """Meanwhile every new tensor is on the device, and random ones start from the same place."""
+    """As _making_weights, and random tensors start from the same place."""
     recorded = trace.current()
     random.seed(HOST_SEED)
     if "numpy" in sys.modules:
         sys.modules["numpy"].random.seed(HOST_SEED)
     recorded.begin_call()
-    recorded.is_constructing, recorded.drawn = True, 0
-    try:
+    recorded.drawn = 0
+    with _making_weights():
         yield
-    finally:
-        recorded.is_constructing = False
 
 
 class Task:
@@ -100,19 +109,9 @@ def adapt_torch() -> None:
         trace.current().drawn = (int(seed) % 2**20 + 1) << 42
         return torch.default_generator
 
-    lazy: Any = torch.nn.modules.lazy.LazyModuleMixin
-    infer = lazy._infer_parameters
-
-    def finish_constructing(*arguments: Any) -> None:  # noqa: ANN401
-        """A lazy layer draws its weights in its first call, after all that `__init__` has drawn."""
-        recorded = trace.current()
-        before, recorded.is_constructing = recorded.is_constructing, True
-        try:
-            infer(*arguments)
-        finally:
-            recorded.is_constructing = before
-
     torch.manual_seed = torch.random.manual_seed = restart_draws
-    lazy._infer_parameters = finish_constructing
+    # A lazy layer draws its weights in its first call, after all that `__init__` has drawn.
+    lazy: Any = torch.nn.modules.lazy.LazyModuleMixin
+    lazy._infer_parameters = _making_weights()(lazy._infer_parameters)
     # They would check their parameters on the host.
     torch.distributions.Distribution.set_default_validate_args(False)
