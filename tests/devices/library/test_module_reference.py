@@ -65,6 +65,27 @@ def test_a_jump_is_allowed_only_where_roundings_decide_it():
     assert "mismatch" in checked.check([(x + 4096.5).floor().view(-1)])
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_chaotic_result_may_stray_in_a_few_tiles_but_not_in_many(seed):
+    x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * 6), seed)
+    for _ in range(6):
+        x = (x * 1.3).tan()
+    assert "mismatch" not in checked.check([x.view(-1)])
+    x[::4, 0] = 1e6
+    assert "mismatch" in checked.check([x.view(-1)])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_jump_at_a_tie_excuses_no_error_elsewhere(seed):
+    x, checked = start(chain(("add.Tensor", 64.0), ("floor.default",), ("mul.Tensor", 1.1)), seed)
+    result = ((x + 64).floor() * 1.1).view(-1)
+    assert "mismatch" not in checked.check([result])
+    fractions = (x + 64).frac().view(-1, 256)
+    farthest_from_a_tie = (fractions - 0.5).abs().amax(1).argmin()
+    result[256 * farthest_from_a_tie] += 0.01
+    assert checked.check([result])["mismatch"]["wrong_elements"] == 1
+
+
 def test_an_index_may_differ_only_at_a_near_tie():
     graph = chain(
         ("add.Tensor", 4096.0), ("argmax.default", 1, True), last_type="int64", last_width=1

@@ -13,6 +13,7 @@ import torch
 from module_reference import TaskFault
 from module_reference.draws import CHUNK
 from module_reference.roundings import UNIT
+from module_reference.strays import Strays
 
 TILE = 256
 # An element may err by this many times the largest noise in its tile. It exceeds every gain, so
@@ -59,19 +60,28 @@ class RealOutput:
         self._least = Tiles(*(one * UNIT[dtype] + smallest for one in (size.rms, size.peak)))
         self._sampled = Tiles(torch.zeros_like(size.rms), torch.zeros_like(size.rms))
         self._noise = self._least
+        self._strays = Strays(size.peak)
 
     def add_sample(self, noisy: torch.Tensor, gain: int) -> None:
         seen = self._tiles(noisy)
+        self._strays.add_sample(seen.peak.nan_to_num(0, 0), gain)
         pooled = []
         for known, new, least in (
             (self._sampled.rms, seen.rms, self._least.rms),
             (self._sampled.peak, seen.peak, self._least.peak),
         ):
             torch.maximum(known, new.nan_to_num_(0, 0).div_(gain), out=known)
-            # Behind a kink such as ReLU's, a tile may have shown no noise only by chance.
-            usual = known.masked_fill(known == 0, math.nan).nanmedian().nan_to_num_(0)
-            pooled.append(known.maximum(usual).maximum(least))
+            pooled.append(known.maximum(_floor(known, least)))
         self._noise = Tiles(*pooled)
+
+    def allow_for_strays(self, errors: Tiles) -> None:
+        """After the last sample. Where noise strays, the worst few tiles get the largest of it."""
+        noise = self._noise
+        count = self._strays.permitted(_floor(self._sampled.peak, self._least.peak))
+        worst = (errors.peak / noise.peak).maximum(errors.rms / noise.rms).topk(count).indices
+        self._noise = Tiles(
+            *(one.index_fill(0, worst, one.max()) for one in (noise.rms, noise.peak))
+        )
 
     def errors_of(self, actual: torch.Tensor) -> Tiles:
         errors = self._tiles(actual)
@@ -119,6 +129,12 @@ class RealOutput:
         return Tiles(torch.cat(rms), torch.cat(peak))
 
 
+def _floor(sampled: torch.Tensor, least: torch.Tensor) -> torch.Tensor:
+    """Behind a kink such as ReLU's, a tile may have shown no noise only by chance."""
+    usual = sampled.masked_fill(sampled == 0, math.nan).nanmedian().nan_to_num_(0)
+    return least.maximum(usual)
+
+
 class IntegerOutput:
     """An element must be exact, or where the noise changes it, between the values that it takes."""
 
@@ -127,6 +143,9 @@ class IntegerOutput:
 
     def add_sample(self, noisy: torch.Tensor, gain: int) -> None:
         self._low, self._high = self._low.minimum(noisy), self._high.maximum(noisy)
+
+    def allow_for_strays(self, actual: torch.Tensor) -> None:
+        """A wrong integer has no size that noise could excuse."""
 
     def errors_of(self, actual: torch.Tensor) -> torch.Tensor:
         return actual

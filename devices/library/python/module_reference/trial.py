@@ -108,18 +108,24 @@ class Trial:
             [output.errors_of(actual) for output, actual in zip(expected, one, strict=True)]
             for one in candidates
         ]
-        for samples in range(len(SAMPLES) + 1):
-            verdicts = [
+
+        def verdicts() -> list[list[Verdict]]:
+            return [
                 [output.judge(each) for output, each in zip(expected, one, strict=True)]
                 for one in errors
             ]
-            if samples == len(SAMPLES) or all(_is_settled(one, samples) for one in verdicts):
-                break
-            number, gain = SAMPLES[samples]
+
+        for samples, (number, gain) in enumerate(SAMPLES):
+            so_far = verdicts()
+            if all(_is_settled(one, samples) for one in so_far):
+                return expected, so_far
             noisy = self._run(Noisy(self._setting.device, self._seed, number, gain), given)
             for output in expected:
                 output.add_sample(noisy.pop(0), abs(gain))
-        return expected, verdicts
+        for one in errors:
+            for output, each in zip(expected, one, strict=True):
+                output.allow_for_strays(each)
+        return expected, verdicts()
 
     def _draw_weights(self) -> dict[int, torch.Tensor]:
         graph, setting = self._graph, self._setting
