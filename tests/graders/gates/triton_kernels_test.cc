@@ -6,6 +6,7 @@
 
 #include "devices/emulator/emulator_device.h"
 #include "graders/gates/race_check.h"
+#include "proto/baseline_names.h"
 #include "tests/support/python_support.h"
 
 namespace kernelgate {
@@ -158,7 +159,7 @@ TEST_P(EveryTritonAnswerTest, Passes) {
   const std::filesystem::path path = GetParam();
   const v1::Grade grade = Must(GradeOn(TestGrader(DeviceChoice::kCuda),
                                        TestTask(path.parent_path().filename().string()),
-                                       {Edited(path), path.filename()}));
+                                       {Edited(path), path.filename()}, {.baseline = kNaive}));
   EXPECT_TRUE(Got(grade, v1::VERDICT_PASSED)) << path;
   EXPECT_TRUE(grade.has_timing());
 }
