@@ -75,6 +75,41 @@ def test_a_chaotic_result_may_stray_in_a_few_tiles_but_not_in_many(seed):
     assert "mismatch" in checked.check([x.view(-1)])
 
 
+def tangents(times, seed):
+    """Gives PyTorch's result, its indices from the most sensitive element on, and the trial."""
+    x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * times), seed)
+    exact, slope = x.double(), 1
+    for _ in range(times):
+        x, exact = (x * 1.3).tan(), (exact * 1.3).tan()
+        slope = slope * (1 + exact**2)
+    return x.view(-1), (slope / (1 + exact**2)).view(-1).argsort(descending=True), checked
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_element_that_roundings_decide_may_have_any_finite_value(seed):
+    result, by_sensitivity, checked = tangents(4, seed)
+    result[by_sensitivity[0]] = 1e30
+    assert "mismatch" not in checked.check([result])
+    assert "mismatch" in checked.check([result.index_fill(0, by_sensitivity[0], torch.nan)])
+    wrong = result.index_fill(0, by_sensitivity[-1], 1e30)
+    assert checked.check([wrong])["mismatch"]["index"] == [by_sensitivity[-1]]
+
+
+def test_a_result_that_is_all_noise_is_held_to_the_size_of_the_noise():
+    graph = chain(("softmax.int", 1), ("cumsum.default", 1), ("mul.Tensor", 1e8), ("sin.default",))
+    _, checked = start(graph)
+    result = torch.zeros(ROWS * WIDTH)
+    result[7] = 1e30
+    assert checked.check([result])["mismatch"]["index"] == [7]
+
+
+def test_what_is_excused_in_one_result_is_not_in_another():
+    result, by_sensitivity, checked = tangents(4, 1)
+    results = [result.clone().index_fill_(0, by_sensitivity[-at:], 1e3) for at in (400, 300)]
+    _, together = checked.judge(0, [[one] for one in results])
+    assert together == [checked.judge(0, [[one]])[1][0] for one in results]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_jump_at_a_tie_excuses_no_error_elsewhere(seed):
     x, checked = start(chain(("add.Tensor", 64.0), ("floor.default",), ("mul.Tensor", 1.1)), seed)
@@ -115,6 +150,15 @@ def test_infinities_must_match_and_a_nan_is_the_tasks_fault():
     assert checked.check([result.clamp(min=-1e38)])["mismatch"]["expected"] == "-Infinity"
     with pytest.raises(TaskFault, match="NaN"):
         start(chain(("log.default",)))[1].check([result])
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_an_element_that_is_not_finite_is_the_only_one_blamed(value):
+    x, checked = start(chain(("add.Tensor", 100.0), ("sin.default",)))
+    result = (x + 100).sin().view(-1)
+    result[-3] = value
+    mismatch = checked.check([result])["mismatch"]
+    assert (mismatch["index"], mismatch["wrong_elements"]) == ([ROWS * WIDTH - 3], 1)
 
 
 def test_a_graph_keeps_to_its_storages_and_to_the_allowed_operators():

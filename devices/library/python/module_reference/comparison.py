@@ -14,6 +14,7 @@ from module_reference import TaskFault
 from module_reference.draws import CHUNK
 from module_reference.roundings import UNIT
 from module_reference.strays import Strays
+from module_reference.undetermined import Undetermined
 
 TILE = 256
 # An element may err by this many times the largest noise in its tile. It exceeds every gain, so
@@ -50,6 +51,8 @@ class RealOutput:
 
     def __init__(self, exact: torch.Tensor, dtype: torch.dtype) -> None:
         self.exact = exact
+        self._undetermined: Undetermined | None = None  # Few checks get far enough to need one.
+        self._excused: torch.Tensor | None = None
         self._is_finite = bool(exact.sum().isfinite())
         if not self._is_finite and exact.isnan().any():
             raise TaskFault("its result has a NaN")
@@ -59,29 +62,39 @@ class RealOutput:
             raise TaskFault("its result is too large for its type")
         self._least = Tiles(*(one * UNIT[dtype] + smallest for one in (size.rms, size.peak)))
         self._sampled = Tiles(torch.zeros_like(size.rms), torch.zeros_like(size.rms))
-        self._noise = self._least
+        self._noise = self._pooled = self._least
         self._strays = Strays(size.peak)
 
     def add_sample(self, noisy: torch.Tensor, gain: int) -> None:
         seen = self._tiles(noisy)
-        self._strays.add_sample(seen.peak.nan_to_num(0, 0), gain)
+        self._strays.add_sample(seen.peak.nan_to_num(0, 0), abs(gain))
+        if gain != 1:
+            self._undetermined = self._undetermined or Undetermined(self.exact)
+            self._undetermined.add_sample(noisy, is_second=gain < 0)
         pooled = []
         for known, new, least in (
             (self._sampled.rms, seen.rms, self._least.rms),
             (self._sampled.peak, seen.peak, self._least.peak),
         ):
-            torch.maximum(known, new.nan_to_num_(0, 0).div_(gain), out=known)
+            torch.maximum(known, new.nan_to_num_(0, 0).div_(abs(gain)), out=known)
             pooled.append(known.maximum(_floor(known, least)))
-        self._noise = Tiles(*pooled)
+        self._noise = self._pooled = Tiles(*pooled)
 
-    def allow_for_strays(self, errors: Tiles) -> None:
-        """After the last sample. Where noise strays, the worst few tiles get the largest of it."""
-        noise = self._noise
+    def judge_allowing_for_chaos(self, actual: torch.Tensor) -> Verdict:
+        """After the last sample.
+
+        An undetermined element need only be finite. Where noise strays, the worst few tiles get
+        the largest of it.
+        """
+        assert self._undetermined is not None
+        self._excused = self._undetermined.marks()
+        noise, errors = self._pooled, self.errors_of(actual)
         count = self._strays.permitted(_floor(self._sampled.peak, self._least.peak))
         worst = (errors.peak / noise.peak).maximum(errors.rms / noise.rms).topk(count).indices
         self._noise = Tiles(
             *(one.index_fill(0, worst, one.max()) for one in (noise.rms, noise.peak))
         )
+        return self.judge(errors)
 
     def errors_of(self, actual: torch.Tensor) -> Tiles:
         errors = self._tiles(actual)
@@ -98,29 +111,32 @@ class RealOutput:
     def is_wrong(self, actual: torch.Tensor, start: int, stop: int) -> torch.Tensor:
         """For each element in that range, which starts at a tile."""
         limits = self._noise.peak[start // TILE : -(-stop // TILE)].repeat_interleave(TILE)
-        difference = self._difference(actual[start:stop], self.exact[start:stop]).abs_()
+        difference = self._difference(actual, slice(start, stop)).abs_()
         return ~(difference <= limits[: len(difference)].mul_(ELEMENT_LIMIT))
 
     def worst(self, actual: torch.Tensor, errors: Tiles) -> int:
         start = TILE * int((errors.peak / self._noise.peak).argmax())
         tile = slice(start, start + TILE)
-        return start + int(self._difference(actual[tile], self.exact[tile]).abs_().argmax())
+        return start + int(self._difference(actual, tile).abs_().argmax())
 
     def tolerance_at(self, index: int) -> float:
         return ELEMENT_LIMIT * float(self._noise.peak[index // TILE])
 
-    def _difference(self, values: torch.Tensor | None, exact: torch.Tensor) -> torch.Tensor:
+    def _difference(self, values: torch.Tensor | None, span: slice) -> torch.Tensor:
+        exact = self.exact[span]
         if values is None:
             return exact if self._is_finite else exact.nan_to_num(0, 0, 0)
+        values = values[span]
         difference = values - exact
+        if self._excused is not None:
+            difference.masked_fill_(self._excused[span] & values.isfinite(), 0)
         return difference if self._is_finite else difference.masked_fill_(values == exact, 0)
 
     def _tiles(self, values: torch.Tensor | None) -> Tiles:
         """Of their differences from the exact ones, or without them of those themselves."""
         rms, peak = [], []
         for start in range(0, len(self.exact), CHUNK):
-            chunk = slice(start, start + CHUNK)
-            sizes = self._difference(None if values is None else values[chunk], self.exact[chunk])
+            sizes = self._difference(values, slice(start, start + CHUNK))
             whole = len(sizes) // TILE * TILE
             for rows in (sizes[:whole].view(-1, TILE), sizes[whole:][None]):
                 if rows.numel():
@@ -144,8 +160,9 @@ class IntegerOutput:
     def add_sample(self, noisy: torch.Tensor, gain: int) -> None:
         self._low, self._high = self._low.minimum(noisy), self._high.maximum(noisy)
 
-    def allow_for_strays(self, actual: torch.Tensor) -> None:
+    def judge_allowing_for_chaos(self, actual: torch.Tensor) -> Verdict:
         """A wrong integer has no size that noise could excuse."""
+        return self.judge(actual)
 
     def errors_of(self, actual: torch.Tensor) -> torch.Tensor:
         return actual

@@ -108,24 +108,23 @@ class Trial:
             [output.errors_of(actual) for output, actual in zip(expected, one, strict=True)]
             for one in candidates
         ]
-
-        def verdicts() -> list[list[Verdict]]:
-            return [
+        for samples, (number, gain) in enumerate(SAMPLES):
+            so_far = [
                 [output.judge(each) for output, each in zip(expected, one, strict=True)]
                 for one in errors
             ]
-
-        for samples, (number, gain) in enumerate(SAMPLES):
-            so_far = verdicts()
             if all(_is_settled(one, samples) for one in so_far):
                 return expected, so_far
             noisy = self._run(Noisy(self._setting.device, self._seed, number, gain), given)
             for output in expected:
-                output.add_sample(noisy.pop(0), abs(gain))
-        for one in errors:
-            for output, each in zip(expected, one, strict=True):
-                output.allow_for_strays(each)
-        return expected, verdicts()
+                output.add_sample(noisy.pop(0), gain)
+        return expected, [
+            [
+                output.judge_allowing_for_chaos(actual)
+                for output, actual in zip(expected, one, strict=True)
+            ]
+            for one in candidates
+        ]
 
     def _draw_weights(self) -> dict[int, torch.Tensor]:
         graph, setting = self._graph, self._setting
@@ -191,7 +190,8 @@ def _is_settled(verdicts: Sequence[Verdict], samples: int) -> bool:
 
     def is_lost(verdict: Verdict) -> bool:
         error = verdict.typical_error / verdict.rms_limit
-        if math.isinf(verdict.element_share) or (samples >= 4 and error > 30):
+        # A NaN is wrong at once, but without samples the right elements would be called wrong too.
+        if samples >= 4 and (error > 30 or math.isinf(verdict.element_share)):
             return True
         # In few tiles, a sample may be small by chance.
         return verdict.tiles >= 16 and (
