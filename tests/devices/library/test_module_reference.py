@@ -104,10 +104,12 @@ def test_a_result_that_is_all_noise_is_held_to_the_size_of_the_noise():
 
 
 def test_what_is_excused_in_one_result_is_not_in_another():
-    result, by_sensitivity, checked = tangents(4, 1)
-    results = [result.clone().index_fill_(0, by_sensitivity[-at:], 1e3) for at in (400, 300)]
-    _, together = checked.judge(0, [[one] for one in results])
-    assert together == [checked.judge(0, [[one]])[1][0] for one in results]
+    result, by_sensitivity, checked = tangents(5, 1)
+    with_nan = result.index_fill(0, by_sensitivity[0], torch.nan)
+    strayed = result.index_fill(0, by_sensitivity[-12:], 1e3)
+    _, (first, second, third) = checked.judge(0, [[strayed], [strayed], [with_nan]])
+    assert first == second
+    assert third[0].element_share == torch.inf
 
 
 @pytest.mark.parametrize("seed", range(10))
