@@ -91,15 +91,15 @@ TEST_P(PythonAnswerLibraryTest, ResultsCanShareASlot) {
 
 // cuDNN's RNN and batch norm, fused attention, and a kernel that PyTorch compiles with NVRTC. Each
 // gives a finite result, of which none is used.
+// Only on a GPU are steps captured. On the emulator this shows that they are recorded and played.
 TEST_P(PythonAnswerLibraryTest, EachKindOfLibraryCanBeCaptured) {
-  if (!on_gpu()) GTEST_SKIP() << "only on a GPU are steps captured";
   const std::string calls = R"py(
     few = torch.ones(2, 16, 16, device="cuda")
-    weights = [torch.ones(64, 16, device="cuda")] * 2
+    gates = [torch.ones(64, 16, device="cuda")] * 2
     state = few[:1]
     parts = [
-        torch.lstm(few, (state, state), weights, False, 1, 0.0, True, False, False)[0],
-        torch.gru(few, state, [one[:48] for one in weights], False, 1, 0.0, True, False, False)[0],
+        torch.lstm(few, (state, state), gates, False, 1, 0.0, True, False, False)[0],
+        torch.gru(few, state, [one[:48] for one in gates], False, 1, 0.0, True, False, False)[0],
         torch.nn.functional.batch_norm(few, few[0, 0] * 0, few[0, 0] * 1, *few[0, :2], True),
         torch.nn.functional.scaled_dot_product_attention(*[few[None].half()] * 3),
         torch.nn.functional.conv2d(few[None], few[None, :, :3, :3]),
