@@ -15,6 +15,7 @@
 #include "base/arithmetic.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "graders/modules/margin.h"
 #include "graders/modules/prepared_task.h"
 #include "graders/problems/secrets.h"
 #include "graders/reference/pytorch/module_reference.h"
@@ -144,27 +145,41 @@ class ModuleAudit {
     return std::vector<double>(reply->stand_ins().begin(), reply->stand_ins().end());
   }
 
+  absl::StatusOr<std::map<std::string, Margin>> FindMargins(const std::string& distribution,
+                                                            std::vector<std::string> names) {
+    std::map<std::string, Margin> margins;
+    while (!names.empty()) {
+      KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));
+      for (size_t i = 0; i < names.size(); ++i) margins[names[i]].Add(shares[i]);
+      std::erase_if(names, [&margins](const auto& name) { return margins[name].IsSettled(); });
+      // Beside TF32 a narrower type is always near, which is no sign of erratic noise.
+      if (names.size() == 1 && names[0] == "narrow" && margins["narrow"].IsSteady()) break;
+    }
+    return margins;
+  }
+
   // Zeros and a stale result must fail on the timed inputs, and a narrower type on any.
   absl::Status TryMutants() {
-    double zeros = 0;
-    double stale = 0;
-    double narrow = 0;
+    Margin zeros;
+    Margin stale;
+    Margin narrow;
     // A result that is only integers is exact, or it is wrong.
     const auto& outputs = task_.definition.outputs();
     const bool rounds = !absl::c_all_of(outputs, [](const auto& one) { return one.exact(); });
     for (const std::string& distribution : audit_.distributions()) {
-      const bool has_timed = std::min(zeros, stale) >= kWideMargin;
-      const bool has_narrow = !rounds || narrow > 1;
+      const double best = std::min(zeros.least(), stale.least());
+      const bool has_timed = best >= kWideMargin;
+      const bool has_narrow = !rounds || narrow.least() > 1;
       if (has_timed && has_narrow) break;
       std::vector<std::string> names = {"zeros", "stale"};
       if (!has_narrow) names.emplace_back("narrow");
-      KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));
-      if (!has_narrow) narrow = std::max(narrow, shares[2]);
-      const bool is_better = std::min(shares[0], shares[1]) > std::min(zeros, stale);
+      KG_ASSIGN_OR_RETURN(auto found, FindMargins(distribution, names));
+      if (!has_narrow && found["narrow"].least() >= narrow.least()) narrow = found["narrow"];
+      const bool is_better = std::min(found["zeros"].least(), found["stale"].least()) > best;
       if (audit_.timed_distribution().empty() || (!has_timed && is_better)) {
         audit_.set_timed_distribution(distribution);
-        zeros = shares[0];
-        stale = shares[1];
+        zeros = found["zeros"];
+        stale = found["stale"];
       }
     }
     absl::Status status = AddMutant("zeros", zeros, "zeros pass for its result");
@@ -178,10 +193,11 @@ class ModuleAudit {
     return status;
   }
 
-  absl::Status AddMutant(const char* name, double share, const char* refusal) {
+  absl::Status AddMutant(const char* name, const Margin& margin, const char* refusal) {
+    const double share = margin.least();
     v1::Audit::Subject& mutant = *audit_.add_mutants();
     mutant.set_name(name);
-    mutant.set_trials(1);
+    mutant.set_trials(margin.seeds());
     mutant.set_tolerance_share(share);
     mutant.set_verdict(share > 1 ? v1::VERDICT_WRONG_ANSWER : v1::VERDICT_PASSED);
     if (share > 1) return absl::OkStatus();

@@ -1,7 +1,11 @@
 """A module that cannot tell right from wrong is refused, and no answer to it gets a verdict."""
 
+import json
+import subprocess
+
 import pytest
 from sources import answer, task, verdict
+from support import PROGRAM
 
 import kernelgate
 
@@ -46,6 +50,20 @@ def test_a_task_is_audited_once_but_not_remembered_for_a_package_that_may_come(g
     with pytest.raises(kernelgate.TaskRefusedError, match="no_such_package"):
         grade("import no_such_package\n" + task("x"), answer("apply(x)", "a"))
     assert stored() == before + 1
+
+
+def test_a_wrong_result_must_fail_on_more_seeds_unless_it_fails_by_far(tmp_path):
+    (tmp_path / "wide.py").write_text(task("x * 7"))
+    near = task("self.m(x)", "self.m = nn.Conv1d(8, 8, 3)", "torch.rand(16, 8, 258)")
+    (tmp_path / "near.py").write_text(near)
+    command = [PROGRAM, "audit", tmp_path, "--device", "emulator", "--json"]
+    done = subprocess.run([*command, "--db", tmp_path / "db"], capture_output=True, check=True)
+    seeds = {
+        one["task"]: {mutant["name"]: mutant["trials"] for mutant in one["mutants"]}
+        for one in json.loads(done.stdout)["audits"]
+    }
+    assert set(seeds["wide"].values()) == {1}
+    assert seeds["near"]["narrower type"] > 1
 
 
 def test_inputs_that_overflow_at_the_edge_of_their_range_are_left_out(grade):

@@ -1,0 +1,43 @@
+#include "graders/modules/margin.h"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+namespace kernelgate {
+namespace {
+
+Margin SettledOn(const std::vector<double>& shares) {
+  Margin margin;
+  while (!margin.IsSettled()) margin.Add(shares.at(margin.seeds()));
+  return margin;
+}
+
+TEST(MarginTest, OneSeedSettlesAPassOrAVeryWideFailure) {
+  EXPECT_EQ(SettledOn({0.9, 5}).seeds(), 1);
+  EXPECT_EQ(SettledOn({700, 5}).seeds(), 1);
+}
+
+TEST(MarginTest, IsSteadyIfItsSeedsAgreeFarFromTheTolerance) {
+  const auto is_steady = [](const std::vector<double>& shares) {
+    Margin margin;
+    for (const double share : shares) margin.Add(share);
+    return margin.IsSteady();
+  };
+  EXPECT_TRUE(is_steady({4.2, 4.6}));
+  EXPECT_FALSE(is_steady({4.2}));
+  EXPECT_FALSE(is_steady({4.2, 9}));
+  EXPECT_FALSE(is_steady({1.1, 1.2}));
+}
+
+TEST(MarginTest, AnErraticFailureIsTriedUntilItPasses) {
+  EXPECT_EQ(SettledOn({38, 0.6}).least(), 0.6);
+  EXPECT_EQ(SettledOn({5, 19, 3.3, 6, 0.9}).least(), 0.9);
+}
+
+TEST(MarginTest, AnErraticFailureStandsAfterEightSeeds) {
+  EXPECT_EQ(SettledOn({5, 19, 3, 6, 2, 40, 7, 1.5, 0.9}).least(), 1.5);
+}
+
+}  // namespace
+}  // namespace kernelgate
