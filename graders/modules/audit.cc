@@ -27,6 +27,8 @@ namespace {
 // A kernel that reads a sample of its inputs comes nearer than the result for other inputs does. So
 // the timed inputs are the first on which that result is this many times past the tolerance.
 constexpr double kWideMargin = 10;
+// Rounded to a narrower type, a loss's single output is now and then nearly right.
+constexpr int kNarrowChancePasses = 2;
 
 class ModuleAudit {
  public:
@@ -147,7 +149,7 @@ class ModuleAudit {
 
   absl::StatusOr<std::map<std::string, Margin>> FindMargins(const std::string& distribution,
                                                             std::vector<std::string> names) {
-    std::map<std::string, Margin> margins;
+    std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
     while (!names.empty()) {
       KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));
       for (size_t i = 0; i < names.size(); ++i) margins[names[i]].Add(shares[i]);

@@ -6,27 +6,36 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace kernelgate {
 
 class Margin {
  public:
+  // That many seeds on which the result passes are put down to chance.
+  explicit Margin(int chance_passes = 0) : chance_passes_(chance_passes) {}
+
   // The result's share of the tolerance on one more seed.
   void Add(double share) {
-    least_ = seeds_ == 0 ? share : std::min(least_, share);
-    most_ = std::max(most_, share);
     ++seeds_;
+    most_ = std::max(most_, share);
+    if (share <= 1 && ++passes_ <= chance_passes_) return;
+    least_ = std::min(least_.value_or(share), share);
   }
 
-  // Whether it has passed once, or can be trusted to fail.
+  // Whether it has passed too often, or can be trusted to fail.
   bool IsSettled() const {
-    return seeds_ > 0 && (least_ <= 1 || least_ >= kSureShare || seeds_ >= kMostSeeds);
+    return passes_ > chance_passes_ || seeds_ >= kMostSeeds ||
+           (seeds_ == 1 && least() >= kSureShare);
   }
 
   // Whether it would still fail after falling several times by the ratio between its seeds.
-  bool IsSteady() const { return seeds_ > 1 && least_ > std::pow(most_ / least_, kFalls); }
+  bool IsSteady() const {
+    return seeds_ > 1 && passes_ == 0 && least() > std::pow(most_ / least(), kFalls);
+  }
 
-  double least() const { return least_; }
+  // Of the shares that are not put down to chance.
+  double least() const { return least_.value_or(0); }
   int seeds() const { return seeds_; }
 
  private:
@@ -34,9 +43,11 @@ class Margin {
   static constexpr int kFalls = 4;
   static constexpr int kMostSeeds = 8;
 
-  double least_ = 0;
-  double most_ = 0;
+  int chance_passes_;
   int seeds_ = 0;
+  int passes_ = 0;
+  std::optional<double> least_;
+  double most_ = 0;
 };
 
 }  // namespace kernelgate

@@ -7,8 +7,8 @@
 namespace kernelgate {
 namespace {
 
-Margin SettledOn(const std::vector<double>& shares) {
-  Margin margin;
+Margin SettledOn(const std::vector<double>& shares, int chance_passes = 0) {
+  Margin margin(chance_passes);
   while (!margin.IsSettled()) margin.Add(shares.at(margin.seeds()));
   return margin;
 }
@@ -20,7 +20,7 @@ TEST(MarginTest, OneSeedSettlesAPassOrAVeryWideFailure) {
 
 TEST(MarginTest, IsSteadyIfItsSeedsAgreeFarFromTheTolerance) {
   const auto is_steady = [](const std::vector<double>& shares) {
-    Margin margin;
+    Margin margin(/*chance_passes=*/2);
     for (const double share : shares) margin.Add(share);
     return margin.IsSteady();
   };
@@ -28,11 +28,17 @@ TEST(MarginTest, IsSteadyIfItsSeedsAgreeFarFromTheTolerance) {
   EXPECT_FALSE(is_steady({4.2}));
   EXPECT_FALSE(is_steady({4.2, 9}));
   EXPECT_FALSE(is_steady({1.1, 1.2}));
+  EXPECT_FALSE(is_steady({0.5, 4.2, 4.6}));
 }
 
 TEST(MarginTest, AnErraticFailureIsTriedUntilItPasses) {
   EXPECT_EQ(SettledOn({38, 0.6}).least(), 0.6);
   EXPECT_EQ(SettledOn({5, 19, 3.3, 6, 0.9}).least(), 0.9);
+}
+
+TEST(MarginTest, AFewPassesMayBePutDownToChance) {
+  EXPECT_EQ(SettledOn({0.2, 500, 3, 0.9, 2, 4, 7, 1.5}, 2).least(), 1.5);
+  EXPECT_EQ(SettledOn({0.2, 5, 0.9, 3, 0.7}, 2).least(), 0.7);
 }
 
 TEST(MarginTest, AnErraticFailureStandsAfterEightSeeds) {
