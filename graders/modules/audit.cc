@@ -151,6 +151,7 @@ class ModuleAudit {
                                                             std::vector<std::string> names) {
     std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
     while (!names.empty()) {
+      KG_RETURN_IF_ERROR(Announce(requester_, v1::GATE_COMPILE, 0, 1, "auditing the task"));
       KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));
       for (size_t i = 0; i < names.size(); ++i) margins[names[i]].Add(shares[i]);
       std::erase_if(names, [&margins](const auto& name) { return margins[name].IsSettled(); });

@@ -28,8 +28,8 @@ class Undetermined:
         self._found = torch.zeros_like(exact, dtype=torch.bool)
 
     def add_sample(self, noisy: torch.Tensor, is_second: bool) -> None:
-        tensors = noisy, self._exact, self._moves, self._found
-        for values, exact, before, found in zip(*(t.split(CHUNK) for t in tensors), strict=True):
+        chunks = (torch.split(one, CHUNK) for one in (noisy, self._exact, self._moves, self._found))
+        for values, exact, before, found in zip(*chunks, strict=True):
             errors = values - exact
             is_far = errors.abs() > exact.abs().maximum(self._typical).mul_(LEAST_MOVE)
             moves = errors.sign_().to(torch.int8).mul_(is_far)
@@ -39,5 +39,5 @@ class Undetermined:
                 before.copy_(moves)
 
     def marks(self) -> torch.Tensor | None:
-        count = sum(int(one.count_nonzero()) for one in self._found.split(CHUNK))
+        count = sum(int(one.count_nonzero()) for one in torch.split(self._found, CHUNK))
         return self._found if 0 < count <= MOST_ELEMENTS * len(self._found) else None
