@@ -64,7 +64,7 @@ class ModuleAudit {
   absl::StatusOr<std::optional<Failure>> Try(const ipc::CompiledAnswer& baseline,
                                              const std::string& distribution,
                                              v1::Audit::Subject& subject) {
-    KG_RETURN_IF_ERROR(Announce(requester_, v1::GATE_COMPILE, 0, 1, "auditing the task"));
+    KG_RETURN_IF_ERROR(AnnounceAudit());
     if (session_ == nullptr) {
       // Eager PyTorch needs no code, so one runner serves both.
       KG_ASSIGN_OR_RETURN(session_,
@@ -151,7 +151,7 @@ class ModuleAudit {
                                                             std::vector<std::string> names) {
     std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
     while (!names.empty()) {
-      KG_RETURN_IF_ERROR(Announce(requester_, v1::GATE_COMPILE, 0, 1, "auditing the task"));
+      KG_RETURN_IF_ERROR(AnnounceAudit());
       KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));
       for (size_t i = 0; i < names.size(); ++i) margins[names[i]].Add(shares[i]);
       std::erase_if(names, [&margins](const auto& name) { return margins[name].IsSettled(); });
@@ -205,6 +205,10 @@ class ModuleAudit {
     mutant.set_verdict(share > 1 ? v1::VERDICT_WRONG_ANSWER : v1::VERDICT_PASSED);
     if (share > 1) return absl::OkStatus();
     return TaskFault(absl::StrFormat("%s, at %.2g of the tolerance", refusal, share));
+  }
+
+  absl::Status AnnounceAudit() const {
+    return Announce(requester_, v1::GATE_COMPILE, 0, 1, "auditing the task");
   }
 
   int64_t NextSeed() { return DeriveSecret(secret_, absl::StrCat(++seeds_drawn_)); }

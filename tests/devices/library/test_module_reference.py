@@ -65,16 +65,6 @@ def test_a_jump_is_allowed_only_where_roundings_decide_it():
     assert "mismatch" in checked.check([(x + 4096.5).floor().view(-1)])
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_chaotic_result_may_stray_in_a_few_tiles_but_not_in_many(seed):
-    x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * 6), seed)
-    for _ in range(6):
-        x = (x * 1.3).tan()
-    assert "mismatch" not in checked.check([x.view(-1)])
-    x[::4, 0] = 1e6
-    assert "mismatch" in checked.check([x.view(-1)])
-
-
 def tangents(times, seed):
     """Gives PyTorch's result, its indices from the most sensitive element on, and the trial."""
     x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * times), seed)
@@ -83,6 +73,14 @@ def tangents(times, seed):
         x, exact = (x * 1.3).tan(), (exact * 1.3).tan()
         slope = slope * (1 + exact**2)
     return x.view(-1), (slope / (1 + exact**2)).view(-1).argsort(descending=True), checked
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_chaotic_result_may_stray_in_a_few_tiles_but_not_in_many(seed):
+    result, _, checked = tangents(6, seed)
+    assert "mismatch" not in checked.check([result])
+    result[:: 4 * WIDTH] = 1e6
+    assert "mismatch" in checked.check([result])
 
 
 @pytest.mark.parametrize("seed", range(5))
