@@ -60,7 +60,7 @@ function(kernelgate_library name folder)
 endfunction()
 
 kernelgate_library(base base
-  LINKS absl::statusor absl::strings absl::str_format absl::synchronization absl::time
+  LINKS absl::base absl::statusor absl::strings absl::str_format absl::synchronization absl::time
         OpenSSL::Crypto protobuf::libprotobuf Threads::Threads ${CMAKE_DL_LIBS})
 kernelgate_library(proto proto LINKS base messages)
 kernelgate_library(sandbox sandbox LINKS base PkgConfig::seccomp)

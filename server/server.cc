@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "absl/base/internal/sysinfo.h"
 #include "absl/strings/str_cat.h"
 #include "base/acceptor.h"
 #include "base/descriptors.h"
@@ -91,9 +92,16 @@ void MakeFolderOfDefault(const std::filesystem::path& database) {
   }
 }
 
-void KeepGrpcRunning() { grpc_init(); }
+void PrepareGrpc() {
+  // The first lock that has to wait makes Abseil look for this in a file that most machines lack.
+  // gRPC 1.51 takes a lock between connect() and reading errno, and would fail the call for ENOENT.
+  absl::base_internal::NominalCPUFrequency();
+  // Otherwise gRPC shuts down with its last server or channel, which can block for ten seconds
+  // after a large message.
+  grpc_init();
+}
 
-Server::Server() { KeepGrpcRunning(); }
+Server::Server() { PrepareGrpc(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   return Start(options, nullptr);

@@ -51,9 +51,8 @@ std::filesystem::path DefaultDatabase();
 // If `database` is the default one, makes its folder. Errors are left for opening to report.
 void MakeFolderOfDefault(const std::filesystem::path& database);
 
-// Keeps the gRPC library from shutting down with its last server or channel, which can block for
-// ten seconds after a large message.
-void KeepGrpcRunning();
+// Call it before making a server or a channel. It may be called again.
+void PrepareGrpc();
 
 struct ServerOptions {
   // HOST:PORT, where port 0 picks a free one, or unix:PATH. If empty the server is private: it

@@ -13,7 +13,7 @@ namespace {
 absl::Status RunBenchmark(const std::string& name, const char* database) {
   KG_ASSIGN_OR_RETURN(const Catalog catalog, LoadCatalog({}));
   KG_ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
-  KeepGrpcRunning();
+  PrepareGrpc();
   if (name == "fleet") return BenchmarkFleet(catalog, folder.path());
   if (name == "boards")
     return BenchmarkBoards(catalog, database != nullptr ? database : folder.path() / "boards.db");

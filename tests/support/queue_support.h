@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "db/sqlite/connection.h"
 #include "kernelgate/v1/service.grpc.pb.h"
+#include "server/server.h"
 #include "tests/support/support.h"
 
 namespace kernelgate {
@@ -62,7 +63,9 @@ class QueueClient {
   using Stub = v1::GraderService::Stub;
 
   explicit QueueClient(std::string address, std::string who = "", std::string token = "")
-      : address_(std::move(address)), who_(std::move(who)), token_(std::move(token)) {}
+      : address_(std::move(address)), who_(std::move(who)), token_(std::move(token)) {
+    PrepareGrpc();
+  }
 
   void Identify(grpc::ClientContext& context) const {
     context.AddMetadata("who", who_);

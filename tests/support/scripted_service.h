@@ -118,7 +118,7 @@ class Served {
               return store;
             },
             std::move(executor), options) {
-    KeepGrpcRunning();
+    PrepareGrpc();
     service_.UseAuthenticator(ByHeader);
     service_.WatchHealth([this](bool serving) { serving_ = serving; });
     Must(service_.OpenEverything());

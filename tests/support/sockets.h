@@ -14,6 +14,7 @@
 
 #include "absl/time/clock.h"
 #include "base/files.h"
+#include "server/server.h"
 
 namespace kernelgate {
 
@@ -58,6 +59,7 @@ class RawSocket {
 
 // On a connection of its own, whose window stays small, so that an unread stream soon stalls.
 inline std::shared_ptr<grpc::Channel> OwnChannel(const std::string& address) {
+  PrepareGrpc();
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

@@ -92,7 +92,7 @@ absl::Status FromGrpc(const grpc::Status& result, const grpc::ClientContext& con
 }  // namespace
 
 absl::StatusOr<Connection> Connection::Open(const ConnectionOptions& options) {
-  KeepGrpcRunning();
+  PrepareGrpc();
   Connection connection(options);
   if (options.server.empty()) {
     KG_ASSIGN_OR_RETURN(connection.local_, Server::Start(options.local));

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -139,8 +140,14 @@ TEST_F(ContestTest, RequestsAtOnceDoNotPassTheQuota) {
     });
   }
   std::map<Code, int> counts;
-  for (std::future<absl::Status>& call : calls) ++counts[call.get().code()];
-  EXPECT_EQ(counts, (std::map<Code, int>{{Code::kOk, 5}, {Code::kPermissionDenied, 19}}));
+  std::set<std::string> messages;
+  for (std::future<absl::Status>& call : calls) {
+    const absl::Status status = call.get();
+    ++counts[status.code()];
+    messages.emplace(status.message());
+  }
+  EXPECT_EQ(counts, (std::map<Code, int>{{Code::kOk, 5}, {Code::kPermissionDenied, 19}}))
+      << testing::PrintToString(messages);
 }
 
 TEST_F(ContestTest, RefusalsAndFailuresOfTheGraderAreFree) {

@@ -13,7 +13,6 @@
 #include "compiler/toolchain/toolchain.h"
 #include "graders/compile_stage.h"
 #include "server/executors/judge_supervisor.h"
-#include "server/server.h"
 #include "tests/support/process_tree.h"
 #include "tests/support/queue_support.h"
 
@@ -23,7 +22,6 @@ namespace {
 class CrashTest : public testing::Test {
  protected:
   void SetUp() override {
-    KeepGrpcRunning();
     std::filesystem::create_directory(folder_.path() / "tmp");
     std::filesystem::create_symlink(Must(Toolchain::Find(TestInstallation())).root, toolkit_);
     Start();

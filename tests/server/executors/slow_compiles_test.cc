@@ -3,7 +3,6 @@
 #include <future>
 
 #include "absl/strings/substitute.h"
-#include "server/server.h"
 #include "tests/support/process.h"
 #include "tests/support/process_tree.h"
 
@@ -23,7 +22,6 @@ std::string EndlessSource(int number) {
 class SlowCompilesTest : public testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
-    KeepGrpcRunning();
     const std::string grading = " --device emulator --compile-slots 2";
     std::string serve = absl::StrCat("serve --listen ", address_, " --db ", database_);
     if (GetParam()) {

@@ -103,7 +103,7 @@ class KernelGymTest : public testing::Test {
  protected:
   KernelGymTest() {
     std::signal(SIGPIPE, SIG_IGN);
-    KeepGrpcRunning();
+    PrepareGrpc();
     grader_.grade.set_verdict(v1::VERDICT_PASSED);
     grader_.grade.set_feedback("the feedback");
     *grader_.grade.mutable_environment() = InventedGpu();

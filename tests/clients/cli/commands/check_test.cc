@@ -95,7 +95,7 @@ class CheckTest : public ShellTest {
 
   // Its times are invented: a kernel takes as long as its name says.
   void ServeOnDouble() {
-    KeepGrpcRunning();
+    PrepareGrpc();
     service_.emplace(
         Must(Catalog::Load(tasks_, TestInstallation().references())),
         [this] { return db::Store::Open(PathOf("a.db")); },
