@@ -6,7 +6,7 @@
 namespace kernelgate {
 
 // Raise it with any change to how results are checked or timed.
-inline constexpr int kProtocolVersion = 9;
+inline constexpr int kProtocolVersion = 10;
 
 }  // namespace kernelgate
 

@@ -33,7 +33,7 @@ absl::StatusOr<bool> AddTrial(Judge::Session& session, v1::Gate gate, const Case
   // The generators get `seed`, so a kernel might find it in what they leave behind.
   KG_ASSIGN_OR_RETURN(const int64_t sample_seed, rows == 0 ? 0 : DrawSecret());
   absl::StatusOr<v1::Trial> run = session.RunTrial(seed, rows, sample_seed, next.launches);
-  // A module may have no result for a few seeds, which its audit did not meet.
+  // A module may be unable to judge a result on a few seeds, which its audit did not meet.
   for (int redraws = 0; redraws < kMostRedraws && IsTaskFault(run.status()); ++redraws) {
     seed = DeriveSecret(seed, "again");
     run = session.RunTrial(seed, rows, sample_seed, next.launches);

@@ -141,6 +141,8 @@ ipc::ReferenceRequest::Bind BindFor(const Task& task, const std::string& distrib
   bind.set_distribution(distribution);
   bind.set_in_parts(task.prepared->in_parts());
   bind.set_draws_on_cpu(IsSmall(task.prepared->recorded()));
+  // On its other inputs, a task's result may well be zeros.
+  bind.set_zeros_must_fail(distribution == task.prepared->audit().timed_distribution());
   return bind;
 }
 

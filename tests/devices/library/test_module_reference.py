@@ -13,11 +13,11 @@ CPU = torch.device("cpu")
 ROWS, WIDTH = 64, 512
 
 
-def chain(*calls, last_type="float32", last_width=WIDTH):
+def chain(*calls, last_type="float32", last_width=None, width=WIDTH):
     """Each call takes the last one's result, and the first a uniform input."""
-    storages = []
+    storages, last_width = [], last_width or width
 
-    def view(rows, width=WIDTH, dtype="float32"):
+    def view(rows, width=width, dtype="float32"):
         storages.append([dtype, rows * width])
         return [len(storages) - 1, 0, [rows, width], [width, 1]]
 
@@ -42,8 +42,9 @@ def chain(*calls, last_type="float32", last_width=WIDTH):
     }
 
 
-def start(message, seed=1, in_parts=False):
-    setting = trial.Setting(Graph(json.dumps(message).encode()), CPU, "signed", in_parts, True)
+def start(message, seed=1, in_parts=False, zeros_must_fail=False):
+    graph = Graph(json.dumps(message).encode())
+    setting = trial.Setting(graph, CPU, "signed", in_parts, True, zeros_must_fail)
     (x,) = setting.draw_inputs(seed)
     return x, trial.Trial(setting, seed, [x.view(-1)])
 
@@ -65,9 +66,9 @@ def test_a_jump_is_allowed_only_where_roundings_decide_it():
     assert "mismatch" in checked.check([(x + 4096.5).floor().view(-1)])
 
 
-def tangents(times, seed):
+def tangents(times, seed, width=WIDTH):
     """Gives PyTorch's result, its indices from the most sensitive element on, and the trial."""
-    x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * times), seed)
+    x, checked = start(chain(*[("mul.Tensor", 1.3), ("tan.default",)] * times, width=width), seed)
     exact, slope = x.double(), 1
     for _ in range(times):
         x, exact = (x * 1.3).tan(), (exact * 1.3).tan()
@@ -91,6 +92,51 @@ def test_an_element_that_roundings_decide_may_have_any_finite_value(seed):
     assert "mismatch" in checked.check([result.index_fill(0, by_sensitivity[0], torch.nan)])
     wrong = result.index_fill(0, by_sensitivity[-1], 1e30)
     assert checked.check([wrong])["mismatch"]["index"] == [by_sensitivity[-1]]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_pole_in_a_small_output_lets_no_wrong_result_pass(seed):
+    result, _, checked = tangents(5, seed, width=4)
+    assert "mismatch" not in checked.check([result])
+    half_done = result.index_fill(0, torch.arange(128, 256), 0)
+    for wrong in (torch.zeros_like(result), result * 1.1, half_done):
+        mismatch = checked.check([wrong])["mismatch"]
+        assert mismatch["wrong_elements"] > len(result) / 4
+        assert abs(wrong[mismatch["index"][0]] - mismatch["expected"]) > mismatch["tolerance"]
+    assert checked.locate([half_done])[0]["axes"][0]["spans"] == [{"first": 32, "last": 63}]
+
+
+def test_an_added_term_does_not_hide_what_roundings_decide():
+    result, by_sensitivity, _ = tangents(4, seed=1)
+    calls = [("mul.Tensor", 1.3), ("tan.default",)] * 4
+    _, checked = start(chain(*calls, ("add.Tensor", 1e4)))
+    assert "mismatch" not in checked.check([(result + 1e4).index_fill(0, by_sensitivity[0], 1e30)])
+    assert "mismatch" in checked.check([(result + 1e4).index_fill(0, by_sensitivity[-1], 1e30)])
+
+
+def test_a_small_output_may_flush_what_is_tiny_beside_its_neighbours():
+    x, checked = start(chain(("mul.Tensor", 30.1), ("softmax.int", 1), width=4))
+    result = (x * 30.1).softmax(1).view(-1)
+    assert (result < 1e-9).float().mean() > 1 / 4
+    assert "mismatch" not in checked.check([result.masked_fill(result < 1e-9, 0)])
+
+
+@pytest.mark.parametrize("last", [("mul.Tensor", 1.1), ("gt.Scalar", 0.0)])
+def test_a_seed_on_which_zeros_pass_can_fail_a_result_but_not_pass_one(last):
+    last_type = "bool" if last[0] == "gt.Scalar" else "float32"
+    zeros = torch.zeros(ROWS * WIDTH, dtype=getattr(torch, last_type))
+    graph = chain(("sub.Tensor", 9.0), ("relu.default",), last, last_type=last_type)
+    assert "mismatch" not in start(graph)[1].check([zeros])
+    _, checked = start(graph, zeros_must_fail=True)
+    assert "mismatch" in checked.check([torch.ones_like(zeros)])
+    with pytest.raises(TaskFault, match="zeros would pass"):
+        checked.check([zeros])
+
+
+def test_a_seed_counts_if_zeros_fail_in_any_part():
+    x, checked = start(chain(("relu.default",)), in_parts=True, zeros_must_fail=True)
+    x.fill_(-1)[ROWS // 2, 7] = 1
+    assert "mismatch" not in checked.check([x.relu().view(-1)])
 
 
 def test_a_result_that_is_all_noise_is_held_to_the_size_of_the_noise():

@@ -2,4 +2,4 @@
 
 
 class TaskFault(Exception):
-    """The task has no result for these inputs. The message says why, to the task's author."""
+    """The task cannot judge a result for these inputs. The message says why, to its author."""

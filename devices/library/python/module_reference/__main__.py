@@ -37,9 +37,8 @@ class Bound:
     def __init__(self, bind: Message, buffers: Buffers, device: torch.device) -> None:
         self._buffers, self._draws = buffers, bind["draws"]
         graph = self._graph = graph_of(bind["graph"])
-        self._setting = Setting(
-            graph, device, bind["distribution"], bind["in_parts"], bind["draws_on_cpu"]
-        )
+        fields = "distribution", "in_parts", "draws_on_cpu", "zeros_must_fail"
+        self._setting = Setting(graph, device, **{name: bind[name] for name in fields})
 
     def answer(self, request: Message) -> Message:
         given, outputs = self._graph.given, self._graph.whole.outputs

@@ -12,8 +12,10 @@ import torch
 
 from module_reference import TaskFault
 from module_reference.draws import CHUNK
+from module_reference.element_noise import MOST_ELEMENTS, ElementNoise
 from module_reference.roundings import UNIT
 from module_reference.strays import Strays
+from module_reference.typical import noise_floor
 from module_reference.undetermined import Undetermined
 
 TILE = 256
@@ -34,16 +36,26 @@ class Verdict:
     # The median of the tiles' errors, which a few jumps cannot raise.
     typical_error: float
     tiles: int
+    own_noise_share: float = 0
+
+    @property
+    def tile_share(self) -> float:
+        return min(max(self.element_share, self.rms_error / self.rms_limit), HOPELESS)
 
     @property
     def share(self) -> float:
-        return min(max(self.element_share, self.rms_error / self.rms_limit), HOPELESS)
+        return min(max(self.tile_share, self.own_noise_share), HOPELESS)
 
 
 @dataclass(frozen=True)
 class Tiles:
     rms: torch.Tensor
     peak: torch.Tensor
+
+
+@dataclass(frozen=True)
+class Errors(Tiles):
+    each: torch.Tensor | None  # Of a small output's elements.
 
 
 class RealOutput:
@@ -64,10 +76,16 @@ class RealOutput:
         self._sampled = Tiles(torch.zeros_like(size.rms), torch.zeros_like(size.rms))
         self._noise = self._pooled = self._least
         self._strays = Strays(size.peak)
+        self._own: ElementNoise | None = None
+        if len(exact) <= MOST_ELEMENTS:
+            least = self._sizes(None) * UNIT[dtype] + smallest
+            self._own = ElementNoise(least, size.peak.repeat_interleave(TILE)[: len(exact)])
 
     def add_sample(self, noisy: torch.Tensor, gain: int) -> None:
         seen = self._tiles(noisy)
         self._strays.add_sample(seen.peak.nan_to_num(0, 0), abs(gain))
+        if self._own is not None:
+            self._own.add_sample(self._sizes(noisy).nan_to_num_(0, 0).div_(abs(gain)))
         if gain != 1:
             self._undetermined = self._undetermined or Undetermined(self.exact)
             self._undetermined.add_sample(noisy, is_second=gain < 0)
@@ -77,7 +95,7 @@ class RealOutput:
             (self._sampled.peak, seen.peak, self._least.peak),
         ):
             torch.maximum(known, new.nan_to_num_(0, 0).div_(abs(gain)), out=known)
-            pooled.append(known.maximum(_floor(known, least)))
+            pooled.append(known.maximum(noise_floor(known, least)))
         self._noise = self._pooled = Tiles(*pooled)
 
     def judge_allowing_for_chaos(self, actual: torch.Tensor) -> Verdict:
@@ -89,38 +107,51 @@ class RealOutput:
         assert self._undetermined is not None
         self._excused = self._undetermined.marks()
         noise, errors = self._pooled, self.errors_of(actual)
-        count = self._strays.permitted(_floor(self._sampled.peak, self._least.peak))
+        count = self._strays.permitted(noise_floor(self._sampled.peak, self._least.peak))
         worst = (errors.peak / noise.peak).maximum(errors.rms / noise.rms).topk(count).indices
         self._noise = Tiles(
             *(one.index_fill(0, worst, one.max()) for one in (noise.rms, noise.peak))
         )
         return self.judge(errors)
 
-    def errors_of(self, actual: torch.Tensor) -> Tiles:
-        errors = self._tiles(actual)
-        return Tiles(*(one.nan_to_num_(math.inf, math.inf) for one in (errors.rms, errors.peak)))
+    def errors_of(self, actual: torch.Tensor) -> Errors:
+        tiles = self._tiles(actual)
+        rms, peak = (one.nan_to_num_(math.inf, math.inf) for one in (tiles.rms, tiles.peak))
+        each = None if self._own is None else self._sizes(actual).nan_to_num_(math.inf, math.inf)
+        return Errors(rms, peak, each)
 
-    def judge(self, errors: Tiles) -> Verdict:
+    def judge(self, errors: Errors) -> Verdict:
         ratios = (errors.rms / self._noise.rms).clamp_(max=HOPELESS)
         figures = (errors.peak / self._noise.peak).max(), ratios.square().mean(), ratios.median()
         peak, mean_square, typical = torch.stack(figures).tolist()
         limit = 1 + (ELEMENT_LIMIT - 1) / math.sqrt(len(self.exact))
         share = min(peak / ELEMENT_LIMIT, HOPELESS) if math.isfinite(peak) else math.inf
-        return Verdict(share, math.sqrt(mean_square), limit, typical, len(ratios))
+        own = 0 if self._own is None or errors.each is None else self._own.share_of(errors.each)
+        return Verdict(share, math.sqrt(mean_square), limit, typical, len(ratios), own)
 
     def is_wrong(self, actual: torch.Tensor, start: int, stop: int) -> torch.Tensor:
         """For each element in that range, which starts at a tile."""
-        limits = self._noise.peak[start // TILE : -(-stop // TILE)].repeat_interleave(TILE)
         difference = self._difference(actual, slice(start, stop)).abs_()
-        return ~(difference <= limits[: len(difference)].mul_(ELEMENT_LIMIT))
+        return ~(difference <= self._tolerances(actual, start, start + len(difference)))
 
     def worst(self, actual: torch.Tensor, errors: Tiles) -> int:
         start = TILE * int((errors.peak / self._noise.peak).argmax())
         tile = slice(start, start + TILE)
         return start + int(self._difference(actual, tile).abs_().argmax())
 
-    def tolerance_at(self, index: int) -> float:
-        return ELEMENT_LIMIT * float(self._noise.peak[index // TILE])
+    def tolerance_at(self, actual: torch.Tensor, index: int) -> float:
+        return float(self._tolerances(actual, index // TILE * TILE, index + 1)[-1])
+
+    def _tolerances(self, actual: torch.Tensor, start: int, stop: int) -> torch.Tensor:
+        """An element's own noise counts only in a result that has too many elements off."""
+        noise = self._noise.peak[start // TILE : -(-stop // TILE)].repeat_interleave(TILE)
+        tolerances = noise[: stop - start].mul_(ELEMENT_LIMIT)
+        if self._own is None or self.judge(self.errors_of(actual)).own_noise_share <= 1:
+            return tolerances
+        return tolerances.minimum(self._own.tolerances[start:stop])
+
+    def _sizes(self, values: torch.Tensor | None) -> torch.Tensor:
+        return self._difference(values, slice(None)).abs()
 
     def _difference(self, values: torch.Tensor | None, span: slice) -> torch.Tensor:
         exact = self.exact[span]
@@ -143,12 +174,6 @@ class RealOutput:
                     rms.append(torch.linalg.vector_norm(rows, dim=1) / math.sqrt(rows.shape[1]))
                     peak.append(torch.linalg.vector_norm(rows, math.inf, dim=1))
         return Tiles(torch.cat(rms), torch.cat(peak))
-
-
-def _floor(sampled: torch.Tensor, least: torch.Tensor) -> torch.Tensor:
-    """Behind a kink such as ReLU's, a tile may have shown no noise only by chance."""
-    usual = sampled.masked_fill(sampled == 0, math.nan).nanmedian().nan_to_num_(0)
-    return least.maximum(usual)
 
 
 class IntegerOutput:
@@ -176,7 +201,7 @@ class IntegerOutput:
         values = actual[start:stop].view(self.exact.dtype)
         return (values < self._low[start:stop]) | (values > self._high[start:stop])
 
-    def tolerance_at(self, index: int) -> float:
+    def tolerance_at(self, actual: torch.Tensor, index: int) -> float:
         return 0
 
 
@@ -185,6 +210,15 @@ Output = RealOutput | IntegerOutput
 
 def output_for(exact: torch.Tensor, dtype: torch.dtype) -> Output:
     return RealOutput(exact, dtype) if dtype.is_floating_point else IntegerOutput(exact)
+
+
+def admits_zeros(output: Output) -> bool:
+    """Whether zeros pass under the tolerance that it has come to."""
+    zeros = output.exact.new_zeros(1).expand_as(output.exact)
+    if output.is_wrong(zeros, 0, 64 * TILE).any():  # This spares a pass over a large output.
+        return False
+    errors: Any = output.errors_of(zeros)
+    return output.judge(errors).share <= 1
 
 
 def describe_mismatch(output: Output, actual: torch.Tensor) -> dict[str, Any]:
@@ -208,7 +242,7 @@ def describe_mismatch(output: Output, actual: torch.Tensor) -> dict[str, Any]:
         "index": [index],
         # JSON has no other way to write an infinity.
         "expected": expected if math.isfinite(expected) else "-" * (expected < 0) + "Infinity",
-        "tolerance": output.tolerance_at(index),
+        "tolerance": output.tolerance_at(actual, index),
         "wrong_elements": wrong,
         "checked_elements": len(actual),
     }

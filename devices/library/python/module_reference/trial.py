@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from module_reference import comparison
+from module_reference import TaskFault, comparison
 from module_reference.arithmetics import Narrow, Noisy, Wide
 from module_reference.comparison import Output, Verdict
 from module_reference.draws import Source
@@ -34,6 +34,7 @@ class Setting:
     distribution: str
     in_parts: bool
     draws_on_cpu: bool
+    zeros_must_fail: bool
 
     def source(self, seed: int, stream: str) -> Source:
         device = torch.device("cpu") if self.draws_on_cpu else self.device
@@ -59,6 +60,7 @@ class Trial:
         """Gives the fields of a ReferenceReply."""
         verdicts: list[Verdict] = []
         reply: dict[str, Any] = {"checked_elements": 0}
+        proves_nothing = self._setting.zeros_must_fail
         for part in range(self.parts):
             actual = [one.chunk(self.parts)[part] for one in outputs]
             expected, (found,) = self.judge(part, [actual])
@@ -70,7 +72,10 @@ class Trial:
                 mismatch["index"][0] += part * len(actual[failed])
                 reply["mismatch"] = {**mismatch, "output": str(failed)}
                 break
+            proves_nothing = proves_nothing and all(map(comparison.admits_zeros, expected))
             del expected
+        if proves_nothing and "mismatch" not in reply:
+            raise TaskFault("with this seed, zeros would pass for its result; try another")
         return reply | {
             "max_error": min(max(one.element_share for one in verdicts), comparison.HOPELESS),
             "rms_error": max(one.rms_error for one in verdicts),
@@ -90,10 +95,14 @@ class Trial:
         return [one.summarize() for one in wrong]
 
     def try_stand_ins(self, names: Sequence[str]) -> list[float]:
-        """Gives their tolerance shares, on one part of the batch."""
+        """Gives their shares of the tiles' tolerance, on one part of the batch.
+
+        A module on which they often fail only by the elements' own noise is so chaotic that honest
+        answers fail it too.
+        """
         part = min(1, self.parts - 1)
         _, verdicts = self.judge(part, [self._stand_in(name, part) for name in names])
-        return [max(one.share for one in found) for found in verdicts]
+        return [max(one.tile_share for one in found) for found in verdicts]
 
     def judge(
         self, part: int, candidates: Sequence[Tensors]
@@ -190,8 +199,10 @@ def _is_settled(verdicts: Sequence[Verdict], samples: int) -> bool:
 
     def is_lost(verdict: Verdict) -> bool:
         error = verdict.typical_error / verdict.rms_limit
+        # In few tiles, one element behind a pole can make the typical error.
+        is_far = error > 30 and verdict.own_noise_share > 1
         # A NaN is wrong at once, but without samples the right elements would be called wrong too.
-        if samples >= 4 and (error > 30 or math.isinf(verdict.element_share)):
+        if samples >= 4 and (is_far or math.isinf(verdict.element_share)):
             return True
         # In few tiles, a sample may be small by chance.
         return verdict.tiles >= 16 and (
