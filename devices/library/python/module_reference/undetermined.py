@@ -16,7 +16,7 @@ LEAST_MOVE = 1 / 4
 # An added term can make any size, so it also counts at this many times the typical move's share.
 OVER_THE_TYPICAL = 16
 # With more, the typical element is itself lost in the noise, and is no measure.
-MOST_ELEMENTS = 1 / 4
+MOST_ELEMENTS = 1 / 2
 SIZES_SAMPLED = 2**16
 
 
