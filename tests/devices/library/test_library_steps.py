@@ -67,6 +67,15 @@ def step(name, tensors, results, *more, **kwargs):
     }
 
 
+def test_a_normalisation_in_sixteen_bits_keeps_its_mean_in_fp32_and_updates_the_running_one():
+    x = torch.tensor([[256.0], [258.0]], dtype=torch.bfloat16)
+    mean, variance = torch.zeros(1, dtype=x.dtype), torch.ones(1, dtype=x.dtype)
+    args = x, None, None, mean, variance, True, 0.5, 0.0
+    result, *_ = operators.call(aten.native_batch_norm.default, args, {})
+    assert (result.dtype, result.view(-1).tolist()) == (x.dtype, [-1, 1])
+    assert (mean.item(), variance.item()) == (128, 1.5)
+
+
 def test_arguments_survive_the_round_trip():
     tensor = torch.empty(2, device="meta")
     args = [tensor, [tensor, None], 2, 2.0, True, -math.inf, 1j, "tanh", torch.tensor(3).half()]

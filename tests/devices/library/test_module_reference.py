@@ -114,11 +114,16 @@ def test_an_added_term_does_not_hide_what_roundings_decide():
     assert "mismatch" in checked.check([(result + 1e4).index_fill(0, by_sensitivity[-1], 1e30)])
 
 
-def test_a_small_output_may_flush_what_is_tiny_beside_its_neighbours():
+def test_a_small_output_may_err_by_what_fp32_cannot_see_beside_its_neighbours():
     x, checked = start(chain(("mul.Tensor", 30.1), ("softmax.int", 1), width=4))
     result = (x * 30.1).softmax(1).view(-1)
-    assert (result < 1e-9).float().mean() > 1 / 4
-    assert "mismatch" not in checked.check([result.masked_fill(result < 1e-9, 0)])
+    assert (result < 1e-8).float().mean() > 1 / 4
+    assert "mismatch" not in checked.check([result + 1e-8])
+
+
+def test_one_element_behind_a_pole_does_not_end_the_sampling_of_a_single_tile():
+    result, by_sensitivity, checked = tangents(6, seed=1, width=4)
+    assert "mismatch" not in checked.check([result.index_fill(0, by_sensitivity[0], 1e30)])
 
 
 @pytest.mark.parametrize("last", [("mul.Tensor", 1.1), ("gt.Scalar", 0.0)])

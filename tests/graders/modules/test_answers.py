@@ -128,6 +128,15 @@ def test_a_task_can_be_cast_to_sixteen_bits(grade, precision):
     assert verdict(grade(LAYER, rough, precision=precision)) == "WRONG_ANSWER"
 
 
+@pytest.mark.parametrize("precision", ["fp16", "bf16"])
+def test_pytorchs_own_layers_sum_sixteen_bits_in_fp32(grade, precision):
+    init = "self.m = nn.Sequential(nn.BatchNorm3d(4), nn.AvgPool3d(2), nn.ConvTranspose3d(4, 4, 3))"
+    source = task("self.m(x)", init, "torch.randn(2, 4, 8, 8, 8) + 20")
+    got = grade(source, answer("apply(self.m(x))", "a", init), precision=precision)
+    assert verdict(got) == "PASSED", got.message
+    assert len({one.problem.distribution for one in got.trials}) == 3
+
+
 def test_several_outputs_and_integer_ones(grade):
     given = {"parameters": "x, rows, factor"}
     inputs = "torch.rand(8, 64), torch.randint(8, (4,)), 2.5"

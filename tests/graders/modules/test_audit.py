@@ -1,5 +1,6 @@
 """A module that cannot tell right from wrong is refused, and no answer to it gets a verdict."""
 
+import contextlib
 import json
 import subprocess
 
@@ -64,6 +65,27 @@ def test_a_wrong_result_must_fail_on_more_seeds_unless_it_fails_by_far(tmp_path)
     }
     assert set(seeds["wide"].values()) == {1}
     assert seeds["near"]["narrower type"] > 1
+
+
+def test_zeros_pass_no_grade_though_they_are_right_on_some_seeds(grade, server):
+    forward = "x * (x[:1, :1] > -0.25)"
+    right, zeros = (answer(f"apply({forward})", one) for one in ("a", "a * 0"))
+    for number in range(20):  # An audit that meets such a seed refuses the task.
+        source = task(forward, inputs="torch.randn(8, 64)") + f"# {number}\n"
+        with contextlib.suppress(kernelgate.TaskRefusedError):
+            assert verdict(grade(source, right)) == "PASSED"
+            break
+    client, outcomes = kernelgate.Client(server.address), set()
+    for seed in range(1, 13):
+        try:
+            outcomes.add(verdict(client.run(kernelgate.Module(source), zeros, seed=seed).trial))
+        except kernelgate.GraderError as error:
+            assert "zeros would pass" in str(error)
+            outcomes.add("no verdict")
+    assert outcomes == {"WRONG_ANSWER", "no verdict"}
+    for _ in range(5):
+        assert verdict(grade(source, right, fresh=True)) == "PASSED"
+        assert verdict(grade(source, zeros, fresh=True)) == "WRONG_ANSWER"
 
 
 def test_inputs_that_overflow_at_the_edge_of_their_range_are_left_out(grade):

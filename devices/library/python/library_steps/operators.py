@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 from torch._ops import OpOverload
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from library_steps import StepError
 
@@ -19,6 +20,8 @@ ALLOWED = frozenset(
 )
 # With one of these above zero, an attention or a recurrent layer is random.
 DROPOUT_ARGUMENTS = ("dropout_p", "dropout")
+# On a GPU these sum in fp32. A CPU keeps their sums in a 16-bit operand's type, or has no kernel.
+WIDENED_ON_A_CPU = ("batch_norm", "instance_norm", "conv", "avg_pool")
 
 
 def name_of(operator: OpOverload) -> str:
@@ -74,3 +77,29 @@ def written(
     if given.get("training") or given.get("use_input_stats"):
         names += ["running_mean", "running_var"]
     return [given.get(name) for name in names]
+
+
+def call(
+    operator: OpOverload, args: Sequence[object], kwargs: Mapping[str, object]
+) -> list[torch.Tensor]:
+    """Gives the tensors among its results, which are as accurate on a CPU as on a GPU."""
+    first = args[0] if args else None
+    if not (
+        isinstance(first, torch.Tensor)
+        and first.is_cpu
+        and first.dtype in (torch.float16, torch.bfloat16)
+        and any(part in operator.name() for part in WIDENED_ON_A_CPU)
+    ):
+        returned = tree_leaves(operator(*args, **kwargs))
+        return [one for one in returned if isinstance(one, torch.Tensor)]
+    narrow = first.dtype
+    widened = tree_map_only(
+        torch.Tensor, lambda one: one.float() if one.dtype == narrow else one, (args, kwargs)
+    )
+    result, *statistics = call(operator, *widened)
+    for target, values in zip(
+        written(operator, args, kwargs), written(operator, *widened), strict=True
+    ):
+        if isinstance(target, torch.Tensor) and isinstance(values, torch.Tensor):
+            target.copy_(values)
+    return [result.to(narrow), *statistics]

@@ -94,8 +94,7 @@ class Step:
     def _call(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         args, kwargs = arguments.decode(self._arguments, tensors, self._memory.device)
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = self._tf32
-        returned = tree_leaves(self._operator(*args, **kwargs))
-        return [one for one in returned if isinstance(one, torch.Tensor)]
+        return operators.call(self._operator, args, kwargs)
 
     def _is_unused(self, view: View) -> bool:
         """An operator's further results differ between devices, and are mostly for its gradient."""

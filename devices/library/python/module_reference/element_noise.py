@@ -23,7 +23,7 @@ class ElementNoise:
     """`least` is each element's own rounding, and `peaks` the largest size in its tile."""
 
     def __init__(self, least: torch.Tensor, peaks: torch.Tensor) -> None:
-        # What fp32 cannot see beside its neighbours may be flushed to zero.
+        # An element may err by what fp32 cannot see beside its neighbours, as if it is flushed.
         self._least = least + FP32 * peaks
         self._sampled = torch.zeros_like(least)
         self.tolerances = LIMIT * self._least

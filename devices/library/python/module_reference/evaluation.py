@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import torch
-from library_steps import arguments
-from torch.utils._pytree import tree_leaves
+from library_steps import arguments, operators
 
 from module_reference import TaskFault
 from module_reference.draws import Source
@@ -34,7 +33,7 @@ def call_operator(
 ) -> list[torch.Tensor]:
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = tf32
     try:
-        returned = step.operator(*args, **kwargs)
+        return operators.call(step.operator, args, kwargs)
     except (torch.OutOfMemoryError, torch.AcceleratorError):
         raise
     except (RuntimeError, IndexError, ValueError) as error:
@@ -43,7 +42,6 @@ def call_operator(
             raise torch.OutOfMemoryError(str(error)) from error
         reason = str(error).strip().partition("\n")[0]
         raise TaskFault(f"the reference cannot compute `{step.name}`: {reason}") from error
-    return [one for one in tree_leaves(returned) if isinstance(one, torch.Tensor)]
 
 
 class Evaluation:
