@@ -29,6 +29,16 @@ namespace {
 constexpr double kWideMargin = 10;
 // Rounded to a narrower type, a loss's single output is now and then nearly right.
 constexpr int kNarrowChancePasses = 2;
+// With fewer, one pole can widen the tolerance of the whole result, so one seed says little.
+constexpr int64_t kEnoughOutputs = 16;
+
+bool HasFewOutputs(const Task& task) {
+  int64_t elements = 0;
+  for (const BufferShape& buffer : task.Buffers(task.MakeProblem({}, ""))) {
+    if (buffer.is_output) elements += buffer.elements;
+  }
+  return elements < kEnoughOutputs;
+}
 
 class ModuleAudit {
  public:
@@ -150,6 +160,7 @@ class ModuleAudit {
   absl::StatusOr<std::map<std::string, Margin>> FindMargins(const std::string& distribution,
                                                             std::vector<std::string> names) {
     std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
+    if (HasFewOutputs(task_)) margins["zeros"] = margins["stale"] = Margin::OnEverySeed();
     while (!names.empty()) {
       KG_RETURN_IF_ERROR(AnnounceAudit());
       KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));

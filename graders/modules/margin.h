@@ -15,6 +15,13 @@ class Margin {
   // That many seeds on which the result passes are put down to chance.
   explicit Margin(int chance_passes = 0) : chance_passes_(chance_passes) {}
 
+  // One that no single failure settles, however wide.
+  static Margin OnEverySeed() {
+    Margin margin;
+    margin.trusts_one_seed_ = false;
+    return margin;
+  }
+
   // The result's share of the tolerance on one more seed.
   void Add(double share) {
     ++seeds_;
@@ -26,7 +33,7 @@ class Margin {
   // Whether it has passed too often, or can be trusted to fail.
   bool IsSettled() const {
     return passes_ > chance_passes_ || seeds_ >= kMostSeeds ||
-           (seeds_ == 1 && least() >= kSureShare);
+           (trusts_one_seed_ && seeds_ == 1 && least() >= kSureShare);
   }
 
   // Whether it would still fail after falling several times by the ratio between its seeds.
@@ -44,6 +51,7 @@ class Margin {
   static constexpr int kMostSeeds = 8;
 
   int chance_passes_;
+  bool trusts_one_seed_ = true;
   int seeds_ = 0;
   int passes_ = 0;
   std::optional<double> least_;

@@ -53,8 +53,9 @@ def test_a_task_is_audited_once_but_not_remembered_for_a_package_that_may_come(g
     assert stored() == before + 1
 
 
-def test_a_wrong_result_must_fail_on_more_seeds_unless_it_fails_by_far(tmp_path):
+def test_a_wrong_result_must_fail_on_more_seeds_unless_many_outputs_fail_by_far(tmp_path):
     (tmp_path / "wide.py").write_text(task("x * 7"))
+    (tmp_path / "single.py").write_text(task("x[:1, :1] * 7"))
     near = task("self.m(x)", "self.m = nn.Conv1d(8, 8, 3)", "torch.rand(16, 8, 258)")
     (tmp_path / "near.py").write_text(near)
     command = [PROGRAM, "audit", tmp_path, "--device", "emulator", "--json"]
@@ -64,6 +65,7 @@ def test_a_wrong_result_must_fail_on_more_seeds_unless_it_fails_by_far(tmp_path)
         for one in json.loads(done.stdout)["audits"]
     }
     assert set(seeds["wide"].values()) == {1}
+    assert seeds["single"]["zeros"] == seeds["single"]["other inputs"] == 8
     assert seeds["near"]["narrower type"] > 1
 
 
