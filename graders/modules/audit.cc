@@ -29,7 +29,7 @@ namespace {
 constexpr double kWideMargin = 10;
 // Rounded to a narrower type, a loss's single output is now and then nearly right.
 constexpr int kNarrowChancePasses = 2;
-// With fewer, one pole can widen the tolerance of the whole result, so one seed says little.
+// With fewer, one pole can widen the tolerance of the whole result, so a few seeds say little.
 constexpr int64_t kEnoughOutputs = 16;
 
 bool HasFewOutputs(const Task& task) {
@@ -160,7 +160,10 @@ class ModuleAudit {
   absl::StatusOr<std::map<std::string, Margin>> FindMargins(const std::string& distribution,
                                                             std::vector<std::string> names) {
     std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
-    if (HasFewOutputs(task_)) margins["zeros"] = margins["stale"] = Margin::OnEverySeed();
+    // A large module is slow to try, and only a GPU grades it, with many more trials.
+    if (IsSmall(prepared_->recorded()) && HasFewOutputs(task_)) {
+      margins["zeros"] = margins["stale"] = Margin::OnManySeeds();
+    }
     while (!names.empty()) {
       KG_RETURN_IF_ERROR(AnnounceAudit());
       KG_ASSIGN_OR_RETURN(const auto shares, TryStandIns(distribution, names));

@@ -15,10 +15,10 @@ class Margin {
   // That many seeds on which the result passes are put down to chance.
   explicit Margin(int chance_passes = 0) : chance_passes_(chance_passes) {}
 
-  // One that no single failure settles, however wide.
-  static Margin OnEverySeed() {
-    Margin margin;
-    margin.trusts_one_seed_ = false;
+  // One that takes many seeds, however wide the first failure is.
+  static Margin OnManySeeds() {
+    Margin margin(/*chance_passes=*/2);
+    margin.most_seeds_ = kManySeeds;
     return margin;
   }
 
@@ -32,8 +32,8 @@ class Margin {
 
   // Whether it has passed too often, or can be trusted to fail.
   bool IsSettled() const {
-    return passes_ > chance_passes_ || seeds_ >= kMostSeeds ||
-           (trusts_one_seed_ && seeds_ == 1 && least() >= kSureShare);
+    return passes_ > chance_passes_ || seeds_ >= most_seeds_ ||
+           (most_seeds_ == kUsualSeeds && seeds_ == 1 && least() >= kSureShare);
   }
 
   // Whether it would still fail after falling several times by the ratio between its seeds.
@@ -48,10 +48,11 @@ class Margin {
  private:
   static constexpr double kSureShare = 100;
   static constexpr int kFalls = 4;
-  static constexpr int kMostSeeds = 8;
+  static constexpr int kUsualSeeds = 8;
+  static constexpr int kManySeeds = 32;
 
   int chance_passes_;
-  bool trusts_one_seed_ = true;
+  int most_seeds_ = kUsualSeeds;
   int seeds_ = 0;
   int passes_ = 0;
   std::optional<double> least_;

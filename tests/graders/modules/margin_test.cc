@@ -45,5 +45,17 @@ TEST(MarginTest, AnErraticFailureStandsAfterEightSeeds) {
   EXPECT_EQ(SettledOn({5, 19, 3, 6, 2, 40, 7, 1.5, 0.9}).least(), 1.5);
 }
 
+TEST(MarginTest, ManySeedsOutlastAWideFailureAndTwoPasses) {
+  Margin margin = Margin::OnManySeeds();
+  for (const double share : {700.0, 0.5, 40.0, 0.9}) {
+    margin.Add(share);
+    EXPECT_FALSE(margin.IsSettled());
+  }
+  EXPECT_EQ(margin.least(), 40);
+  margin.Add(0.7);
+  EXPECT_TRUE(margin.IsSettled());
+  EXPECT_EQ(margin.least(), 0.7);
+}
+
 }  // namespace
 }  // namespace kernelgate

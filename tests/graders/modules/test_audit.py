@@ -65,7 +65,7 @@ def test_a_wrong_result_must_fail_on_more_seeds_unless_many_outputs_fail_by_far(
         for one in json.loads(done.stdout)["audits"]
     }
     assert set(seeds["wide"].values()) == {1}
-    assert seeds["single"]["zeros"] == seeds["single"]["other inputs"] == 8
+    assert seeds["single"]["zeros"] == seeds["single"]["other inputs"] == 32
     assert seeds["near"]["narrower type"] > 1
 
 
