@@ -88,7 +88,7 @@ def call(
         isinstance(first, torch.Tensor)
         and first.is_cpu
         and first.dtype in (torch.float16, torch.bfloat16)
-        and any(part in operator.name() for part in WIDENED_ON_A_CPU)
+        and any(part in name_of(operator) for part in WIDENED_ON_A_CPU)
     ):
         returned = tree_leaves(operator(*args, **kwargs))
         return [one for one in returned if isinstance(one, torch.Tensor)]
