@@ -32,14 +32,6 @@ constexpr int kNarrowChancePasses = 2;
 // With fewer, one pole can widen the tolerance of the whole result, so a few seeds say little.
 constexpr int64_t kEnoughOutputs = 16;
 
-bool HasFewOutputs(const Task& task) {
-  int64_t elements = 0;
-  for (const BufferShape& buffer : task.Buffers(task.MakeProblem({}, ""))) {
-    if (buffer.is_output) elements += buffer.elements;
-  }
-  return elements < kEnoughOutputs;
-}
-
 class ModuleAudit {
  public:
   ModuleAudit(Card& card, const Task& task, std::shared_ptr<ipc::PreparedTask> prepared, int seeds,
@@ -161,7 +153,7 @@ class ModuleAudit {
                                                             std::vector<std::string> names) {
     std::map<std::string, Margin> margins = {{"narrow", Margin(kNarrowChancePasses)}};
     // A large module is slow to try, and only a GPU grades it, with many more trials.
-    if (IsSmall(prepared_->recorded()) && HasFewOutputs(task_)) {
+    if (IsSmall(prepared_->recorded()) && OutputElements(prepared_->recorded()) < kEnoughOutputs) {
       margins["zeros"] = margins["stale"] = Margin::OnManySeeds();
     }
     while (!names.empty()) {

@@ -118,6 +118,12 @@ Task WithPreparation(Task task, std::shared_ptr<const ipc::PreparedTask> prepare
   return task;
 }
 
+int64_t OutputElements(const ipc::RecordedTask& recorded) {
+  double elements = 0;
+  for (const ipc::RecordedTask::Tensor& tensor : recorded.outputs()) elements += ElementsOf(tensor);
+  return static_cast<int64_t>(elements);
+}
+
 bool IsSmall(const ipc::RecordedTask& recorded) {
   constexpr double kMostElements = 0x1p20;
   constexpr uint64_t kMostOperations = 1 << 24;

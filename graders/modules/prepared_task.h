@@ -25,6 +25,9 @@ Task WithPreparation(Task task, std::shared_ptr<const ipc::PreparedTask> prepare
 // Whether the emulator runs it in a moment.
 bool IsSmall(const ipc::RecordedTask& recorded);
 
+// Of all its outputs. The recording must have no flaw.
+int64_t OutputElements(const ipc::RecordedTask& recorded);
+
 // FAILED_PRECONDITION, with the reason, if the audit has refused the task.
 absl::Status CheckAccepted(const Task& task, const ipc::PreparedTask& prepared);
 

@@ -48,9 +48,7 @@ class BoundModule : public BoundReference {
     request.set_check(launches.front().seed);
     KG_ASSIGN_OR_RETURN(const ipc::ReferenceReply reply, process_.Ask(request));
     const std::vector<BufferShape> buffers = task_.Buffers(problem_);
-    for (const BufferShape& buffer : buffers) {
-      if (buffer.is_output) trial.set_output_elements(trial.output_elements() + buffer.elements);
-    }
+    trial.set_output_elements(OutputElements(task_.prepared->recorded()));
     trial.set_rows(1);
     trial.set_checked_elements(reply.checked_elements());
     AddErrorSizes({reply.max_error() * abi::kMaxError, reply.rms_error(), reply.tolerance_share()},

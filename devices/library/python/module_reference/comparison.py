@@ -117,8 +117,7 @@ class RealOutput:
     def errors_of(self, actual: torch.Tensor) -> Errors:
         tiles = self._tiles(actual)
         rms, peak = (one.nan_to_num_(math.inf, math.inf) for one in (tiles.rms, tiles.peak))
-        each = None if self._own is None else self._sizes(actual).nan_to_num_(math.inf, math.inf)
-        return Errors(rms, peak, each)
+        return Errors(rms, peak, None if self._own is None else self._each_error(actual))
 
     def judge(self, errors: Errors) -> Verdict:
         ratios = (errors.rms / self._noise.rms).clamp_(max=HOPELESS)
@@ -146,9 +145,12 @@ class RealOutput:
         """An element's own noise counts only in a result that has too many elements off."""
         noise = self._noise.peak[start // TILE : -(-stop // TILE)].repeat_interleave(TILE)
         tolerances = noise[: stop - start].mul_(ELEMENT_LIMIT)
-        if self._own is None or self.judge(self.errors_of(actual)).own_noise_share <= 1:
+        if self._own is None or self._own.share_of(self._each_error(actual)) <= 1:
             return tolerances
         return tolerances.minimum(self._own.tolerances[start:stop])
+
+    def _each_error(self, actual: torch.Tensor) -> torch.Tensor:
+        return self._sizes(actual).nan_to_num_(math.inf, math.inf)
 
     def _sizes(self, values: torch.Tensor | None) -> torch.Tensor:
         return self._difference(values, slice(None)).abs()
