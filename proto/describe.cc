@@ -1,5 +1,6 @@
 #include "proto/describe.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -25,6 +26,10 @@ std::string DescribeProblem(const v1::Problem& problem) {
 
 std::string DescribeVerdict(v1::Verdict verdict) {
   return absl::StrReplaceAll(v1::Verdict_Name(verdict), {{"VERDICT_", ""}, {"_", " "}});
+}
+
+std::string EnumLabel(const std::string& name) {
+  return absl::AsciiStrToLower(name.substr(name.find('_') + 1));
 }
 
 const v1::CaseTiming& LongestCase(const v1::Timing& timing) {

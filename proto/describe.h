@@ -18,6 +18,9 @@ std::string DescribeProblem(const v1::Problem& problem);
 // "WRONG ANSWER"
 std::string DescribeVerdict(v1::Verdict verdict);
 
+// "wrong_answer" for "VERDICT_WRONG_ANSWER", as logs and metrics spell it.
+std::string EnumLabel(const std::string& name);
+
 // The case with the longest time, whose steps say the most. An empty one if there is none.
 const v1::CaseTiming& LongestCase(const v1::Timing& timing);
 

@@ -6,17 +6,12 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include "absl/strings/ascii.h"
 #include "base/log.h"
+#include "proto/describe.h"
 #include "proto/refusal.h"
 
 namespace kernelgate {
 namespace {
-
-// "GATE_COMPILE" becomes "compile".
-std::string LabelOf(const std::string& name) {
-  return absl::AsciiStrToLower(name.substr(name.find('_') + 1));
-}
 
 // The phases that the grade went through.
 std::vector<std::pair<std::string, double>> PhasesOf(const v1::Grade& grade) {
@@ -25,7 +20,7 @@ std::vector<std::pair<std::string, double>> PhasesOf(const v1::Grade& grade) {
                                                      {"total", grade.seconds()}};
   for (const v1::GateResult& gate : grade.gates()) {
     if (gate.state() == v1::GateResult::STATE_SKIPPED) continue;
-    all.emplace_back(LabelOf(v1::Gate_Name(gate.gate())), gate.seconds());
+    all.emplace_back(EnumLabel(v1::Gate_Name(gate.gate())), gate.seconds());
   }
   if (grade.has_coverage()) all.emplace_back("device_wait", phases.device_wait());
   if (grade.has_timing()) all.emplace_back("baseline", phases.baseline());
@@ -45,7 +40,8 @@ std::vector<prometheus::MetricFamily> MetricsIn(const v1::ServerStatus& status) 
   family("running", "Submissions that have been taken up").Add({}).Set(status.running());
   auto& unfinished = family("unfinished", "Accepted submissions that have not ended");
   for (const v1::Priority priority : {v1::PRIORITY_LOW, v1::PRIORITY_NORMAL, v1::PRIORITY_HIGH}) {
-    prometheus::Gauge& gauge = unfinished.Add({{"priority", LabelOf(v1::Priority_Name(priority))}});
+    prometheus::Gauge& gauge =
+        unfinished.Add({{"priority", EnumLabel(v1::Priority_Name(priority))}});
     for (const v1::ServerStatus::Waiting& waiting : status.waiting()) {
       if (waiting.priority() == priority) gauge.Increment(waiting.submissions());
     }
@@ -111,7 +107,7 @@ void Metrics::Observe(const db::Pending& pending, const absl::StatusOr<v1::Grade
     // The message can quote the source, and stays in the database.
     return Log(Severity::kRoutine, "failed", "the grader failed", fields);
   }
-  const std::string verdict = LabelOf(v1::Verdict_Name(grade->verdict()));
+  const std::string verdict = EnumLabel(v1::Verdict_Name(grade->verdict()));
   const std::string& gpu = grade->environment().device();
   families_->grades.Add({{"verdict", verdict}, {"gpu", gpu}}).Increment();
   const prometheus::Histogram::BucketBoundaries limits = {0.003, 0.01, 0.03, 0.1, 0.3, 1,

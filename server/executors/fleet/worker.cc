@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/status_macros.h"
 #include "catalog/task_lookup.h"
+#include "proto/describe.h"
 #include "server/executors/fleet/roster.h"
 
 namespace kernelgate::fleet {
@@ -249,7 +250,8 @@ ipc::CallUpdate Worker::Perform(const Key& key, ipc::Call call) {
     v1::Grade& grade = *result->mutable_grade();
     grade.set_worker(options_.name);
     if (IsCompileWorker(identity_)) grade.set_compile_worker(options_.name);
-    Log(Severity::kRoutine, "graded", v1::Verdict_Name(grade.verdict()), {{"task", grade.task()}});
+    Log(Severity::kRoutine, "graded", EnumLabel(v1::Verdict_Name(grade.verdict())),
+        {{"task", grade.task()}});
   }
   if (result->has_compiled()) {
     result->mutable_compiled()->mutable_grade()->set_compile_worker(options_.name);

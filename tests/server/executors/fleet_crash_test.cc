@@ -166,6 +166,8 @@ TEST_F(FleetCrashTest, GradesThroughACompileWorkerAndWithoutItOnceItDies) {
   const v1::Grade after = Must(client_.Grade(request_for(Edited(path))));
   EXPECT_TRUE(Got(after, v1::VERDICT_PASSED));
   EXPECT_EQ(after.compile_worker(), "");
+  // A worker's log spells a verdict as the server's does.
+  EXPECT_THAT(card->Output(), testing::HasSubstr("wrong_answer"));
 }
 
 TEST_F(FleetCrashTest, WorkerOnAgpuGradesThroughTheBrokerAndKeepsItsBaselines) {
