@@ -12,6 +12,8 @@ UNSUPPORTED = "VERDICT_UNSUPPORTED"
 
 MAX_MESSAGE = 1200
 MAX_LOG = 8000
+# Starts the name of the folder of Inductor's code, whose lines mean nothing to a module's author.
+GENERATED = ".generated-"
 
 
 class Place(NamedTuple):
@@ -51,7 +53,8 @@ def host_read() -> Refusal:
 
 
 def is_answers(path: str) -> bool:
-    return path.startswith(os.getcwd() + "/")
+    folder = os.getcwd() + "/"
+    return path.startswith(folder) and not path.startswith(folder + GENERATED)
 
 
 def here() -> Place | None:

@@ -111,6 +111,15 @@ TEST_F(CompiledPythonAnswerTest, RecurrentLayersRunEagerlyAndResultsHaveTheStrid
                                      "aten::scaled_dot_product_attention.default 160 16 32 1"}));
 }
 
+TEST_F(CompiledPythonAnswerTest, FaultsAreNotPlacedInGeneratedFiles) {
+  Define(
+      "import os, triton.backends.nvidia.compiler as c; "
+      "c.CUDABackend.make_ttgir = lambda *_: os._exit(1)",
+      "return x.sin()", "torch.randn(8)");
+  EXPECT_THAT(LibrarySteps(),
+              testing::ElementsAre("at the task's shapes: the compiler exited with status 1"));
+}
+
 TEST_F(CompiledPythonAnswerTest, IsUnsupportedForAmd) {
   Define("pass", "return x.sin()", "torch.randn(8)");
   const Build build = Record(Must(FindTarget("gfx942")));

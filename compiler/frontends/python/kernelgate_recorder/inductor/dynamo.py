@@ -16,7 +16,7 @@ from torch._inductor import async_compile, config
 from torch._inductor.runtime import triton_compat
 from torch.utils import _python_dispatch
 
-from kernelgate_recorder import dispatch, trace
+from kernelgate_recorder import dispatch, errors, trace
 
 # What `dispatch.recording()` turns off.
 AUTOGRAD_KEYS = (
@@ -70,7 +70,7 @@ def _do_without_a_device() -> None:
 
 
 def _do_without_caches_and_processes() -> None:
-    os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp()
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp(prefix=errors.GENERATED)
     config.fx_graph_cache = config.autotune_local_cache = False
     torch._functorch.config.enable_autograd_cache = False
     config.compile_threads = 1
