@@ -4,6 +4,7 @@
 #define KERNELGATE_TESTS_SUPPORT_PROCESS_TREE_H_
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <string>
@@ -13,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "tests/support/queue_support.h"
 
 namespace kernelgate {
@@ -26,6 +28,14 @@ inline std::vector<std::string> StatOf(const std::string& pid) {
 inline bool HasEnded(pid_t pid) {
   const std::vector<std::string> stat = StatOf(absl::StrCat(pid));
   return stat.empty() || stat[0] == "Z";
+}
+
+// Zero if there is no such process.
+inline absl::Duration UserTimeOf(pid_t pid) {
+  constexpr size_t kUserTicks = 11;
+  const std::vector<std::string> stat = StatOf(absl::StrCat(pid));
+  if (stat.size() <= kUserTicks) return absl::ZeroDuration();
+  return absl::Seconds(std::stoll(stat[kUserTicks])) / sysconf(_SC_CLK_TCK);
 }
 
 // Waits until `parent` has children whose command lines contain `words`.

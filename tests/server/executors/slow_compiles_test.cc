@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/substitute.h"
 #include "tests/support/process.h"
 #include "tests/support/process_tree.h"
@@ -62,8 +63,16 @@ class SlowCompilesTest : public testing::TestWithParam<bool> {
     return status.workers().empty() ? v1::ServerStatus::Compiles() : status.workers(0).compiles();
   }
 
+  // A fork server looks like a compiler until it has named itself, which it does before any work.
   pid_t AwaitCompiler() const {
-    return ChildOf((GetParam() ? worker_ : server_)->pid(), "compile");
+    const pid_t parent = (GetParam() ? worker_ : server_)->pid();
+    pid_t compiler = 0;
+    Eventually([&] {
+      compiler = ChildOf(parent, "compile");
+      return UserTimeOf(compiler) >= absl::Milliseconds(200) &&
+             absl::c_linear_search(ChildrenOf(parent, "compile"), compiler);
+    });
+    return compiler;
   }
 
   // A compiler that had run until its limit would be followed by nvcc, which takes five minutes.
