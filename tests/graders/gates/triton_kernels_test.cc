@@ -84,9 +84,10 @@ TEST_F(TritonPythonAnswerTest, PrintsAndAsserts) {
     return Edits{{"    gate = ", "    " + statement + "\n    gate = "},
                  {"BLOCK=1024", "BLOCK=1024, debug=True"}};
   };
-  const v1::Grade printed =
-      Must(GradeOn(TestGrader(DeviceChoice::kEmulator), TestTask("silu_mul"),
-                   TritonAnswer("silu_mul", with("if I == 8: tl.device_print('width', I)"))));
+  // Only one row prints, since a few tall secret shapes would together pass the limit on output.
+  const v1::Grade printed = Must(GradeOn(
+      TestGrader(DeviceChoice::kEmulator), TestTask("silu_mul"),
+      TritonAnswer("silu_mul", with("if I == 8 and row == 0: tl.device_print('width', I)"))));
   EXPECT_TRUE(Got(printed, v1::VERDICT_PASSED));
   EXPECT_THAT(printed.output(), HasSubstr("pid (0, 0, 0) idx () width: 8\n"));
   EXPECT_TRUE(Got(Try("silu_mul", {1, 24}, with("tl.device_assert(I < 16, 'too wide')")),
