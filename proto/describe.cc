@@ -32,6 +32,10 @@ std::string EnumLabel(const std::string& name) {
   return absl::AsciiStrToLower(name.substr(name.find('_') + 1));
 }
 
+std::string DescribePriority(v1::Priority priority) {
+  return EnumLabel(v1::Priority_Name(priority));
+}
+
 const v1::CaseTiming& LongestCase(const v1::Timing& timing) {
   const v1::CaseTiming* longest = &v1::CaseTiming::default_instance();
   for (const v1::CaseTiming& one : timing.cases()) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernelgate/v1/grade.pb.h"
+#include "kernelgate/v1/service.pb.h"
 
 namespace kernelgate {
 
@@ -18,8 +19,11 @@ std::string DescribeProblem(const v1::Problem& problem);
 // "WRONG ANSWER"
 std::string DescribeVerdict(v1::Verdict verdict);
 
-// "wrong_answer" for "VERDICT_WRONG_ANSWER", as logs and metrics spell it.
+// "wrong_answer" for "VERDICT_WRONG_ANSWER".
 std::string EnumLabel(const std::string& name);
+
+// "high"
+std::string DescribePriority(v1::Priority priority);
 
 // The case with the longest time, whose steps say the most. An empty one if there is none.
 const v1::CaseTiming& LongestCase(const v1::Timing& timing);

@@ -8,7 +8,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "base/text.h"
 #include "proto/wording.h"
@@ -61,10 +60,6 @@ absl::StatusOr<std::set<v1::Priority>> ParsePriorities(
                                        : v1::PRIORITY_NORMAL);
   }
   return priorities;
-}
-
-std::string DescribePriority(v1::Priority priority) {
-  return absl::AsciiStrToLower(absl::StripPrefix(v1::Priority_Name(priority), "PRIORITY_"));
 }
 
 }  // namespace kernelgate

@@ -24,8 +24,6 @@ std::string DescribeQuotaLeft(const v1::Quota& quota);
 // INVALID_ARGUMENT for a name that is no priority.
 absl::StatusOr<std::set<v1::Priority>> ParsePriorities(
     const google::protobuf::RepeatedPtrField<std::string>& names);
-// "high"
-std::string DescribePriority(v1::Priority priority);
 
 }  // namespace kernelgate
 

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/text_format.h"
 #include "db/timestamps.h"
+#include "proto/describe.h"
 #include "proto/token_limits.h"
 #include "proto/wording.h"
 #include "server/rpc/address.h"

@@ -40,8 +40,7 @@ std::vector<prometheus::MetricFamily> MetricsIn(const v1::ServerStatus& status) 
   family("running", "Submissions that have been taken up").Add({}).Set(status.running());
   auto& unfinished = family("unfinished", "Accepted submissions that have not ended");
   for (const v1::Priority priority : {v1::PRIORITY_LOW, v1::PRIORITY_NORMAL, v1::PRIORITY_HIGH}) {
-    prometheus::Gauge& gauge =
-        unfinished.Add({{"priority", EnumLabel(v1::Priority_Name(priority))}});
+    prometheus::Gauge& gauge = unfinished.Add({{"priority", DescribePriority(priority)}});
     for (const v1::ServerStatus::Waiting& waiting : status.waiting()) {
       if (waiting.priority() == priority) gauge.Increment(waiting.submissions());
     }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "proto/baseline_names.h"
@@ -28,16 +26,16 @@ Rows GateRows(const v1::Grade& grade) {
   for (const v1::GateResult& gate : grade.gates()) {
     const bool passed = gate.state() == v1::GateResult::STATE_PASSED;
     const bool failed = gate.state() == v1::GateResult::STATE_FAILED;
-    rows.emplace_back(Fields{
-        {"name", absl::AsciiStrToLower(absl::StripPrefix(v1::Gate_Name(gate.gate()), "GATE_"))},
-        {"state", passed   ? "passed"
-                  : failed ? "failed"
-                           : "skipped"},
-        {"tone", passed   ? "good"
-                 : failed ? "bad"
-                          : "faint"},
-        {"seconds", passed || failed ? absl::StrFormat("%.2f s", gate.seconds()) : ""},
-        {"summary", gate.summary()}});
+    rows.emplace_back(
+        Fields{{"name", EnumLabel(v1::Gate_Name(gate.gate()))},
+               {"state", passed   ? "passed"
+                         : failed ? "failed"
+                                  : "skipped"},
+               {"tone", passed   ? "good"
+                        : failed ? "bad"
+                                 : "faint"},
+               {"seconds", passed || failed ? absl::StrFormat("%.2f s", gate.seconds()) : ""},
+               {"summary", gate.summary()}});
   }
   return rows;
 }

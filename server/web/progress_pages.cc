@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "proto/describe.h"
 #include "proto/wording.h"
 #include "server/web/pages.h"
 
@@ -94,11 +93,9 @@ absl::StatusOr<Fields> StatusPage(const PageRequest& page_request) {
   KG_ASSIGN_OR_RETURN(const v1::ServerStatus status, page_request.Call(&GraderStub::GetStatus, {}));
   Rows owners;
   for (const v1::ServerStatus::Waiting& waiting : status.waiting()) {
-    owners.emplace_back(
-        Fields{{"owner", waiting.owner().empty() ? "(no name)" : waiting.owner()},
-               {"priority", absl::AsciiStrToLower(absl::StripPrefix(
-                                v1::Priority_Name(waiting.priority()), "PRIORITY_"))},
-               {"submissions", WithCommas(waiting.submissions())}});
+    owners.emplace_back(Fields{{"owner", waiting.owner().empty() ? "(no name)" : waiting.owner()},
+                               {"priority", DescribePriority(waiting.priority())},
+                               {"submissions", WithCommas(waiting.submissions())}});
   }
   Rows workers;
   for (const v1::ServerStatus::Worker& worker : status.workers()) {

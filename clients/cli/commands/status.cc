@@ -3,15 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "clients/cli/commands/command.h"
 #include "clients/cli/commands/flags.h"
 #include "clients/cli/connection/connection.h"
 #include "clients/cli/output/print.h"
 #include "clients/cli/output/report_parts.h"
+#include "proto/describe.h"
 #include "proto/wording.h"
 
 namespace kernelgate::cli {
@@ -39,9 +38,7 @@ std::string FormatStatus(const v1::ServerStatus& status, const Style& style) {
       Heading({"owner", "priority", "unfinished"}, style)};
   for (const v1::ServerStatus::Waiting& waiting : status.waiting()) {
     table.push_back({waiting.owner().empty() ? "-" : Printable(waiting.owner()),
-                     absl::AsciiStrToLower(
-                         absl::StripPrefix(v1::Priority_Name(waiting.priority()), "PRIORITY_")),
-                     WithCommas(waiting.submissions())});
+                     DescribePriority(waiting.priority()), WithCommas(waiting.submissions())});
   }
   if (table.size() > 1) absl::StrAppend(&text, "\n", Tabulate(table, "llr"));
   table = {Heading({"worker", "device", "jobs", "busy", "compiles", "waiting"}, style)};

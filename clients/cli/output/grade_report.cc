@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -27,8 +26,7 @@ std::string Gates(const v1::Grade& grade, const Style& style) {
   for (const v1::GateResult& gate : grade.gates()) {
     const bool skipped = gate.state() == v1::GateResult::STATE_SKIPPED;
     const bool passed = gate.state() == v1::GateResult::STATE_PASSED;
-    const std::string name =
-        absl::AsciiStrToLower(absl::StripPrefix(v1::Gate_Name(gate.gate()), "GATE_"));
+    const std::string name = EnumLabel(v1::Gate_Name(gate.gate()));
     table.push_back(
         {style.Mark(skipped  ? Tone::kFaint
                     : passed ? Tone::kGood
